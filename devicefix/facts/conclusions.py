@@ -1,0 +1,64 @@
+"""Joins the results of single files into the findings of the project."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ..model.edits import Span
+from ..model.findings import Condition, FileResult, Finding
+
+
+def conclude(results: Iterable[FileResult]) -> list[Finding]:
+    """Keep the findings whose conditions hold, one for each rule and place, in source order."""
+    results = list(results)
+    traits = _Traits(results)
+    chosen: dict[tuple[str, Span, str], Finding] = {}
+    for result in results:
+        for finding in result.findings:
+            if all(map(traits.satisfy, finding.conditions)):
+                key = (finding.path, finding.span, finding.rule)
+                chosen[key] = _more_careful(chosen.get(key), finding._replace(conditions=()))
+    return [chosen[key] for key in sorted(chosen)]
+
+
+def _more_careful(known: Finding | None, new: Finding) -> Finding:
+    if known is None:
+        return new
+    provides = tuple(sorted({*known.provides, *new.provides}))
+    return min(known, new, key=_rank)._replace(provides=provides)
+
+
+def _rank(finding: Finding) -> tuple[bool, bool, str]:
+    fix = finding.fix
+    return fix is None, fix is not None and fix.safe, repr(finding._replace(provides=()))
+
+
+class _Traits:
+    def __init__(self, results: list[FileResult]) -> None:
+        self._own: dict[str, set[str]] = defaultdict(set)
+        self._donors: dict[str, list[str]] = defaultdict(list)
+        self._all: dict[str, set[str]] = {}
+        for result in results:
+            for subject, trait in result.traits:
+                self._own[subject].add(trait)
+            for donor, heir in result.links:
+                self._donors[heir].append(donor)
+
+    def satisfy(self, condition: Condition) -> bool:
+        return self._of(condition.subject).isdisjoint(condition.traits) == (
+            condition.test == "lacks"
+        )
+
+    def _of(self, subject: str) -> set[str]:
+        if subject not in self._all:
+            traits: set[str] = set()
+            seen, pending = {subject}, [subject]
+            while pending:
+                current = pending.pop()
+                traits.update(self._own.get(current, ()))
+                donors = [donor for donor in self._donors.get(current, ()) if donor not in seen]
+                seen.update(donors)
+                pending += donors
+            self._all[subject] = traits
+        return self._all[subject]

@@ -1,0 +1,74 @@
+"""What a rule reports. Paths are POSIX-style and relative to the project's root."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from .edits import Edit, Span
+
+
+class Evidence(NamedTuple):
+    """Another place that explains a finding, such as where the tensor meets another."""
+
+    path: str
+    line: int
+    note: str
+
+
+class Fix(NamedTuple):
+    """Edits that are applied together or not at all.
+
+    A fix that `needs` a key is applied only along with every finding that `provides` that key.
+    """
+
+    summary: str
+    edits: tuple[Edit, ...]
+    safe: bool = True
+    needs: tuple[str, ...] = ()
+
+
+class Condition(NamedTuple):
+    """A test of the traits that the whole project gives to a class, function or attribute.
+
+    `has` holds if the subject has any of the traits, and `lacks` if it has none of them.
+    """
+
+    test: Literal["has", "lacks"]
+    subject: str
+    traits: tuple[str, ...]
+
+
+class Finding(NamedTuple):
+    rule: str
+    path: str
+    span: Span
+    message: str
+    evidence: tuple[Evidence, ...] = ()
+    fix: Fix | None = None
+    provides: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+
+
+class Problem(NamedTuple):
+    """A file that could not be handled."""
+
+    path: str
+    cause: str
+
+
+class FileError(Exception):
+    """Raised with the cause when one file cannot be read, parsed, rewritten or written."""
+
+
+class UsageError(Exception):
+    """Raised with a message that names the remedy when a run cannot start."""
+
+
+class FileResult(NamedTuple):
+    """All that analysing one file yields. Its findings may lie in files that it calls into."""
+
+    findings: tuple[Finding, ...] = ()
+    traits: tuple[tuple[str, str], ...] = ()  # (subject, trait)
+    links: tuple[tuple[str, str], ...] = ()  # the second subject inherits the first one's traits
+    depends_on: tuple[str, ...] = ()  # the other files that were read
+    problems: tuple[Problem, ...] = ()
