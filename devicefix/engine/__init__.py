@@ -1,0 +1,1 @@
+"""Runs the stages in order: `scan` finds the faults, and `plan` works out their fixes."""
