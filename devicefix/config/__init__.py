@@ -1,0 +1,1 @@
+"""What the user asks for: settings, ignore comments and the baseline."""

@@ -1,0 +1,110 @@
+"""`# devicefix: ignore[rule]` comments: what each one covers, and which are not needed."""
+
+from __future__ import annotations
+
+import io
+import re
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..model.edits import Span
+from ..model.findings import Finding
+from .spelling import suggestion
+
+if TYPE_CHECKING:
+    from tokenize import TokenInfo
+
+MARKER = "devicefix"  # A file without this word has no suppression.
+UNUSED_IGNORE = "unused-ignore"
+
+_DIRECTIVE = r"#\s*devicefix\s*:\s*ignore(?P<file>-file)?(?![\w-])\s*(?P<rules>\[[^\]#]*\]?)?"
+_WHOLE_FILE = (1, sys.maxsize)
+
+
+class Suppression(NamedTuple):
+    span: Span  # of the comment
+    rules: tuple[str, ...] | None  # None stands for every rule
+    first_line: int
+    last_line: int
+
+    def covers(self, finding: Finding) -> bool:
+        in_range = self.first_line <= finding.span.line <= self.last_line
+        return in_range and (self.rules is None or finding.rule in self.rules)
+
+
+def read_suppressions(text: str) -> tuple[Suppression, ...]:
+    """The comments of one file, each with the lines that it covers.
+
+    A comment covers the statement that it stands in or above; of a compound statement, only the
+    header. Above all code, or spelt `ignore-file`, it covers the file.
+    """
+    if MARKER not in text or not re.search(_DIRECTIVE, text):
+        return ()
+    found = []
+    for index, (lines, comments) in enumerate(_statements(text)):
+        for comment in comments:
+            if match := re.search(_DIRECTIVE, comment.string):
+                heads_file = index == 0 and not lines[0] <= comment.start[0] <= lines[1]
+                covered = _WHOLE_FILE if match["file"] or heads_file else lines
+                found.append(Suppression(_span(comment, match), _rules(match["rules"]), *covered))
+    return tuple(found)
+
+
+def unused_suppressions(
+    path: str,
+    suppressions: Iterable[Suppression],
+    findings: Collection[Finding],
+    known_rules: Collection[str],
+    has_run: Callable[[str], bool],
+) -> Iterator[Finding]:
+    """Report the comments that hide none of `findings`, which are all those of the file.
+
+    A comment is not blamed for a rule that `has_run` denies: it may be needed in another run.
+    """
+    for suppression in suppressions:
+        hidden = {finding.rule for finding in findings if suppression.covers(finding)}
+        complaints = []
+        if suppression.rules is None:
+            if not hidden and all(map(has_run, known_rules)):
+                complaints.append("This comment hides no finding; remove it.")
+        elif not suppression.rules:
+            complaints.append("This comment names no rule; write `ignore[rule]`.")
+        for rule in suppression.rules or ():
+            if rule not in known_rules:
+                complaints.append(f"There is no rule '{rule}'. {suggestion(rule, known_rules)}")
+            elif rule not in hidden and has_run(rule):
+                complaints.append(f"There is no `{rule}` finding to ignore here.")
+        if complaints:
+            yield Finding(UNUSED_IGNORE, path, suppression.span, " ".join(complaints))
+
+
+def _statements(text: str) -> Iterator[tuple[tuple[int, int], list[TokenInfo]]]:
+    """Each logical line's first and last line, with the comments in and above it."""
+    import tokenize
+
+    layout = (tokenize.NL, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER)
+    comments: list[TokenInfo] = []
+    first_line = 0
+    try:
+        for token in tokenize.generate_tokens(io.StringIO(text).readline):
+            if token.type == tokenize.COMMENT:
+                comments.append(token)
+            elif token.type == tokenize.NEWLINE:
+                yield (first_line, token.start[0]), comments
+                comments, first_line = [], 0
+            elif token.type not in layout:
+                first_line = first_line or token.start[0]
+    except (tokenize.TokenError, SyntaxError):
+        return  # The parser reports the file.
+    yield (0, 0), comments
+
+
+def _rules(brackets: str | None) -> tuple[str, ...] | None:
+    return None if brackets is None else tuple(re.findall(r"[^\s,\[\]]+", brackets))
+
+
+def _span(comment: TokenInfo, match: re.Match[str]) -> Span:
+    line, offset = comment.start
+    start = len(comment.line[: offset + match.start()].encode())
+    return Span(line, start, line, start + len(match[0].rstrip().encode()))

@@ -1,0 +1,1 @@
+"""Third-party rules, LibCST transformers and Bowler queries."""
