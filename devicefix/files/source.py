@@ -1,0 +1,104 @@
+"""One file: its bytes, and the Python text that they stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..model.findings import FileError
+from .encoding import declared_encoding, decode, splice_bytes
+from .limits import check_file_size
+from .splices import Splice, apply_splices, onto_original, unify_line_ends
+
+if TYPE_CHECKING:
+    import ast
+
+    from .notebook import Notebook
+
+
+class Position(NamedTuple):
+    """A place as an editor shows it. All count from 1; in a notebook, `line` is within the cell."""
+
+    line: int
+    column: int
+    cell: int | None = None
+
+
+class SourceFile:
+    """`text` is what `ast` spans refer to: decoded, without a BOM, and with "\\n" line ends.
+
+    For a notebook it is the code cells in order, with IPython's own syntax masked.
+    Raises `FileError` if the bytes cannot be decoded.
+    """
+
+    def __init__(self, path: str, data: bytes) -> None:
+        check_file_size(path, len(data))
+        self.path, self.data = path, data
+        self.is_notebook = path.endswith(".ipynb")
+        self.encoding = "utf-8" if self.is_notebook else declared_encoding(data)
+        self._notebook: Notebook | None = None
+        if self.is_notebook:
+            from . import notebook
+
+            self._notebook = notebook.Notebook(decode(data, self.encoding))
+            self.text = self._notebook.text
+        else:
+            self.text = unify_line_ends(decode(data, self.encoding))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The lines of `text`, without their ends."""
+        return self.text.split("\n")
+
+    @cached_property
+    def generated(self) -> bool:
+        """Whether the header says that a tool writes this file."""
+        from .generated import is_generated
+
+        return is_generated(self.text)
+
+    def parse(self) -> ast.Module:
+        from .syntax import parse
+
+        return parse(self.text, self._describe_line)
+
+    def check_syntax(self) -> None:
+        """Raise `FileError` where `parse` would, at less cost."""
+        from .syntax import passes_quick_check
+
+        if not passes_quick_check(self.text):
+            self.parse()
+
+    def locate(self, line: int, byte_col: int = 0) -> Position:
+        """The user's view of a position that `ast` gives."""
+        column = len(self._line(line).encode()[:byte_col].decode(errors="ignore"))
+        if self._notebook is None:
+            return Position(line, column + 1)
+        cell, line_in_cell, shift = self._notebook.locate(line)
+        return Position(line_in_cell, max(column + shift, 0) + 1, cell)
+
+    def shown_line(self, line: int) -> str:
+        """A line of `text` as the user wrote it, which differs only for a masked one."""
+        return self._notebook.shown_line(line) if self._notebook else self._line(line)
+
+    def encode(self, splices: Iterable[Splice]) -> bytes:
+        """The file's bytes after splices of `text`. Every other byte stays."""
+        splices = list(splices)
+        expected = apply_splices(self.text, splices)
+        if expected == self.text:
+            return self.data
+        original = decode(self.data, self.encoding)
+        if self._notebook:
+            return splice_bytes(self.data, self.encoding, self._notebook.edit(original, expected))
+        data = splice_bytes(self.data, self.encoding, onto_original(original, splices))
+        if SourceFile(self.path, data).text != expected:
+            raise FileError("cannot be rewritten: the edit would change how other text is decoded")
+        return data
+
+    def _line(self, line: int) -> str:
+        return self.lines[line - 1] if 0 < line <= len(self.lines) else ""
+
+    def _describe_line(self, line: int) -> str:
+        position = self.locate(line)
+        return f"cell {position.cell}, line {position.line}" if position.cell else f"line {line}"
