@@ -24,7 +24,7 @@ def declared_encoding(data: bytes) -> str:
     name = _EDITOR_SUFFIX.sub(r"\1", declared.lower().replace("_", "-"))
     try:
         encoding = codecs.lookup(name.replace("iso-latin", "latin")).name
-        readable = cookie[0].isascii() is False or cookie[0].decode(encoding) == cookie[0].decode()
+        readable = b"# coding".decode(encoding) == "# coding"
     except (LookupError, UnicodeError):
         readable = False
     if not readable:

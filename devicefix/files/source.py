@@ -75,8 +75,8 @@ class SourceFile:
         column = len(self._line(line).encode()[:byte_col].decode(errors="ignore"))
         if self._notebook is None:
             return Position(line, column + 1)
-        cell, line_in_cell, shift = self._notebook.locate(line)
-        return Position(line_in_cell, max(column + shift, 0) + 1, cell)
+        cell, line, column = self._notebook.locate(line, column)
+        return Position(line, column + 1, cell)
 
     def shown_line(self, line: int) -> str:
         """A line of `text` as the user wrote it, which differs only for a masked one."""

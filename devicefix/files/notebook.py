@@ -1,0 +1,126 @@
+"""A Jupyter notebook as one Python text, and the way back from an edited text to its cells."""
+
+from __future__ import annotations
+
+import json
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+from ..model.findings import FileError
+from .limits import check_code_size
+from .magics import mask_magics
+from .notebook_json import source_splices
+from .splices import Splice, apply_splices, onto_original, unify_line_ends
+
+# A statement rather than a comment, so that it is plain which cell an inserted line is meant for.
+_CELL_END = "...  # end of cell\n"
+_CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w*).*\n?")
+_MAGICS_THAT_RUN_PYTHON = {"time", "timeit", "capture", "prun", "memit", "debug", "px", "wandb"}
+_STARTS_INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]+[^\s#]")
+
+
+class _Cell:
+    """A code cell. `text` is its part of the notebook's text."""
+
+    def __init__(self, index: int, source: str) -> None:
+        self.index, self.source = index, source
+        self.plain = unify_line_ends(source)
+        self.header = ""  # cell magics, which are kept out of the text since they must stay first
+        while magic := _CELL_MAGIC.match(self.plain, len(self.header)):
+            self.header += magic[0]
+            if magic[1] not in _MAGICS_THAT_RUN_PYTHON:
+                self.header = self.plain
+        code, self.masks = mask_magics(self.plain[len(self.header) :])
+        self.opener = "if True:\n" if _STARTS_INDENTED.match(code) else ""  # IPython dedents
+        self.closer = "" if code.endswith("\n") else "\n"
+        self.text = self.opener + code + self.closer if code.strip() else ""
+
+    def edited_source(self, text: str) -> str:
+        code = text.removeprefix(self.opener).removesuffix(self.closer)
+        for mask in self.masks:
+            code = code.replace(mask.code, mask.original)
+        splice = (len(self.header), len(self.plain), code)
+        edited = apply_splices(self.source, onto_original(self.source, [splice]))
+        reread = _Cell(self.index, edited)
+        if len(reread.masks) != len(self.masks) or reread.text.rstrip() != text.rstrip():
+            raise FileError(f"cannot be rewritten: the fix would break cell {self.index + 1}")
+        return edited
+
+
+class Notebook:
+    """Raises `FileError` for a document that is no notebook. One in another language is empty."""
+
+    def __init__(self, document: str) -> None:
+        sources = _code_cells(document)
+        check_code_size(sum(map(len, sources.values())))
+        cells = (_Cell(index, source) for index, source in sources.items())
+        self._cells = [cell for cell in cells if cell.text]
+        self._first_lines = list(
+            accumulate((cell.text.count("\n") + 1 for cell in self._cells[:-1]), initial=1)
+        )
+        self.text = _CELL_END.join(cell.text for cell in self._cells)
+
+    def locate(self, line: int, column: int) -> tuple[int, int, int]:
+        """The cell, counting all kinds from 1, and the line and column in it."""
+        if not self._cells:
+            return 1, 1, column
+        cell, row = self._row(line)
+        for mask in cell.masks:
+            if mask.line == row and column > mask.column:
+                shift = len(mask.original) - len(mask.code)
+                column = max(column + shift, mask.column)
+        return cell.index + 1, cell.header.count("\n") + row + 1, column
+
+    def shown_line(self, line: int) -> str:
+        if not self._cells:
+            return ""
+        cell, row = self._row(line)
+        return cell.plain[len(cell.header) :].split("\n")[row]
+
+    def edit(self, document: str, text: str) -> list[Splice]:
+        """The splices of the JSON document after which the notebook has the given text."""
+        texts = re.split(f"(?m)^{re.escape(_CELL_END)}", text)
+        if len(texts) != len(self._cells):
+            raise FileError("cannot be rewritten: the fix would join or split cells")
+        sources = {
+            cell.index: cell.edited_source(new)
+            for cell, new in zip(self._cells, texts, strict=True)
+            if new != cell.text
+        }
+        return source_splices(document, sources)
+
+    def _row(self, line: int) -> tuple[_Cell, int]:
+        """The cell at a line of the text, and the line of its code, counting from 0."""
+        position = max(bisect_right(self._first_lines, line) - 1, 0)
+        cell = self._cells[position]
+        row = min(line - self._first_lines[position], cell.text.count("\n") - 1)
+        return cell, max(row - cell.opener.count("\n"), 0)
+
+
+def _code_cells(document: str) -> dict[int, str]:
+    if not document.strip():
+        return {}
+    try:
+        notebook = json.loads(document)
+    except json.JSONDecodeError as error:
+        raise FileError(f"is not valid JSON in line {error.lineno}: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise FileError("is nested too deeply, or holds an overlong number") from None
+    try:
+        if "worksheets" in notebook:
+            raise FileError("is in notebook format 3; save it again with a current Jupyter")
+        if not _language(notebook.get("metadata") or {}).startswith(("python", "ipython")):
+            return {}
+        return {
+            index: "".join(cell.get("source", ""))
+            for index, cell in enumerate(notebook["cells"])
+            if cell["cell_type"] == "code"
+        }
+    except (AttributeError, KeyError, TypeError):
+        raise FileError("is JSON, but not a Jupyter notebook") from None
+
+
+def _language(metadata: dict[str, dict[str, str]]) -> str:
+    kernel, info = metadata.get("kernelspec") or {}, metadata.get("language_info") or {}
+    return (info.get("name") or kernel.get("language") or "python").lower()
