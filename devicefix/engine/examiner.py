@@ -1,0 +1,86 @@
+"""Makes the record of one file, whatever goes wrong with it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..facts.analyser import Analyser
+from ..model.findings import FileError, FileResult, Problem
+from ..plugins.registry import all_rules
+from .assignment import Assignment
+from .collector import collect_if_due
+from .records import Record
+
+_STACK_FRAMES = 2500
+
+
+class Examiner:
+    def __init__(self, assignment: Assignment) -> None:
+        self._assignment = assignment
+        self._project = assignment.project.with_overlay({})  # Holds no text read before now.
+        self._rules = (
+            all_rules(assignment.settings) if assignment.rules is None else assignment.rules
+        )
+        self._analyser = self._new_analyser()
+
+    def examine(self, path: str) -> Record:
+        collect_if_due()
+        with _stack_of_fixed_depth():
+            try:
+                return self._analyse(path)
+            except Exception as error:
+                failure = _describe(error)
+            if cause := self._syntax_problem(path):
+                return Record(FileResult(problems=(Problem(path, cause),)))
+        self._analyser = self._new_analyser()  # The old one may hold half-made summaries.
+        return failed(path, failure)
+
+    def _new_analyser(self) -> Analyser:
+        return Analyser(self._project, self._rules, self._assignment.settings.analysis_options)
+
+    def _analyse(self, path: str) -> Record:
+        if self._analyser.wants(path):
+            return Record(self._analyser.analyse(path))
+        if path not in self._assignment.targets:
+            return Record(FileResult(), parsed=False)
+        self._project.check_syntax(path)
+        return Record(FileResult())
+
+    def _syntax_problem(self, path: str) -> str | None:
+        try:
+            self._project.check_syntax(path)
+        except FileError as error:
+            return str(error)
+        except Exception:
+            return None
+        return None
+
+
+def failed(path: str, cause: str) -> Record:
+    return Record(FileResult(problems=(Problem(path, cause),)), lasting=False)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, FileError):
+        return str(error)
+    if isinstance(error, RecursionError):
+        return "is nested too deeply to analyse"
+    if isinstance(error, MemoryError):
+        return "the analysis ran out of memory"
+    return f"the analysis failed with {type(error).__name__}: {error}"
+
+
+@contextmanager
+def _stack_of_fixed_depth() -> Iterator[None]:
+    """Give a file the same room to recurse in a worker as under any caller."""
+    depth, frame = 0, sys._getframe()
+    while frame.f_back is not None:
+        depth, frame = depth + 1, frame.f_back
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(depth + _STACK_FRAMES)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)

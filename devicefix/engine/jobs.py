@@ -1,0 +1,54 @@
+"""Decides how many processes examine the files, and which files go together."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+
+from .assignment import Assignment
+from .examiner import Examiner
+from .records import Record
+
+BYTES_PER_JOB = 400_000  # Less is examined before another process is ready.
+_MOST_AUTOMATIC_JOBS = 4  # Each holds its own parsed modules, so memory grows with their number.
+_BATCHES_PER_JOB = 24
+
+
+def examine_all(assignment: Assignment, sizes: Mapping[str, int]) -> Iterator[tuple[str, Record]]:
+    """Yield a record for each path of `sizes`, in any order."""
+    left = dict.fromkeys(sorted(sizes))
+    jobs = assignment.settings.jobs or _automatic_jobs()
+    jobs = min(jobs, len(sizes), sum(sizes.values()) // BYTES_PER_JOB)
+    if jobs > 1:
+        from .workers import examine_in_workers
+
+        batches = neighbours(sizes, jobs * _BATCHES_PER_JOB)
+        with closing(examine_in_workers(assignment, batches, jobs)) as records:
+            for path, record in records:
+                del left[path]
+                yield path, record
+    if left:  # There is little to do, or workers cannot be had.
+        examiner = Examiner(assignment)
+        for path in left:
+            yield path, examiner.examine(path)
+
+
+def neighbours(sizes: Mapping[str, int], count: int) -> list[list[str]]:
+    """Cut the sorted paths into about `count` runs of like size: neighbours share imports."""
+    share = sum(sizes.values()) / count
+    batches: list[list[str]] = []
+    room = 0.0
+    for path in sorted(sizes):
+        if room <= 0:
+            batches.append([])
+            room = share
+        batches[-1].append(path)
+        room -= sizes[path]
+    return batches
+
+
+def _automatic_jobs() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return min(len(os.sched_getaffinity(0)), _MOST_AUTOMATIC_JOBS)
+    return min(os.cpu_count() or 1, _MOST_AUTOMATIC_JOBS)
