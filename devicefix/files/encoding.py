@@ -54,7 +54,8 @@ def decode(data: bytes, encoding: str) -> str:
 def splice_bytes(data: bytes, encoding: str, splices: Sequence[Splice]) -> bytes:
     """Apply ordered splices of `decode(data, encoding)` to the bytes."""
     offsets = _byte_offsets(data, encoding, [end for splice in splices for end in splice[:2]])
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     for _, _, new in splices:
         try:
             pieces += (data[done : next(offsets)], new.encode(encoding))

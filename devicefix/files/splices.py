@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
 
 from ..model.findings import FileError
 
@@ -28,7 +27,8 @@ def in_order(splices: Iterable[Splice]) -> list[Splice]:
 
 
 def apply_splices(text: str, splices: Iterable[Splice]) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, new in in_order(splices):
         if not done <= start <= end <= len(text):
             raise FileError("cannot be rewritten: two edits overlap")
@@ -72,7 +72,12 @@ def _narrow(text: str, splice: Splice) -> Iterator[Splice]:
             old_lines, new_lines = ["".join(old_lines)], ["".join(new_lines)]
         for old, new in zip(old_lines, new_lines, strict=True):
             if tag != "equal":
-                tail = len(commonprefix([old[::-1], new[::-1]]))
-                head = len(commonprefix([old[: len(old) - tail], new[: len(new) - tail]]))
+                tail = _shared_start(old[::-1], new[::-1])
+                head = _shared_start(old[: len(old) - tail], new[: len(new) - tail])
                 yield offset + head, offset + len(old) - tail, new[head : len(new) - tail]
             offset += len(old)
+
+
+def _shared_start(one: str, other: str) -> int:
+    length = min(len(one), len(other))
+    return next((index for index in range(length) if one[index] != other[index]), length)

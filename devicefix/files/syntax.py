@@ -46,4 +46,12 @@ def passes_quick_check(text: str) -> bool:
 
 
 def _parse_any_version(text: str) -> ast.Module:
-    return ast.parse(text)
+    try:
+        return ast.parse(text)
+    except SyntaxError:
+        from .newer.reader import parse_newer
+
+        tree = parse_newer(text)
+        if tree is None:
+            raise
+        return tree

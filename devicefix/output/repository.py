@@ -14,8 +14,14 @@ from ..model.findings import UsageError
 
 _IDENTITY = {"NAME": "devicefix", "EMAIL": "devicefix@localhost"}
 # Even plumbing runs hooks, such as reference-transaction.
-_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=", "core.safecrlf=false")
-_SETTINGS += ("core.splitIndex=false", "core.sparseCheckout=false", "i18n.commitEncoding=UTF-8")
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=",
+    "core.safecrlf=false",
+    "core.splitIndex=false",
+    "core.sparseCheckout=false",
+    "i18n.commitEncoding=UTF-8",
+)
 
 
 class GitError(UsageError):
@@ -43,7 +49,7 @@ class Repository:
         with tempfile.TemporaryFile() as stream:
             stream.write(stdin)
             stream.seek(0)
-            status, output, errors = self._git.execute(  # type: ignore[call-overload]
+            status, output, errors = self._git.execute(
                 [self._git.GIT_PYTHON_GIT_EXECUTABLE, *settings, *arguments],
                 istream=stream,
                 env=dict(env),
@@ -120,7 +126,7 @@ class Repository:
     @cached_property
     def _identity(self) -> dict[str, str]:
         """Settings for the roles in which git does not know the user."""
-        stand_ins = {}
+        stand_ins: dict[str, str] = {}
         for role in ("AUTHOR", "COMMITTER"):
             try:
                 self.run("var", f"GIT_{role}_IDENT")
