@@ -14,7 +14,7 @@ from ..model.findings import Finding, UsageError
 
 VERSION = 1
 _LONGEST_CODE = 200
-_REMEDY = "Write it anew with `devicefix check --write-baseline`."
+_WRITE = "`devicefix check --write-baseline`"
 
 
 class Entry(NamedTuple):
@@ -79,7 +79,8 @@ def load_baseline(path: Path) -> Baseline:
             counts[Entry(str(row["path"]), str(row["rule"]), str(row["code"]))] += row["count"]
     except OSError as error:
         cause = f"the baseline cannot be read: {error.strerror}"
-        raise UsageError(f"{path}: {cause}. {_REMEDY}") from None
+        raise UsageError(f"{path}: {cause}. {_WRITE} makes one.") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise UsageError(f"{path}: is not a devicefix baseline. {_REMEDY}") from None
+        remedy = f"If it is a damaged one, delete it and run {_WRITE}"
+        raise UsageError(f"{path}: is not a devicefix baseline. {remedy}.") from None
     return Baseline(counts)

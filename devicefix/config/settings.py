@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..files.patterns import Patterns
 from ..model.rules import AnalysisOptions
 from .file import read_configuration
-from .globs import matches
+
+DEFAULT_BASELINE = "devicefix-baseline.json"
 
 
 class Settings(NamedTuple):
@@ -32,19 +35,29 @@ class Settings(NamedTuple):
 
     def ignores_in(self, path: str, rule: str) -> bool:
         """Whether `per-file-ignores` turns the rule off for a path relative to the root."""
-        return any(rule in rules and matches(glob, path) for glob, rules in self.per_file_ignores)
+        globs = tuple(glob for glob, rules in self.per_file_ignores if rule in rules)
+        return bool(globs) and _patterns(globs).covers(path)
+
+
+@cache
+def _patterns(globs: tuple[str, ...]) -> Patterns:
+    return Patterns(glob[1:] if glob.startswith("./") else glob for glob in globs)
 
 
 def load_settings(root: Path, **overrides: Any) -> Settings:
     """Read the configuration in `root`, or raise `UsageError`. An override of None is skipped.
 
     `ignore` and `exclude` add to the configured lists, and the others replace their setting.
-    A rule that `select` names is run even if the configuration ignores it.
+    A rule that `select` names is run even if the configuration ignores it, and an empty
+    `baseline` turns the baseline off.
     """
     settings = Settings(**read_configuration(root))
+    if settings.baseline is None and (root / DEFAULT_BASELINE).is_file():
+        settings = settings._replace(baseline=DEFAULT_BASELINE)
     given = {name: value for name, value in overrides.items() if value is not None}
     selected = given.get("select", ())
     still_ignored = tuple(rule for rule in settings.ignore if rule not in selected)
     given["ignore"] = (*still_ignored, *given.get("ignore", ()))
     given["exclude"] = (*settings.exclude, *given.get("exclude", ()))
+    given["baseline"] = given.get("baseline", settings.baseline) or None
     return settings._replace(**given)

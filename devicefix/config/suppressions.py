@@ -17,6 +17,25 @@ if TYPE_CHECKING:
 
 MARKER = "devicefix"  # A file without this word has no suppression.
 UNUSED_IGNORE = "unused-ignore"
+UNUSED_IGNORE_DOC = """An ignore comment hides no finding, or names no known rule.
+
+## Cause
+The code was repaired or the rule's name is misspelt. Left there, the comment would hide the next
+fault in that statement.
+
+## Before
+```python
+mask = torch.ones(n, device=x.device)  # devicefix: ignore[tensor-factory]
+```
+
+## After
+```python
+mask = torch.ones(n, device=x.device)
+```
+
+## Safety
+There is no fix: devicefix never removes a comment.
+"""
 
 _DIRECTIVE = r"#\s*devicefix\s*:\s*ignore(?P<file>-file)?(?![\w-])\s*(?P<rules>\[[^\]#]*\]?)?"
 _WHOLE_FILE = (1, sys.maxsize)
@@ -28,9 +47,15 @@ class Suppression(NamedTuple):
     first_line: int
     last_line: int
 
+    @property
+    def covers_file(self) -> bool:
+        return (self.first_line, self.last_line) == _WHOLE_FILE
+
+    def names(self, rule: str) -> bool:
+        return self.rules is None or rule in self.rules
+
     def covers(self, finding: Finding) -> bool:
-        in_range = self.first_line <= finding.span.line <= self.last_line
-        return in_range and (self.rules is None or finding.rule in self.rules)
+        return self.first_line <= finding.span.line <= self.last_line and self.names(finding.rule)
 
 
 def read_suppressions(text: str) -> tuple[Suppression, ...]:

@@ -1,0 +1,138 @@
+"""Reports for people. The text holds ANSI styles, which the printer drops where they are unwanted."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from click import style
+
+from ..model.findings import Problem
+from .items import Item, Note
+from .replacements import Replacement
+
+_WIDEST_LINE = 160
+_TAB = "    "
+# Source text and file names must not be able to steer the terminal.
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))} | {9: _TAB}
+
+
+def plain(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def full_report(items: Iterable[Item]) -> str:
+    return "\n".join(f"{full_entry(item)}\n" for item in items)
+
+
+def concise_report(items: Iterable[Item]) -> str:
+    marks = {"safe": " [safe fix]", "unsafe": " [unsafe fix]", None: ""}
+    return "\n".join(_headline(item) + style(marks[item.fix], fg="green") for item in items)
+
+
+def full_entry(item: Item) -> str:
+    width = len(str(max(place.line for place in (item, *item.evidence))))
+    margin = " " * width
+    source, start, length = _marked_part(item)
+    lines = [
+        _headline(item),
+        _quoted(item.line, width, source),
+        _quoted("", width, " " * start + style("^" * length, fg="red", bold=True)),
+    ]
+    for note in item.evidence:
+        place = plain(_place(note))
+        lines.append(f" {margin} {style('note:', bold=True)} {plain(note.message)} ({place})")
+        if note.source and (note.path, note.cell, note.line) != (item.path, item.cell, item.line):
+            lines.append(_quoted(note.line, width, _shortened(plain(note.source.strip()))))
+    if item.fix is None:
+        lines.append(f" {margin} no automatic fix; see `devicefix explain {item.rule}`")
+    else:
+        label, colour = ("fix:", "green") if item.fix == "safe" else ("unsafe fix:", "yellow")
+        summary = plain(item.fix_summary or "")
+        lines.append(f" {margin} {style(label, fg=colour, bold=True)} {summary}")
+    if item.edits:
+        lines.append(edits_as_diff(item.edits))
+    return "\n".join(lines)
+
+
+def edits_as_diff(edits: Iterable[Replacement]) -> str:
+    lines = []
+    for edit in edits:
+        lines.append(style(f"@@ {plain(edit.path)}:{edit.line}", fg="cyan"))
+        lines += [style(f"-{plain(line)}", fg="red") for line in edit.old_text.splitlines()]
+        lines += [style(f"+{plain(line)}", fg="green") for line in edit.new_text.splitlines()]
+    return "\n".join(lines)
+
+
+def coloured_diff(diff: str) -> str:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    lines = []
+    for line in diff.removesuffix("\n").split("\n"):
+        shown = plain(line.removesuffix("\r"))
+        if line.startswith(("diff ", "index ", "--- ", "+++ ")):
+            lines.append(style(shown, bold=True))
+        else:
+            lines.append(style(shown, fg=colours[line[0]]) if line[:1] in colours else shown)
+    return "\n".join(lines)
+
+
+def problem_line(problem: Problem) -> str:
+    return plain(f"{problem.path}: {problem.cause}")
+
+
+def statistics(items: Sequence[Item]) -> list[dict[str, str | int]]:
+    """One row for each rule, the most frequent first."""
+    totals = Counter(sorted(item.rule for item in items))
+    fixes = Counter((item.rule, item.fix) for item in items)
+    return [
+        {"rule": rule, "count": n, "safe": fixes[rule, "safe"], "unsafe": fixes[rule, "unsafe"]}
+        for rule, n in totals.most_common()
+    ]
+
+
+def statistics_table(items: Sequence[Item]) -> str:
+    layout = "{count:>8}  {safe:>8}  {unsafe:>10}  {rule}"
+    header = layout.format(count="findings", safe="safe fix", unsafe="unsafe fix", rule="rule")
+    rows = [layout.format(**row) for row in statistics(items)]
+    return "\n".join([style(header, bold=True), *rows]) if rows else ""
+
+
+def _headline(item: Item) -> str:
+    place = style(plain(f"{_place(item)}:{item.column}:"), bold=True)
+    return f"{place} {style(item.rule, fg='red', bold=True)} {plain(item.message)}"
+
+
+def _place(where: Item | Note) -> str:
+    cell = "" if where.cell is None else f":cell {where.cell}"
+    return f"{where.path}{cell}:{where.line}"
+
+
+def _quoted(number: int | str, width: int, code: str) -> str:
+    return f" {style(f'{number:>{width}} |', fg='blue')} {code}".rstrip()
+
+
+def _marked_part(item: Item) -> tuple[str, int, int]:
+    """The source line without its indentation, and the start and width of the finding in it."""
+    stop = item.end_column - 1 if item.end_line == item.line else len(item.source)
+    before = plain(item.source[: item.column - 1].lstrip())
+    marked = _shortened(plain(item.source[item.column - 1 : stop]))
+    if len(before) > _WIDEST_LINE:
+        before = "..." + before[-_WIDEST_LINE // 2 :]
+    after = _shortened(plain(item.source[stop:]))
+    return before + marked + after, _columns(before), max(_columns(marked), 1)
+
+
+def _shortened(code: str) -> str:
+    return code if len(code) <= _WIDEST_LINE else f"{code[:_WIDEST_LINE]}..."
+
+
+def _columns(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(2 if east_asian_width(char) in "WF" else not combining(char) for char in text)
