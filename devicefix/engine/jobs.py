@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from contextlib import closing
 
 from .assignment import Assignment
@@ -15,7 +15,7 @@ _MOST_AUTOMATIC_JOBS = 4  # Each holds its own parsed modules, so memory grows w
 _BATCHES_PER_JOB = 24
 
 
-def examine_all(assignment: Assignment, sizes: Mapping[str, int]) -> Iterator[tuple[str, Record]]:
+def examine_all(assignment: Assignment, sizes: Mapping[str, int]) -> Generator[tuple[str, Record]]:
     """Yield a record for each path of `sizes`, in any order."""
     left = dict.fromkeys(sorted(sizes))
     jobs = assignment.settings.jobs or _automatic_jobs()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import closing
 
 from .assignment import Assignment
 from .fingerprints import fingerprint
@@ -32,10 +33,11 @@ def update(
     if due:
         from .jobs import examine_all
 
-        for done, (path, record) in enumerate(examine_all(assignment, due), 1):
-            survey.records[path] = record
-            if progress:
-                progress(done, len(due))
+        with closing(examine_all(assignment, due)) as records:
+            for done, (path, record) in enumerate(records, 1):
+                survey.records[path] = record
+                if progress:
+                    progress(done, len(due))
     return [survey.records[path] for path in now], _confirm(survey, assignment, due)
 
 

@@ -1,0 +1,1 @@
+"""Times devicefix beside other tools. Run `python -m benchmarks.speed --help`."""
