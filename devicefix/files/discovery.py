@@ -42,7 +42,8 @@ class Discovery:
 
     def admit(self, folder: str) -> None:
         """Walk a folder that the user named."""
-        if folder not in self._entered:
+        found_any = any(path.startswith(folder) for path in self.files)
+        if folder not in self._entered or not found_any:
             self._walk(folder, named=True)
         for neighbour in sorted(self._neighbours - self._entered):
             if neighbour.startswith(folder):

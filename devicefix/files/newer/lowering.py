@@ -24,10 +24,11 @@ class LoweredString(NamedTuple):
 
 
 class Lowering:
-    """`text` is the older copy of the source."""
+    """`text` is the older copy of the source. In `strings_only`, nothing else is lowered."""
 
     def __init__(self, source: bytes) -> None:
         self.text = bytearray(source)
+        self.strings_only = bytearray(source)
         self.strings: list[LoweredString] = []
         self._source = source
         self._lower(list(scan(source)))
@@ -65,6 +66,7 @@ class Lowering:
             if field.tokens and field.tokens[0].text == b"yield":  # is no argument of a call
                 self._put(field.tokens[0].start, field.tokens[0].end, b"0,")
             self._lower(field.tokens)
+        self.strings_only[start:end] = self.text[start:end]
         self.strings.append(LoweredString(start, end, parts))
 
     def _lower_type_parameters(self, tokens: list[Token], opening: int) -> None:

@@ -14,7 +14,7 @@ from .tokens import Field, ScanError
 def parse_newer(text: str) -> ast.Module | None:
     """The tree, or None if newer syntax does not explain why `ast` refused the text.
 
-    Raises `SyntaxError` for a fault that lies beside the newer syntax.
+    Raises `SyntaxError` for a fault in or beside the newer syntax.
     """
     source = text.encode()
     try:
@@ -24,21 +24,26 @@ def parse_newer(text: str) -> ast.Module | None:
     if lowering.text == source:
         return None
     tree = ast.parse(lowering.text.decode())
-    if not _libcst_accepts(text):  # the lowering hides faults in what it overwrites
-        return None
+    if lowering.text != lowering.strings_only:
+        _validate(lowering.strings_only.decode())
     if lowering.strings:
         _StringRestorer(source, lowering.strings).visit(tree)
     return tree
 
 
-def _libcst_accepts(text: str) -> bool:
+def _validate(text: str) -> None:
+    """Lowering hides faults in what it overwrites, so ask LibCST, which knows the new grammar.
+
+    Strings are checked as they are scanned: LibCST refuses some valid ones.
+    """
     import libcst
 
     try:
         libcst.parse_module(text)
-    except (libcst.ParserSyntaxError, libcst.CSTValidationError):
-        return False
-    return True
+    except libcst.ParserSyntaxError as error:
+        raise SyntaxError("invalid syntax", ("", error.raw_line, 0, "")) from None
+    except (libcst.CSTValidationError, libcst.CSTLogicError) as error:
+        raise ValueError(str(error)) from None
 
 
 class _StringRestorer(ast.NodeTransformer):

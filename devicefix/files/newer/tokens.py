@@ -13,7 +13,7 @@ _TOKEN = re.compile(
       | (?P<plain>[\w\x80-\xff]+|[=!<>]=|\*\*|[\s\S]|\Z) )""",
     re.VERBOSE,
 )
-_CONVERSION = re.compile(rb"(?:\s|#.*)*(?:!(\w)(?:\s|#.*)*)?")
+_CONVERSION = re.compile(rb"(?:\s|#.*)*(?:!([rsa])(?:\s|#.*)*)?")
 _SPACE = re.compile(rb"\s*")
 
 
@@ -120,6 +120,8 @@ class _String:
         depth = 0
         for token in scan(self._source, opening):
             if depth == 1 and token.text in (b"}", b"!", b":", b"="):
+                if len(tokens) == 1:
+                    break
                 return tokens[1:], token
             depth += (token.text in OPENERS) - (token.text in CLOSERS)
             tokens.append(token)
