@@ -1,0 +1,155 @@
+"""The project's modules: which file an import names, and what each file binds."""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+from collections import OrderedDict, defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple, Protocol
+
+from .syntax import assigned_names, statements_in
+
+# Parsed trees take some 30 times the size of their text.
+_KEPT_CHARACTERS = 2_500_000
+# A project's own `torch.py` or `numpy.py` in some subfolder is not the library.
+_LIBRARIES = frozenset({"torch", "numpy", "math", "os", "typing"})
+
+
+class Sources(Protocol):
+    """The project's files. Both methods raise `FileError` for a file that cannot be handled."""
+
+    @property
+    def paths(self) -> Collection[str]: ...
+
+    def text(self, path: str) -> str: ...
+
+    def parse(self, path: str) -> ast.Module: ...
+
+
+class Import(NamedTuple):
+    """`from module import name`, or the module itself where `name` is None."""
+
+    module: str
+    level: int
+    name: str | None
+
+
+Binding = Import | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+def imports_of(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]]:
+    """The names that an import statement binds."""
+    for alias in statement.names:
+        if isinstance(statement, ast.ImportFrom):
+            imported = Import(statement.module or "", statement.level, alias.name)
+            yield alias.asname or alias.name, imported
+        elif alias.asname:
+            yield alias.asname, Import(alias.name, 0, None)
+        else:
+            top = alias.name.partition(".")[0]
+            yield top, Import(top, 0, None)
+
+
+class Module:
+    """One parsed file, with the names bound at its top level."""
+
+    def __init__(self, path: str, text: str, tree: ast.Module) -> None:
+        self.path, self.text, self.tree = path, text, tree
+        self.bindings: dict[str, Binding] = {}
+        self.variables: set[str] = set()
+        self.star_imports: list[Import] = []
+        self._lines: list[str] | None = None
+        for statement in statements_in(tree.body):
+            if isinstance(statement, (ast.Import, ast.ImportFrom)):
+                for name, imported in imports_of(statement):
+                    if name == "*":
+                        self.star_imports.append(imported)
+                    elif not isinstance(self.bindings.get(name), Import):
+                        self.bindings[name] = imported  # a later import is a fallback
+            elif isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+                self.bindings[statement.name] = statement
+            else:
+                self.variables.update(assigned_names(statement))
+
+    def source(self, node: ast.expr | ast.stmt) -> str:
+        """A node's code on one line."""
+        if node.lineno != node.end_lineno:
+            return ast.unparse(node)
+        if self._lines is None:
+            self._lines = self.text.split("\n")
+        return self._lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
+
+
+class ModuleIndex:
+    """Finds modules by name and keeps the recently used ones parsed."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._parsed: OrderedDict[str, Module] = OrderedDict()
+        self._size = 0
+        self._files = {path for path in sources.paths if path.endswith(".py")}
+        self._folders: set[str] = set()
+        self._roots: dict[str, set[str]] = defaultdict(set)
+        for path in self._files:
+            stem = path[:-3]
+            while stem and stem not in self._folders:
+                parent, _, name = stem.rpartition("/")
+                if f"{parent}/__init__.py" not in self._files:
+                    self._roots[name].add(parent)
+                if stem != path[:-3]:
+                    self._folders.add(stem)
+                stem = parent
+
+    def load(self, path: str) -> Module:
+        module = self._parsed.get(path)
+        if module is None:
+            module = Module(path, self._sources.text(path), self._sources.parse(path))
+            self._parsed[path] = module
+            self._size += len(module.text)
+            while self._size > _KEPT_CHARACTERS and len(self._parsed) > 1:
+                self._size -= len(self._parsed.popitem(last=False)[1].text)
+        self._parsed.move_to_end(path)
+        return module
+
+    def file_of(self, stem: str) -> str | None:
+        """The file of a module given as a path without `.py`; None for a namespace package."""
+        for path in (posixpath.join(stem, "__init__.py"), f"{stem}.py"):
+            if path in self._files:
+                return path
+        return None
+
+    def exists(self, stem: str) -> bool:
+        return stem in self._folders or f"{stem}.py" in self._files
+
+    def find(self, importer: str, imported: Import) -> str | None:
+        """The stem of the project module that an import names, if it is one."""
+        folder = posixpath.dirname(importer)
+        tail = imported.module.replace(".", "/")
+        if imported.level:
+            for _ in range(imported.level - 1):
+                folder = posixpath.dirname(folder)
+            stem = posixpath.join(folder, tail) if tail else folder
+            return stem if not stem or self.exists(stem) else None
+        top = tail.partition("/")[0]
+        if top in _LIBRARIES:
+            return None
+        roots = self._roots.get(top, set())
+        for root in (*self._search_path(folder, roots), *(roots if len(roots) == 1 else ())):
+            stem = posixpath.join(root, tail)
+            if self.exists(stem) and f"{stem}.py" != importer:
+                return stem
+        return None
+
+    def _search_path(self, folder: str, roots: set[str]) -> Iterator[str]:
+        """Where a script or package in `folder` is likely to find its imports, nearest first."""
+        own = folder
+        while True:
+            if folder in roots:
+                yield folder
+            if (source := posixpath.join(folder, "src")) in roots:
+                yield source
+            if not folder:
+                break
+            folder = posixpath.dirname(folder)
+        yield own

@@ -1,0 +1,70 @@
+"""Where a tensor or module lives."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple
+
+_ACCELERATOR = re.compile(r"(cuda|mps|xpu|npu)(?::(\d+))?")
+
+
+class Parameter:
+    """A function's parameter, standing for whatever its callers pass."""
+
+    __slots__ = ("assumed", "name", "sensitive", "subject")
+
+    def __init__(self, function: str, name: str, assumed: bool) -> None:
+        self.subject = f"{function}({name})"
+        self.name = name
+        self.assumed = assumed  # only the callers can tell whether it is ever on a GPU
+        self.sensitive = False  # a finding depends on what the callers pass
+
+
+class Place(NamedTuple):
+    """
+    cpu       moved to the CPU on purpose
+    fixed     a GPU named in the code; `key` is its name
+    variable  whatever a device variable holds; `key` identifies the variable
+    input     beside an argument; `key` is the Parameter
+    own       beside the parameters of the module whose method is running
+    model     where a dispatched model takes its inputs; `key` is the site of the dispatch
+
+    `shards` names the parts of a splittable model that a value came through.
+    """
+
+    kind: Literal["cpu", "fixed", "variable", "input", "own", "model"]
+    key: object = None
+    shards: frozenset[str] = frozenset()
+
+    @property
+    def parameter(self) -> Parameter | None:
+        return self.key if isinstance(self.key, Parameter) else None
+
+    @property
+    def assumed(self) -> bool:
+        return self.kind == "input" and isinstance(self.key, Parameter) and self.key.assumed
+
+    @property
+    def portable(self) -> bool:
+        """Whether it follows the caller or the module, and so can be any device."""
+        return self.kind in ("input", "own")
+
+
+CPU = Place("cpu")
+OWN = Place("own")
+FIRST_GPU = Place("fixed", "cuda:0")
+
+
+def place_named(name: object) -> Place | None:
+    """The place of a device literal: `"cuda"`, `"cpu"`, `0` and the like."""
+    if type(name) is int and name >= 0:
+        return Place("fixed", f"cuda:{name}")
+    if name == "cpu":
+        return CPU
+    if isinstance(name, str) and (match := _ACCELERATOR.fullmatch(name)):
+        return Place("fixed", f"{match[1]}:{match[2] or 0}")
+    return None
+
+
+def may_be_gpu(place: Place | None) -> bool:
+    return place is not None and place.kind != "cpu"

@@ -1,0 +1,105 @@
+"""Small questions about `ast` nodes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SIMPLE = frozenset({ast.Assign, ast.Expr, ast.Return, ast.AugAssign, ast.AnnAssign, *_SCOPES})
+
+
+def statements_in(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+    """Every statement of one scope, in source order."""
+    pending = list(reversed(body))
+    while pending:
+        statement = pending.pop()
+        yield statement
+        if type(statement) not in _SIMPLE:
+            for field in ("finalbody", "orelse"):
+                pending += reversed(getattr(statement, field, ()))
+            for clause in reversed(getattr(statement, "handlers", getattr(statement, "cases", ()))):
+                pending += reversed(clause.body)
+            pending += reversed(getattr(statement, "body", ()))
+
+
+def targets_of(statement: ast.stmt) -> Iterator[ast.expr]:
+    """The names, attributes and items that a statement assigns."""
+    if isinstance(statement, ast.Assign):
+        pending = list(statement.targets)
+    elif isinstance(statement, (ast.AugAssign, ast.For)):
+        pending = [statement.target]
+    elif isinstance(statement, ast.AnnAssign) and statement.value:
+        pending = [statement.target]
+    elif isinstance(statement, ast.With):
+        pending = [item.optional_vars for item in statement.items if item.optional_vars]
+    else:
+        return
+    while pending:
+        target = pending.pop()
+        if isinstance(target, (ast.Tuple, ast.List)):
+            pending += target.elts
+        else:
+            yield target.value if isinstance(target, ast.Starred) else target
+
+
+def assigned_names(statement: ast.stmt) -> list[str]:
+    return [target.id for target in targets_of(statement) if isinstance(target, ast.Name)]
+
+
+def dotted_name(node: ast.AST | None) -> str | None:
+    """`a.b.c` for a chain of attributes on a name."""
+    if isinstance(node, ast.Name):
+        return node.id
+    if isinstance(node, ast.Attribute) and (owner := dotted_name(node.value)):
+        return f"{owner}.{node.attr}"
+    return None
+
+
+def last_name(node: ast.AST | None) -> str:
+    """The final word of a name, an attribute or a call of one."""
+    if isinstance(node, ast.Call):
+        node = node.func
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def words_in(node: ast.AST) -> set[str]:
+    """The names, attribute names and strings in an expression."""
+    words = set()
+    for part in ast.walk(node):
+        if isinstance(part, (ast.Name, ast.Attribute)):
+            words.add(last_name(part))
+        elif isinstance(part, ast.Constant) and isinstance(part.value, str):
+            words.add(part.value)
+    return words
+
+
+def keyword_of(call: ast.Call, *names: str) -> ast.keyword | None:
+    return next((keyword for keyword in call.keywords if keyword.arg in names), None)
+
+
+def receiver_of(call: ast.AST) -> ast.expr | None:
+    """The `x` of `x.method(...)`."""
+    if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
+        return call.func.value
+    return None
+
+
+def is_repeatable(node: ast.AST) -> bool:
+    """Whether evaluating an expression once more is free and has no effect."""
+    if isinstance(node, ast.Attribute):
+        return is_repeatable(node.value)
+    if isinstance(node, ast.Subscript):
+        index = node.slice.operand if isinstance(node.slice, ast.UnaryOp) else node.slice
+        return isinstance(index, ast.Constant) and is_repeatable(node.value)
+    return isinstance(node, ast.Name)
+
+
+def contains(outer: ast.expr | ast.stmt, inner: ast.expr | ast.stmt) -> bool:
+    return (outer.lineno, outer.col_offset) <= (inner.lineno, inner.col_offset) and (
+        inner.end_lineno or 0,
+        inner.end_col_offset or 0,
+    ) <= (outer.end_lineno or 0, outer.end_col_offset or 0)

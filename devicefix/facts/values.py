@@ -1,0 +1,336 @@
+"""What the analysis knows of a value."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from .places import Place
+
+if TYPE_CHECKING:
+    from .classes import Attribute, Class
+    from .dispatch import Dispatch
+    from .frames import Frame, Site
+    from .modules import Module
+    from .syntax import FunctionNode
+
+
+class Value:
+    __slots__ = ()
+
+
+UNKNOWN = Value()
+NUMBER = Value()  # an int or float
+SHAPE = Value()  # a torch.Size
+ARRAY = Value()  # a numpy array
+DTYPE = Value()
+
+
+class Constant(Value):
+    __slots__ = ("value",)
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+NONE = Constant(None)
+
+
+class External(Value):
+    """A name from outside the project, such as `torch.zeros`."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+class Package(Value):
+    """A module or package of the project; `stem` is its path without `.py`."""
+
+    __slots__ = ("stem",)
+
+    def __init__(self, stem: str) -> None:
+        self.stem = stem
+
+
+class Function(Value):
+    __slots__ = ("closure", "module", "node", "owner", "receiver")
+
+    def __init__(
+        self,
+        node: FunctionNode,
+        module: Module,
+        owner: Class | None = None,
+        closure: Frame | None = None,
+        receiver: Value | None = None,
+    ) -> None:
+        self.node, self.module, self.owner = node, module, owner
+        self.closure, self.receiver = closure, receiver
+
+    def bound_to(self, receiver: Value) -> Function:
+        return Function(self.node, self.module, self.owner, self.closure, receiver)
+
+    @property
+    def subject(self) -> str:
+        prefix = f"{self.owner.subject}." if self.owner else f"{self.module.path}:"
+        return prefix + self.node.name
+
+
+OriginKind = Literal[
+    "factory",  # takes `device=`
+    "constructor",  # does not: `torch.from_numpy`, `torch.LongTensor`
+    "result",  # of a helper
+    "batch",  # of a tokenizer
+    "loader",  # an item of a DataLoader
+    "loaded",  # by `torch.load`
+    "attribute",  # read from an object
+    "loss",  # a loss module that holds weights
+    "layer",  # built where it is used
+    "move",  # `.to(device)` or `.cuda()`
+    "legacy",  # `torch.cuda.FloatTensor` and its kin
+]
+
+
+class Origin:
+    """The expression that leaves a tensor on the CPU (a stray) or sends it to a device (a pin)."""
+
+    __slots__ = (
+        "argument",
+        "attribute",
+        "device",
+        "fresh",
+        "held",
+        "kind",
+        "partners",
+        "random",
+        "site",
+    )
+
+    def __init__(self, kind: OriginKind, site: Site, device: Device | None = None) -> None:
+        self.kind, self.site, self.device = kind, site, device
+        self.argument: ast.expr | None = None  # the device, as written
+        self.attribute: Attribute | None = None
+        self.partners: dict[Origin, None] = {}  # they must move if this one does
+        self.held = False  # some use needs it where it is
+        self.fresh = True  # made here, not handed in
+        self.random = False
+
+
+class Proof:
+    """The evidence, gathered from its uses, that a value of unknown type is a tensor."""
+
+    __slots__ = ("mixed", "nullable", "parts", "shown", "sources")
+
+    def __init__(self, sources: tuple[Proof, ...] = (), shown: bool = False) -> None:
+        self.sources = sources  # it is a tensor if any of these is
+        self.shown = shown
+        self.nullable = False
+        self.mixed = False  # a tensor for some callers only
+        self.parts: dict[object, Proof] = {}
+
+    def holds(self) -> bool:
+        pending = [self]
+        for _ in range(64):
+            if not pending:
+                break
+            proof = pending.pop()
+            if proof.shown:
+                return True
+            pending += proof.sources
+        return False
+
+    def part(self, key: object) -> Proof:
+        """The proof for an attribute or a keyed item."""
+        if key not in self.parts:
+            self.parts[key] = Proof()
+        return self.parts[key]
+
+
+SCALAR = -1
+
+
+class Tensor(Value):
+    """A tensor or, while it has a `proof`, something that may turn out to be one."""
+
+    __slots__ = ("moved", "optional", "pins", "place", "proof", "rank", "role", "strays", "vetted")
+
+    def __init__(
+        self,
+        place: Place | None = None,
+        strays: tuple[Origin, ...] = (),
+        pins: tuple[Origin, ...] = (),
+        rank: int = 0,
+        proof: Proof | None = None,
+    ) -> None:
+        self.place = place
+        self.strays = strays  # it may be on the CPU, from any of these
+        self.pins = pins
+        self.rank = rank  # a lower bound, or SCALAR for a likely 0-dim tensor
+        self.proof = proof
+        self.moved: tuple[Origin, ...] = ()  # the strays that it was before a move
+        self.optional = False  # may be None or unbound here
+        self.vetted = False  # known not to be None here
+        self.role: Literal["bundle", "parameter", "relocated", None] = None
+
+    def derive(self, rank: int, proof: Proof | None = None) -> Tensor:
+        """A value computed from this one, in the same place."""
+        derived = Tensor(self.place, self.strays, self.pins, rank, proof)
+        derived.moved = self.moved
+        return derived
+
+    def copy(self) -> Tensor:
+        twin = self.derive(self.rank, self.proof)
+        twin.optional, twin.vetted, twin.role = self.optional, self.vetted, self.role
+        return twin
+
+    @property
+    def proven(self) -> bool:
+        return self.proof is None or self.proof.holds()
+
+    @property
+    def has_device(self) -> bool:
+        """Whether `.device` can be read from it on every path."""
+        proof = self.proof
+        if self.optional or self.role == "bundle":
+            return False
+        if proof is None:
+            return True
+        return proof.holds() and not proof.mixed and (self.vetted or not proof.nullable)
+
+
+class Lookup(NamedTuple):
+    """A device that was read from a model or one of its parameters."""
+
+    site: Site
+    model: Instance
+
+
+class Device(Value):
+    """
+    `source` says how the code came by it:
+
+    literal   written out, here or in a variable
+    detected  a GPU if there is one
+    default   a parameter or option whose default is a GPU
+    given     a parameter or other unknown
+    followed  read from a tensor or a module
+    """
+
+    __slots__ = ("lookup", "pins", "place", "source", "stored", "strays")
+
+    def __init__(
+        self,
+        place: Place | None,
+        source: Literal["literal", "detected", "default", "given", "followed"],
+    ) -> None:
+        self.place, self.source = place, source
+        self.strays: tuple[Origin, ...] = ()
+        self.pins: tuple[Origin, ...] = ()
+        self.stored = False  # kept on an object since it was built
+        self.lookup: Lookup | None = None
+
+    @property
+    def hardcoded(self) -> bool:
+        return self.source in ("literal", "detected", "default")
+
+
+class Items(Value):
+    """A list, tuple or iterable. Unless it is `exact`, `values` only samples its items."""
+
+    __slots__ = ("exact", "values")
+
+    def __init__(self, values: list[Value], exact: bool = False) -> None:
+        self.values, self.exact = values, exact
+
+
+class Entries(Value):
+    """A dict, or a namespace of options."""
+
+    __slots__ = ("known", "others", "sites")
+
+    def __init__(self, known: dict[object, Value], others: Value | None = None) -> None:
+        self.known = known
+        self.others = others  # under keys that are not known
+        self.sites: dict[object, Site] = {}  # where keys were added later
+
+
+class Instance(Value):
+    """An object of a project class, or of the outside class called `name`."""
+
+    __slots__ = (
+        "attributes",
+        "cls",
+        "dispatch",
+        "generic",
+        "history",
+        "kind",
+        "label",
+        "name",
+        "parent",
+        "pin",
+        "place",
+        "site",
+        "wrapped",
+    )
+
+    def __init__(
+        self,
+        kind: Literal["object", "module", "pretrained"],
+        name: str,
+        site: Site | None,
+        cls: Class | None = None,
+    ) -> None:
+        self.kind, self.name, self.cls = kind, name, cls
+        self.site = site  # the constructor or `from_pretrained` call
+        self.attributes: dict[str, Value] = {}
+        self.generic = False  # a method's `self`, standing for any instance
+        self.place: Place | None = None
+        self.pin: Origin | None = None  # the move that gave it its place
+        self.dispatch: Dispatch | None = None
+        self.parent: Instance | None = None  # the module that it was last read from
+        self.label = ""  # its name in the parent
+        self.wrapped: Instance | None = None  # under DataParallel or DDP
+        self.history: list[Site] = []  # every move, shared among copies
+
+    def copy(self) -> Instance:
+        twin = Instance(self.kind, self.name, self.site, self.cls)
+        twin.attributes, twin.history = dict(self.attributes), self.history
+        twin.place, twin.pin, twin.dispatch = self.place, self.pin, self.dispatch
+        twin.wrapped = self.wrapped
+        return twin
+
+    @property
+    def is_module(self) -> bool:
+        return self.kind != "object"
+
+    def lineage(self) -> list[Instance]:
+        """This module and those that hold it, innermost first."""
+        chain = [self]
+        while (parent := chain[-1].parent) is not None and parent not in chain:
+            chain.append(parent)
+        return chain
+
+    @property
+    def placed(self) -> Instance | None:
+        """The nearest module in its lineage that has been given a place."""
+        return next((m for m in self.lineage() if m.place or m.dispatch), None)
+
+    @property
+    def location(self) -> Place | None:
+        placed = self.placed
+        if placed is None:
+            return None
+        return Place("model", placed.dispatch.site) if placed.dispatch else placed.place
+
+
+def tensors_in(value: Value | None, depth: int = 3) -> list[Tensor]:
+    """The value itself, or the tensors in a container."""
+    if isinstance(value, Tensor):
+        return [value]
+    if depth and isinstance(value, Items):
+        return [tensor for item in value.values for tensor in tensors_in(item, depth - 1)]
+    if depth and isinstance(value, Entries):
+        parts = (*value.known.values(), value.others)
+        return [tensor for part in parts for tensor in tensors_in(part, depth - 1)]
+    return []
