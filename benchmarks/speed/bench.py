@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import shutil
-import sys
-import sysconfig
 import tempfile
 import time
 from collections.abc import Sequence
@@ -20,7 +17,6 @@ import ast, pathlib
 for path in pathlib.Path().rglob("*.py"):
     ast.parse(path.read_bytes())
 """
-DEVICEFIX = os.path.join(sysconfig.get_path("scripts"), "devicefix")
 RUFF = "ruff check --no-cache"
 TORCHFIX = "torchfix --jobs 1"
 PARSE = "ast.parse"
@@ -35,6 +31,8 @@ class Bench:
         self.runs = runs
         self.cold_costs: dict[tuple[str, str], Cost] = {}
         self._downloads, self._scratch = downloads_folder, scratch
+        programs = downloads.install_checkout(scratch)
+        self._programs = {name: str(programs / name) for name in ("python", "devicefix")}
 
     def corpus(self, name: str) -> Path:
         """A copy that may be edited."""
@@ -69,15 +67,13 @@ class Bench:
 
     def run(self, command: Sequence[str], folder: Path, cache: Path | None = None) -> Cost:
         """Without `cache`, devicefix starts with an empty one and pays for filling it."""
-        # An installed package has its bytecode, so a checkout must be allowed to write it.
-        environment = {"PYTHONDONTWRITEBYTECODE": ""}
-        environment["DEVICEFIX_CACHE_DIR"] = str(cache or self.new_folder())
-        return measure(command, folder, environment)
+        name, *arguments = command
+        program = self._programs.get(name) or downloads.tool(name, self._downloads)
+        environment = {"DEVICEFIX_CACHE_DIR": str(cache or self.new_folder())}
+        return measure([program, *arguments], folder, environment)
 
     def _command(self, label: str) -> list[str]:
         if label in (PARSE, PARSE_WITHOUT_GC):
             prelude = "" if label == PARSE else "import gc; gc.disable()\n"
-            return [sys.executable, "-c", prelude + _PARSE]
-        program, *arguments = label.split()
-        path = DEVICEFIX if program == "devicefix" else downloads.tool(program, self._downloads)
-        return [path, *arguments, "."]
+            return ["python", "-c", prelude + _PARSE]
+        return [*label.split(), "."]

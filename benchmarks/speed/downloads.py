@@ -39,6 +39,18 @@ def tool(name: str, downloads: Path) -> str:
     return str(executable)
 
 
+def install_checkout(scratch: Path) -> Path:
+    """The `bin` folder of a plain install. An editable one would slow down Python's own start."""
+    checkout, sources, home = Path(__file__).parents[2], scratch / "sources", scratch / "venv"
+    for name in "devicefix", "codemods":
+        shutil.copytree(checkout / name, sources / name)
+    for name in "pyproject.toml", "README.md":
+        shutil.copy(checkout / name, sources)
+    subprocess.run([sys.executable, "-m", "venv", home], check=True)
+    _pip(home / "bin" / "python", "install", str(sources))
+    return home / "bin"
+
+
 def _pip(python: Path, *arguments: str) -> None:
     command = [str(python), "-m", "pip", "--quiet", "--disable-pip-version-check", *arguments]
     subprocess.run(command, check=True, stdout=sys.stderr)

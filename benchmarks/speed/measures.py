@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +10,6 @@ from . import programs
 from .bench import (
     CHECK,
     CHECK_TWO_JOBS,
-    DEVICEFIX,
     DRY_RUN,
     PARSE,
     PARSE_WITHOUT_GC,
@@ -24,7 +22,7 @@ from .timing import BenchmarkError, Cost, best
 _MODEL_FILE = "transformers/models/llama/modeling_llama.py"
 _SMALL_FILE = "transformers/activations.py"
 _RUNS_OF_A_SHORT_COMMAND = 20
-_CHECK = (DEVICEFIX, "check")
+_CHECK = ("devicefix", "check")
 
 
 class Figure(NamedTuple):
@@ -80,7 +78,7 @@ def warm(bench: Bench) -> Iterator[Figure]:
 def startup(bench: Bench) -> Iterator[Figure]:
     def against_python(command: Sequence[str], folder: Path, cache: Path | None) -> float:
         pairs = [
-            (bench.run(command, folder, cache), bench.run([sys.executable, "-c", "pass"], folder))
+            (bench.run(command, folder, cache), bench.run(["python", "-c", "pass"], folder))
             for _ in range(_RUNS_OF_A_SHORT_COMMAND)
         ]
         ours, python = map(best, zip(*pairs, strict=True))
@@ -97,13 +95,13 @@ def startup(bench: Bench) -> Iterator[Figure]:
 
 def memory(bench: Bench) -> Iterator[Figure]:
     folder = bench.corpus("transformers")
-    commands = [_CHECK, (DEVICEFIX, "apply", "--dry-run")]
+    commands = [_CHECK, ("devicefix", "apply", "--dry-run")]
     peak = max(bench.run(command, folder).megabytes for command in commands)
     yield Figure("Peak memory on transformers, all processes, default jobs", peak, 500, " MB")
 
 
 def scaling(bench: Bench) -> Iterator[Figure]:
-    command = [DEVICEFIX, "apply", "--dry-run", "--jobs", "1"]
+    command = ["devicefix", "apply", "--dry-run", "--jobs", "1"]
     for what, make, size in [
         ("Ten times the files", programs.many_files, 200),
         ("A file ten times as long", programs.long_file, 300),
