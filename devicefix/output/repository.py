@@ -86,6 +86,11 @@ class Repository:
                 files[path] = Entry(mode, blob)
         return files
 
+    def deleted(self) -> list[str]:
+        """The files of HEAD that the user has removed from the work tree or the index."""
+        listing = self.run("diff-index", "-z", "--name-only", "--diff-filter=D", "HEAD", "--")
+        return [path for path in os.fsdecode(listing).split("\0") if path in self.files]
+
     def holds(self, path: str, data: bytes) -> bool:
         """Whether HEAD has exactly these bytes for the file, with no conversion between."""
         blob = self.files[path].blob

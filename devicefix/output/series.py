@@ -11,6 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from ..files.discovery import SUFFIXES
 from ..files.project import Project
 from ..files.root import repository_top
 from ..model.changes import Step
@@ -59,6 +60,9 @@ def as_committed(project: Project) -> Project:
             with suppress(FileError):  # the scan reports a file that cannot be read
                 if not _is_unedited(repository, prefix + path, project.read(path)):
                     committed[path] = repository.checked_out(prefix + path)
+    for path in repository.deleted():
+        if path.startswith(prefix) and path.endswith(SUFFIXES):
+            committed[path.removeprefix(prefix)] = repository.checked_out(path)
     return project.with_overlay(committed)
 
 

@@ -79,14 +79,14 @@ def test_each_step_is_one_commit_with_its_message(folder, patches):
 
 
 def test_the_user_s_own_edits_stay_out_and_stay_put(folder, patches):
-    folder.commit({"staged.py": FAULTY, "edited.py": FAULTY, "deleted.txt": b""})
+    folder.commit({"staged.py": FAULTY, "edited.py": FAULTY, "deleted.py": FIXED})
     folder.write(dict.fromkeys(("staged.py", "edited.py", "new.py"), b"mine = 1\n" + FAULTY))
     folder.git("add", "staged.py")
-    os.unlink("deleted.txt")
+    os.unlink("deleted.py")
     state = folder.files(), (folder.path / ".git/index").read_bytes()
 
     project = as_committed(Project(folder.path))
-    assert project.overlay == {"staged.py": FAULTY, "edited.py": FAULTY}
+    assert project.overlay == {"staged.py": FAULTY, "edited.py": FAULTY, "deleted.py": FIXED}
     steps = one_step(Change(path, project.read(path), FIXED) for path in project.paths)
     on_branch = commit_branch(folder.path, steps, "fixes")
     in_patches = write_patches(folder.path, steps, patches)
