@@ -1,0 +1,146 @@
+"""`devicefix run`: a program on simulated GPUs."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..model.findings import UsageError
+from .console import FAILED, INTERRUPTED, error, say
+from .machine_options import LIMITS, machine_options
+
+if TYPE_CHECKING:
+    from ..sim.machine import Machine
+    from ..sim.runner import Outcome
+
+_MOST_ROUNDS = 12
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False}, epilog=LIMITS)
+@machine_options
+@click.option("--keep-going", is_flag=True, help="Carry on after a mismatch, and list them all.")
+@click.option(
+    "--trace",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Store the mismatches in FILE, for `devicefix apply --trace`.",
+)
+@click.option("--fix", is_flag=True, help="Repair your files in place and rerun, until it passes.")
+@click.option("-m", "as_module", is_flag=True, help="Take SCRIPT as a module, as `python -m` does.")
+@click.argument("script")
+@click.argument("args", nargs=-1, type=click.UNPROCESSED)
+def command(
+    gpus: int,
+    gpu_memory: int,
+    tiny: bool,
+    keep_going: bool,
+    trace: Path | None,
+    fix: bool,
+    as_module: bool,
+    script: str,
+    args: tuple[str, ...],
+) -> None:
+    """Run a script on simulated GPUs. This executes your code.
+
+    Values are computed on the CPU, under CUDA's rules on mixing devices. A mismatch is reported
+    with the lines that gave each tensor its device. Stdout and the exit status are the script's.
+    """
+    from ..files.root import find_root
+    from ..sim.machine import Machine
+    from ..sim.runner import require_torch, run_attached
+
+    if not as_module and not os.path.exists(script):
+        hint = " Leave out `python`." if script.startswith("python") else ""
+        raise UsageError(f"{script}: no such script.{hint}")
+    if script.endswith(".ipynb"):
+        raise UsageError(f"{script}: convert it first, with `jupyter nbconvert --to script`.")
+    if trace and not trace.parent.is_dir():
+        raise UsageError(f"{trace}: cannot be written: there is no such folder.")
+    require_torch()
+    root = find_root([Path() if as_module else Path(script)], Path.cwd())
+    program = [sys.executable, *(["-m"] if as_module else []), script, *args]
+    machine = Machine(gpus, gpu_memory, tiny, keep_going)
+    outcome = (_run_and_fix if fix else run_attached)(program, machine, root)
+    _report(outcome, root, offer_fix=not fix)
+    if trace:
+        from ..sim.trace_file import write_trace
+
+        write_trace(trace, outcome.mismatches, machine, root)
+    raise SystemExit(outcome.status or int(bool(outcome.mismatches)))
+
+
+def _run_and_fix(program: Sequence[str], machine: Machine, root: Path) -> Outcome:
+    """Only the last run's stdout is shown; the earlier ones ran code that is gone."""
+    import tempfile
+
+    from ..sim.report import count
+    from ..sim.runner import run_attached
+
+    for round_number in range(_MOST_ROUNDS + 1):
+        with tempfile.TemporaryFile() as stdout:
+            outcome = run_attached(program, machine, root, stdout)
+            goes_on = outcome.status != INTERRUPTED and round_number < _MOST_ROUNDS
+            if not (goes_on and outcome.mismatches and _repair(outcome, root)):
+                stdout.seek(0)
+                shutil.copyfileobj(stdout, sys.stdout.buffer)
+                sys.stdout.flush()
+                break
+        machine = machine._replace(keep_going=True)  # saves a round for each further mismatch
+    if outcome.passed and not outcome.mismatches:
+        rounds = f"after {count(round_number, 'round')} of fixes" if round_number else "as it is"
+        say(f"devicefix: the program passes on simulated GPUs {rounds}.")
+    elif round_number:
+        say("devicefix: the program still fails. The fixes listed above stay in your files.")
+    return outcome
+
+
+def _repair(outcome: Outcome, root: Path) -> bool:
+    from ..engine.workspace import open_workspace
+    from ..output.worktree import write_changes
+    from ..sim.fixing import next_plan
+    from ..sim.records import Site
+    from ..sim.report import show
+    from ..sim.runner import drop_bytecode
+
+    project, settings, _, _ = open_workspace([root])
+    plan = next_plan(outcome.mismatches, project, settings)
+    if plan is None:
+        return False
+    if problems := write_changes(root, plan.changes):
+        for problem in problems:
+            error(f"{problem.path}: {problem.cause}")
+        raise SystemExit(FAILED)
+    drop_bytecode(root / change.path for change in plan.changes)
+    for finding in plan.fixed:
+        place = show(Site(finding.path, finding.span.line), root)
+        say(f"devicefix: fixed {place} [{finding.rule}] {finding.fix and finding.fix.summary}")
+    return True
+
+
+def _report(outcome: Outcome, root: Path, offer_fix: bool) -> None:
+    for note in outcome.notes:
+        say(f"devicefix: note: {note}")
+    mismatches = outcome.mismatches
+    if not mismatches:
+        return
+    from ..engine.workspace import open_workspace
+    from ..sim.report import count, describe
+    from ..sim.trace import remedy, static_findings
+
+    try:
+        project, settings, _, _ = open_workspace([root])
+        findings = static_findings(project, settings)
+        remedies = [remedy(mismatch, findings, project) for mismatch in mismatches]
+    except UsageError as cause:  # a faulty configuration must not cost the report
+        remedies = [f"no rule was looked up: {cause}"] * len(mismatches)
+    for mismatch, advice in zip(mismatches, remedies, strict=True):
+        say(f"\ndevicefix: {describe(mismatch, root, advice)}")
+    repairable = offer_fix and any(advice.startswith("repair") for advice in remedies)
+    offer = " Run it with --fix to repair your code." if repairable else ""
+    say(f"\ndevicefix: {count(len(mismatches), 'device mismatch')} on simulated GPUs.{offer}")

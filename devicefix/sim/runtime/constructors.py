@@ -1,0 +1,108 @@
+"""The ways to make a tensor that no torch-function mode sees, and the default device."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import torch.utils._device
+from torch import Tensor
+
+from . import gpus
+from .cuda import assign
+from .labels import ATTRIBUTE, CPU, Label, device_name, label_new, label_of, new_label, unobserved
+from .placement import FACTORIES, HANDLERS, Kwargs, create
+
+_KINDS = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
+
+
+class _Default:
+    type_is_cuda = False  # set_default_tensor_type was given a CUDA type
+
+
+def _mark_made(tensor: Tensor, place: int = CPU) -> Tensor:
+    with unobserved():
+        if label_of(tensor) is None:
+            gpus.use(place)
+            label_new(tensor, new_label(place))
+    return tensor
+
+
+def _legacy_type(real: Any, name: str, on_gpu: bool) -> type:
+    """A stand-in for `torch.LongTensor`, `torch.cuda.FloatTensor` and their kin."""
+
+    class LegacyType(type):
+        def __call__(cls, *args: Any, **kwargs: Any) -> Tensor:
+            place = gpus.index_of(kwargs.pop("device", None)) if on_gpu else CPU
+            return _mark_made(real(*args, **kwargs), place)
+
+        def __instancecheck__(cls, instance: Any) -> bool:
+            return isinstance(instance, real) and instance.is_cuda == on_gpu
+
+    facts = {"dtype": real.dtype, "layout": real.layout, "is_cuda": on_gpu, "is_sparse": False}
+    return LegacyType(name, (), {"__module__": "torch.cuda" if on_gpu else "torch", **facts})
+
+
+def _patch_legacy_types() -> None:
+    for name in (f"{kind}Tensor" for kind in _KINDS):
+        real = getattr(torch, name)
+        setattr(torch, name, _legacy_type(real, name, on_gpu=False))
+        setattr(torch.cuda, name, _legacy_type(real, name, on_gpu=True))
+    set_type, from_numpy = torch.set_default_tensor_type, torch.from_numpy
+
+    def set_default_tensor_type(kind: Any, /) -> None:
+        name = kind if isinstance(kind, str) else f"{kind.__module__}.{kind.__name__}"
+        set_type(name.replace(".cuda.", ".").replace("torch.Tensor", "torch.FloatTensor"))
+        if ".cuda." in name or _Default.type_is_cuda:
+            torch.set_default_device("cuda" if ".cuda." in name else None)
+        _Default.type_is_cuda = ".cuda." in name
+
+    def initialise(tensor: Tensor, *args: Any, **kwargs: Any) -> None:
+        if type(tensor) is Tensor:
+            _mark_made(tensor, gpus.index_of() if _Default.type_is_cuda else CPU)
+
+    assign(Tensor, __init__=initialise)
+    assign(
+        torch,
+        set_default_tensor_type=set_default_tensor_type,
+        from_numpy=functools.wraps(from_numpy)(lambda array: _mark_made(from_numpy(array))),
+    )
+
+
+def _patch_default_device() -> None:
+    """`set_default_device` and `with torch.device(...)` put their mode below ours."""
+    context = torch.utils._device.DeviceContext
+    original: Any = context.__torch_function__
+
+    def supply_device(
+        self: Any, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Kwargs | None = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if self.device.type == "cuda" and func in FACTORIES and kwargs.get("device") is None:
+            return HANDLERS.get(func, create)(func, args, {**kwargs, "device": self.device})
+        return original(self, func, types, args, kwargs)
+
+    assign(context, __torch_function__=supply_device)
+
+
+def _patch_serialization() -> None:
+    def tag(storage: Any) -> str | None:
+        place = getattr(storage, ATTRIBUTE, Label(CPU, None)).place
+        return device_name(place) if place >= 0 and storage.device.type == "cpu" else None
+
+    def restore(storage: Any, location: str) -> Any:
+        if not location.startswith("cuda"):
+            return None
+        storage = storage.clone()
+        setattr(storage, ATTRIBUTE, new_label(gpus.index_of(location)))
+        return storage
+
+    torch.serialization.register_package(0, tag, restore)
+
+
+def patch() -> None:
+    _patch_legacy_types()
+    _patch_default_device()
+    _patch_serialization()

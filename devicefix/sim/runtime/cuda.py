@@ -1,0 +1,168 @@
+"""Makes `torch.cuda` and `torch.accelerator` describe the simulated GPUs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+
+from ..machine import DEFAULT_GPU_MEMORY
+from ..startup import process
+from . import gpus, randomness
+from .refusals import called_by_user, note, unsupported
+
+_NAME = "Simulated GPU"
+_CAPABILITY = (8, 0)
+_UNSUPPORTED = (
+    *("make_graphed_callables", "graph_pool_handle", "cudart", "current_blas_handle"),
+    *("utilization", "memory_usage", "temperature", "power_draw", "clock_rate"),
+    *("caching_allocator_alloc", "memory_snapshot", "list_gpu_processes"),
+)
+
+
+def assign(target: Any, **attributes: Any) -> None:
+    for name, value in attributes.items():
+        setattr(target, name, value)
+
+
+def constant(value: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: value
+
+
+_nothing = constant(None)
+
+
+class _Event:
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.record()
+
+    def record(self, stream: Any = None) -> None:
+        self._when = time.perf_counter()
+
+    def elapsed_time(self, end: _Event) -> float:
+        return (end._when - self._when) * 1000
+
+    wait = synchronize = _nothing
+    query = constant(True)
+
+
+class Stream(nullcontext[Any]):
+    """Work on the CPU is done when a call returns, so there is nothing to wait for."""
+
+    def __init__(self, device: Any = None, *args: Any, **kwargs: Any) -> None:
+        super().__init__(self)
+        self.device = gpus.as_device(gpus.index_of(device))
+
+    def record_event(self, event: _Event | None = None) -> _Event:
+        return event or _Event()
+
+    wait_stream = wait_event = synchronize = _nothing
+    query = constant(True)
+    is_capturing = constant(False)
+
+
+def _memory_info(device: Any = None) -> tuple[int, int]:
+    # A busy card, not a tiny one: transformers subtracts a reserve from the total.
+    free = process.session.machine.memory
+    return free, max(free, DEFAULT_GPU_MEMORY)
+
+
+def _properties(device: Any = None) -> SimpleNamespace:
+    return SimpleNamespace(
+        name=_NAME,
+        index=gpus.index_of(device),
+        major=_CAPABILITY[0],
+        minor=_CAPABILITY[1],
+        total_memory=_memory_info()[1],
+        multi_processor_count=1,
+        is_integrated=False,
+    )
+
+
+def _unmeasured(value: Callable[[], Any]) -> Callable[..., Any]:
+    def query(*args: Any, **kwargs: Any) -> Any:
+        if called_by_user():
+            note("memory use is not simulated: torch.cuda reports none")
+        return value()
+
+    return query
+
+
+def _generator(device: Any = None) -> torch.Generator:
+    return randomness.default_generators[gpus.index_of(device)]
+
+
+def _missing_binding(name: str) -> Any:
+    if name.startswith("_cuda_"):
+        raise AttributeError(f"torch._C.{name} is not supported on devicefix's simulated GPUs")
+    raise AttributeError(f"module 'torch._C' has no attribute {name!r}")
+
+
+def patch() -> None:
+    amounts = ("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved")
+    resets = ("reset_peak_memory_stats", "reset_accumulated_memory_stats")
+    shared: dict[str, Any] = {
+        "is_available": lambda: gpus.count() > 0,
+        "device_count": gpus.count,
+        "current_stream": Stream,
+        "memory_stats": _unmeasured(dict),
+        **dict.fromkeys(amounts, _unmeasured(int)),
+        **dict.fromkeys((*resets, "synchronize", "empty_cache", "set_stream"), _nothing),
+    }
+    assign(torch.cuda, **shared, **{n: unsupported(f"torch.cuda.{n}") for n in _UNSUPPORTED})
+    assign(
+        torch.cuda,
+        init=_nothing,
+        _lazy_init=_nothing,
+        is_initialized=gpus.is_in_use,
+        ipc_collect=_nothing,
+        reset_max_memory_allocated=_nothing,
+        reset_max_memory_cached=_nothing,
+        set_per_process_memory_fraction=_unmeasured(_nothing),
+        current_device=gpus.index_of,
+        set_device=gpus.set_current,
+        _exchange_device=gpus.exchange_current,
+        _maybe_exchange_device=gpus.exchange_current,
+        mem_get_info=_memory_info,
+        memory_summary=_unmeasured(str),
+        get_device_properties=_properties,
+        get_device_name=constant(_NAME),
+        get_device_capability=constant(_CAPABILITY),
+        is_bf16_supported=constant(True),
+        can_device_access_peer=constant(True),
+        is_current_stream_capturing=constant(False),
+        default_stream=Stream,
+        Stream=Stream,
+        Event=_Event,
+        stream=nullcontext,
+        default_generators=randomness.default_generators,
+        manual_seed=lambda seed: _generator().manual_seed(seed) if gpus.count() else None,
+        manual_seed_all=randomness.seed_all,
+        initial_seed=lambda: _generator().initial_seed(),
+        get_rng_state=lambda device="cuda": _generator(device).get_state(),
+        set_rng_state=lambda new_state, device="cuda": _generator(device).set_state(new_state),
+    )
+    assign(torch.cuda.random, _lazy_init=_nothing, device_count=gpus.count)
+    assign(torch.cuda.CUDAGraph, __new__=unsupported("A CUDA graph"))
+    nvtx = ("range_push", "range_pop", "range_start", "range_end", "mark")
+    assign(torch.cuda.nvtx, **dict.fromkeys(nvtx, _nothing))
+    assign(torch._C, __getattr__=_missing_binding)
+    assign(torch, Generator=randomness.Generator)
+    # A "cuda" tensor must not send RNN code looking for cuDNN.
+    assign(torch.backends.cudnn, is_acceptable=constant(False))
+    if hasattr(torch, "accelerator"):
+        assign(
+            torch.accelerator,
+            **shared,
+            current_accelerator=lambda *_, **__: gpus.as_device("cuda") if gpus.count() else None,
+            current_device_index=gpus.index_of,
+            current_device_idx=gpus.index_of,
+            set_device_index=gpus.set_current,
+            set_device_idx=gpus.set_current,
+            device_index=torch.cuda.device,
+            get_memory_info=_memory_info,
+        )

@@ -1,0 +1,79 @@
+"""Simulation during the backward pass.
+
+Built-in formulas cannot mix devices, so they run at full speed and `.grad` is labelled when it is
+read. Gradients in flight are labelled only once Python code has a way to see them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+import torch.utils.checkpoint
+from torch import Tensor
+from torch.autograd import Function
+
+from .checker import GradientLabeller
+from .methods import place_gradient
+from .placement import HANDLERS, Kwargs, Placement
+
+
+class _Observers:
+    exist = False
+
+
+def _watch() -> None:
+    _Observers.exist = True
+
+
+def _backward(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    watched = _Observers.exist or kwargs.get("create_graph")
+    with GradientLabeller() if watched else nullcontext():  # type: ignore[no-untyped-call]
+        return function(*args, **kwargs)
+
+
+def _grad(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    gradients = _backward(function, args, kwargs)
+    if not isinstance(gradients, tuple):
+        return gradients
+    return tuple(
+        place_gradient(gradient, owner)
+        if gradient is not None and isinstance(owner, Tensor)
+        else gradient
+        for gradient, owner in zip(gradients, args[1], strict=True)
+    )
+
+
+def _register_hook(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    _watch()
+    return function(*args, **kwargs)
+
+
+def patch() -> None:
+    HANDLERS[Tensor.backward] = HANDLERS[torch.autograd.backward] = _backward
+    HANDLERS[torch.autograd.grad] = _grad
+    HANDLERS[Tensor.register_hook] = _register_hook
+    run_engine = torch.autograd._engine_run_backward  # type: ignore[attr-defined]
+    apply = vars(Function)["apply"].__func__
+    register_backward_hook = torch.nn.Module.register_backward_hook
+
+    def run_backward(*args: Any, **kwargs: Any) -> Any:
+        with Placement():  # hooks, custom functions and checkpointing run Python code in here
+            return run_engine(*args, **kwargs)
+
+    def apply_custom(cls: type, *args: Any, **kwargs: Any) -> Any:
+        _watch()
+        return apply(cls, *args, **kwargs)
+
+    def register_module_hook(module: torch.nn.Module, hook: Any) -> Any:
+        _watch()
+        return register_backward_hook(module, hook)
+
+    torch.autograd._engine_run_backward = run_backward  # type: ignore[attr-defined]
+    Function.apply = classmethod(apply_custom)  # type: ignore[method-assign,assignment]
+    torch.nn.Module.register_backward_hook = register_module_hook  # type: ignore[method-assign,assignment]
+    # Checkpointing compares a device read inside an operator with one read outside.
+    checks = torch.utils.checkpoint._allowed_determinism_checks_to_fns
+    checks["default"] = lambda tensor: {"shape": tensor.shape, "dtype": tensor.dtype}

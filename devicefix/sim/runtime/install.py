@@ -1,0 +1,32 @@
+"""Switches the simulation on. There is no way back within a process."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+
+from ..imports import after_import
+from ..startup import process
+from . import constructors, cuda, features, gpus, gradients, randomness, refusals
+from .placement import Placement
+
+
+def install() -> None:
+    _patch_torch()
+    randomness.reset()
+    if process.session.machine.tiny:
+        from . import tiny
+
+        after_import("transformers.modeling_utils", tiny.patch)
+
+
+@functools.cache
+def _patch_torch() -> None:
+    for part in (cuda, constructors, gradients, features):
+        part.patch()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=gpus.after_fork)
+    if threading.current_thread() is not threading.main_thread():
+        refusals.note("torch was first imported in a thread: older threads are not simulated")
+    Placement().__enter__()  # type: ignore[no-untyped-call]

@@ -1,0 +1,203 @@
+"""The torch-function mode that sees every call of the program and labels its result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+import torch.utils._device
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+from . import gpus, randomness
+from .checker import Checker
+from .labels import (
+    ATTRIBUTE,
+    CPU,
+    Label,
+    holder_of,
+    label_new,
+    label_of,
+    new_label,
+    place_of,
+    set_label,
+    tensors_in,
+)
+from .methods import OVERRIDES, getter, move
+from .operators import Conflict, common_device
+from .refusals import Call, refuse_mix, require_host
+
+Kwargs = dict[str, Any]
+Handler = Callable[[Any, Sequence[Any], Kwargs], Any]
+
+FACTORIES = frozenset(torch.utils._device._device_constructors())
+_MAY_RETURN_INPUT = (torch.as_tensor, torch.asarray)
+# They return no new tensor, and programs call them all the time.
+_QUERIES = (
+    *map(getter, ("shape", "dtype", "ndim", "requires_grad", "is_meta", "is_sparse", "layout")),
+    *(Tensor.size, Tensor.dim, Tensor.numel, Tensor.item, Tensor.tolist, Tensor.__len__),
+    *(Tensor.__hash__, Tensor.is_floating_point, Tensor.is_complex, torch.is_complex),
+    *(Tensor.data.__set__, Tensor.grad.__set__, Tensor.set_),  # type: ignore[attr-defined]
+    torch._C._set_grad_enabled,
+)
+
+
+class Placement(TorchFunctionMode):
+    def __torch_function__(
+        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Kwargs | None = None
+    ) -> Any:
+        handler = HANDLERS.get(func)
+        if handler is None:
+            handler = HANDLERS[func] = _choose_handler(func)
+        return handler(func, args, kwargs or {})
+
+
+def compute(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    """Run a function whose result lies where its inputs do."""
+    if kwargs and (kwargs.get("device") is not None or kwargs.get("pin_memory")):
+        return create(function, args, kwargs)
+    label = None
+    for tensor in tensors_in((*args, *kwargs.values()) if kwargs else args):
+        own = getattr(holder_of(tensor), ATTRIBUTE, None) or _adopt(tensor)
+        if label is None:
+            label = own
+        elif own.place != label.place:
+            return _compute_mixed(function, args, kwargs)
+    result = function(*args, **kwargs)
+    if label is not None:
+        label_new(result, label)
+    return result
+
+
+def _adopt(tensor: Tensor) -> Label:
+    """Label a tensor that came from compiled code as made where it is first seen."""
+    label = new_label(CPU)
+    set_label(tensor, label)
+    return label
+
+
+def _compute_mixed(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    labels = [label_of(t) or _adopt(t) for t in tensors_in((*args, *kwargs.values()))]
+    with Checker(partial(refuse_mix, call=Call(function, args, kwargs))):
+        result = function(*args, **kwargs)
+    label_new(result, labels[0])
+    return result
+
+
+def create(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    """Run a factory, or any function with `device=`, whatever devices its inputs are on."""
+    if kwargs.get("pin_memory"):
+        kwargs = {**kwargs, "pin_memory": False}
+    place = None if kwargs.get("device") is None else gpus.resolve(kwargs["device"])
+    if place is None:
+        result = function(*args, **kwargs)
+        copied = args and isinstance(args[0], Tensor) and _keeps_device(function, kwargs)
+        label_new(result, new_label(place_of(args[0]) if copied else CPU))
+        return result
+    gpus.use(place)
+    result = function(*args, **{**kwargs, "device": "cpu"})
+    if function in _MAY_RETURN_INPUT:
+        if isinstance(args[0] if args else None, Tensor):
+            label_new(result, label_of(args[0]) or new_label(CPU))
+        return move(result, place)
+    for tensor in tensors_in([result]):
+        set_label(tensor, new_label(place))
+    return result
+
+
+def _keeps_device(function: Any, kwargs: Kwargs) -> bool:
+    copies = function in (torch.tensor, torch.sparse_coo_tensor, *_MAY_RETURN_INPUT)
+    return kwargs.get("device") is None and (copies or function not in FACTORIES)
+
+
+def _draw(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    run = partial(create if function in FACTORIES else compute, function, args, kwargs)
+    if kwargs.get("training") is False:
+        return run()
+    if kwargs.get("device") is not None:
+        place = gpus.resolve(kwargs["device"])
+    else:
+        inputs = [] if function in FACTORIES else tensors_in((*args, *kwargs.values()))
+        place = max(map(place_of, inputs), default=CPU)
+    if place is None:
+        return run()
+    if kwargs.get("generator") is None:
+        result = randomness.draw_on(place, run)
+    else:
+        result = run()
+        if not any(tensor.is_meta for tensor in tensors_in([result])):
+            made_on = max(map(place_of, tensors_in([result])), default=place)
+            randomness.check_generator(kwargs["generator"], made_on)
+    if isinstance(result, Tensor) and label_of(result) is None:
+        set_label(result, new_label(place))
+    return result
+
+
+def _compute_lists(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    """List operators pair their arguments by position (native/ForeachOpsKernels.cpp)."""
+    lists = [a for a in args if isinstance(a, (list, tuple)) and a and isinstance(a[0], Tensor)]
+    labels = []
+    for row in zip(*lists, strict=False):
+        leader: Tensor | Conflict = row[0]
+        if len(row) > 1 and len(set(map(place_of, row))) > 1:
+            leader = common_device(row, (), cpu_scalars=True)
+        if isinstance(leader, Conflict):
+            refuse_mix(leader, Call(function, args, kwargs))
+            leader = leader.anchor
+        labels.append(label_of(leader))
+    result = function(*args, **kwargs)
+    for tensor, label in zip(result or (), labels, strict=False):
+        if label:
+            label_new(tensor, label)
+    return result
+
+
+def _pack(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    """Lengths and batch sizes stay on the CPU (native/PackedSequence.cpp)."""
+    message = "'lengths' argument should be a 1D CPU int64 tensor, but got 1D {} Long tensor"
+    call = Call(function, args, kwargs)
+    require_host(args[1], call, lambda device: RuntimeError(message.format(device)))
+    data, sizes = function(*args, **kwargs)
+    label_new(data, label_of(args[0]) or new_label(CPU))
+    label_new(sizes, new_label(CPU))
+    return data, sizes
+
+
+def _represent(tensor: Tensor, **options: Any) -> str:
+    with Placement():
+        return str(torch._tensor_str._str(tensor, **options))  # type: ignore[no-untyped-call]
+
+
+def _format(tensor: Tensor, spec: str) -> str:
+    return format(tensor, spec) if spec or not tensor.dim() else _represent(tensor)
+
+
+def _directly(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    return function(*args, **kwargs)
+
+
+def _instead(override: Callable[..., Any]) -> Handler:
+    return lambda function, args, kwargs: override(*args, **kwargs)
+
+
+def _choose_handler(function: Any) -> Handler:
+    name = getattr(function, "__name__", "")
+    if randomness.may_draw(name):
+        return _draw
+    if name.startswith("_foreach_copy"):
+        return _directly
+    if name.startswith(("_foreach_", "_amp_foreach_", "_fused_adam", "_fused_sgd", "_fused_adag")):
+        return _compute_lists
+    if name in ("_pack_padded_sequence", "_pad_packed_sequence"):
+        return _pack
+    return create if function in FACTORIES else compute
+
+
+HANDLERS: dict[Any, Handler] = {
+    **dict.fromkeys(_QUERIES, _directly),
+    **{function: _instead(override) for function, override in OVERRIDES.items()},
+    Tensor.__repr__: _instead(_represent),
+    Tensor.__format__: _instead(_format),
+}

@@ -1,0 +1,100 @@
+"""Records what the simulator refuses or cannot do."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from torch import Tensor
+
+from ..records import Event, Mismatch, Operand
+from ..sites import frames_from
+from ..startup import process, record
+from .labels import device_name, label_of, place_of, thread, unobserved
+from .operators import Conflict
+
+
+class UnsupportedError(RuntimeError):
+    """The program needs something that simulated GPUs lack."""
+
+
+class Call(NamedTuple):
+    """A torch function as the program called it."""
+
+    function: Any
+    args: Sequence[Any]
+    kwargs: Mapping[str, Any]
+
+
+def refuse_mix(conflict: Conflict, call: Call) -> None:
+    """Raise CUDA's error for two operands, unless the run is to keep going."""
+    from .repairs import find_repair
+
+    mismatch = _describe(f"RuntimeError: {conflict.message}", conflict.stray, conflict.anchor)
+    if _is_new(mismatch):
+        record(Event("mismatch", mismatch=mismatch._replace(repair=find_repair(conflict, call))))
+    if not mismatch.survived:
+        raise RuntimeError(conflict.message)
+
+
+def require_host(tensor: Tensor, call: Call, error: Callable[[str], Exception]) -> None:
+    """Raise `error(device)` for a tensor on a GPU, unless the run is to keep going."""
+    if place_of(tensor) < 0:
+        return
+    from .repairs import find_host_repair
+
+    exception = error(device_name(place_of(tensor)))
+    mismatch = _describe(f"{type(exception).__name__}: {exception}", tensor)
+    if _is_new(mismatch):
+        record(Event("mismatch", mismatch=mismatch._replace(repair=find_host_repair(tensor, call))))
+    if not mismatch.survived:
+        raise exception
+
+
+def note(text: str) -> None:
+    if text not in process.recorded:
+        process.recorded.add(text)
+        record(Event("note", text))
+
+
+def called_by_user() -> bool:
+    owners = (process.sites.classify(frame)[0] for frame in frames_from(sys._getframe(1)))
+    return next((owner for owner in owners if owner != "hidden"), None) == "user"
+
+
+def unsupported(what: str) -> Callable[..., NoReturn]:
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        note(f"{what} is not supported on simulated GPUs")
+        raise UnsupportedError(f"{what} is not supported on devicefix's simulated GPUs")
+
+    return refuse
+
+
+def _describe(error: str, *tensors: Tensor) -> Mismatch:
+    with unobserved():
+        operands = tuple(map(_operand, tensors))
+    survived = process.session.machine.keep_going
+    stack, dependency = process.sites.here()
+    stack += thread.started_at.stack if thread.started_at else ()
+    return Mismatch(error, stack, dependency, operands, survived=survived)
+
+
+def _operand(tensor: Tensor) -> Operand:
+    label = label_of(tensor)
+    description = f"{str(tensor.dtype).removeprefix('torch.')}{list(tensor.shape)}"
+    return Operand(device_name(place_of(tensor)), description, label.origin if label else None)
+
+
+def _is_new(mismatch: Mismatch) -> bool:
+    """One stray tensor counts once at each place, however often a loop brings it there."""
+    stray = mismatch.operands[0]
+    instructions = tuple(
+        (frame.f_code, frame.f_lasti)
+        for frame in frames_from(sys._getframe(1))
+        if process.sites.classify(frame)[0] == "user"
+    )
+    key = (instructions[:1], mismatch.dependency, stray.device, stray.origin)
+    is_new = key not in process.recorded
+    process.recorded.add(key)
+    return is_new

@@ -1,0 +1,101 @@
+"""Prepares a process for simulation. Nothing is patched until the program imports torch."""
+
+from __future__ import annotations
+
+import re
+import sys
+import traceback
+from collections.abc import Callable
+from types import ModuleType, TracebackType
+
+from .imports import after_import
+from .machine import Session
+from .records import Event, Mismatch, append_event
+from .sites import OWN_FOLDER, SiteFinder, is_within
+
+_ABOUT_DEVICES = re.compile(r"device|cuda|offloaded|meta tensor|accelerate", re.IGNORECASE)
+
+
+class _Process:
+    """The session that this process belongs to, and what it has told that session."""
+
+    session: Session
+    sites: SiteFinder
+
+    def __init__(self) -> None:
+        self.armed = False
+        self.recorded: set[object] = set()  # keys of what need not be told again
+        self.mismatches: list[Mismatch] = []
+
+
+process = _Process()
+
+
+def start_from_environment() -> None:
+    if session := Session.from_environment():
+        start(session)
+
+
+def start(session: Session) -> None:
+    """Join a session for the rest of the process's life. A later call changes the session."""
+    process.session, process.sites = session, SiteFinder(session.root)
+    process.recorded.clear()
+    if session.original is not None:
+        from .isolation import isolate
+
+        isolate(session.root, session.original)
+    if session.machine.seeded:
+        import random
+
+        random.seed(0)
+        after_import("numpy.random", lambda module: module.seed(0))
+    if not process.armed:
+        process.armed = True
+        sys.excepthook = _reporting(sys.excepthook)
+    after_import("torch", _start_runtime)
+
+
+def record(event: Event) -> None:
+    if event.kind == "mismatch" and event.mismatch:
+        process.mismatches.append(event.mismatch)
+    append_event(process.session.journal, event)
+
+
+def record_crash(error: BaseException) -> None:
+    """Record an exception that ended the program or a test."""
+    first_line = str(error).strip().partition("\n")[0]
+    text = f"{type(error).__name__}: {first_line}"
+    stack, dependency = process.sites.locate(reversed(list(traceback.walk_tb(error.__traceback__))))
+    record(Event("crash", text, Mismatch(text, stack, dependency)))
+
+
+def is_about_devices(error: str) -> bool:
+    return not error.startswith("Unsupported") and bool(_ABOUT_DEVICES.search(error))
+
+
+def _start_runtime(torch: ModuleType) -> None:
+    from .runtime.install import install
+
+    install()
+    record(Event("simulated"))
+
+
+def _reporting(show: Callable[..., object]) -> Callable[..., None]:
+    def hook(kind: type[BaseException], error: BaseException, tail: TracebackType | None) -> None:
+        if isinstance(error, Exception):
+            record_crash(error)
+        error.__traceback__ = _without_own_frames(tail)
+        show(kind, error, error.__traceback__)
+
+    return hook
+
+
+def _without_own_frames(tail: TracebackType | None) -> TracebackType | None:
+    kept = []
+    while tail is not None:
+        if not is_within(tail.tb_frame.f_code.co_filename, OWN_FOLDER):
+            kept.append(tail)
+        tail = tail.tb_next
+    for entry in reversed(kept):
+        tail = TracebackType(tail, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return tail
