@@ -1,6 +1,51 @@
 """A codemod that ends PyTorch's "Expected all tensors to be on the same device".
 
-The names in `__all__` are the whole public interface; every submodule is internal.
+The names in `__all__` are the whole public interface; every submodule is internal. They load on
+first use, so that the command line and the simulator's child processes start fast.
 """
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .api import (
+        Evidence,
+        FileError,
+        FileFacts,
+        Finding,
+        Fix,
+        Result,
+        Rule,
+        UsageError,
+        check_paths,
+        fix_paths,
+        fix_source,
+        span_of,
+    )
+
 __version__ = "0.1.0"
+__all__ = [
+    "Evidence",
+    "FileError",
+    "FileFacts",
+    "Finding",
+    "Fix",
+    "Result",
+    "Rule",
+    "UsageError",
+    "check_paths",
+    "fix_paths",
+    "fix_source",
+    "span_of",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(".api", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

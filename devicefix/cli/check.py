@@ -10,11 +10,12 @@ from typing import Any
 import click
 
 from ..config.settings import Settings
+from ..engine.outlook import describe_scan
 from ..engine.scan import scan
 from ..engine.workspace import Workspace
 from ..model.findings import Problem, UsageError
 from ..report import machine, text
-from ..report.items import Item, describe, shown_path, shown_problems
+from ..report.items import Item, shown_path, shown_problems
 from . import inputs, options
 from .console import error, exit_status, progress_bar, say, show
 
@@ -63,16 +64,13 @@ def command(
     project, settings, targets, _ = workspace
     with progress_bar() as progress:
         result = scan(project, settings, targets, progress=progress)
-    items = [describe(project, finding) for finding in result.findings]
+    with_edits = output_format == "sarif" or (show_fixes and not statistics)
+    items = describe_scan(project, settings, result, with_edits=with_edits)
     problems = shown_problems(project, workspace.problems + result.problems)
     if statistics:
         as_json = output_format == "json"
         show(json.dumps(text.statistics(items)) if as_json else text.statistics_table(items))
     else:
-        if show_fixes or output_format == "sarif":
-            from ..engine.previews import with_edits
-
-            items = with_edits(project, result, items)
         show(_render(output_format, items, problems, settings))
     for problem in problems:
         error(text.problem_line(problem))

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
+from ..engine.outlook import describe_remaining
 from ..model.findings import Problem, UsageError
 from ..report import text
-from ..report.items import describe, shown_path, shown_problems
+from ..report.items import shown_path, shown_problems
 from .console import error, exit_status, say, show, wants_colour
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Destination(NamedTuple):
     dry_run: bool = False
     patch_dir: Path | None = None
     branch: str | None = None
+    buffer: bytes | None = None  # text from stdin, which goes to stdout and not to a file
 
     @property
     def is_series(self) -> bool:
@@ -63,7 +65,8 @@ def deliver(
     `project` is the one that the plan was made on. `problems` are reported with the plan's own.
     """
     # Described now, while the files still hold the text that the findings refer to.
-    remaining = [describe(project, finding) for finding in plan.remaining]
+    in_place = not (destination.dry_run or destination.is_series)
+    remaining = describe_remaining(project, plan, once_changed=in_place)
     failures, hint = _hand_over(plan, project, destination)
     failed = {problem.path for problem in failures}
     changed = [change for change in plan.changes if change.path not in failed]
@@ -75,7 +78,7 @@ def deliver(
         error(text.problem_line(problem))
     sentences = [_outcome(fixed, len(changed), destination), hint if changed else ""]
     if remaining:
-        unsafe = sum(item.fix == "unsafe" for item in remaining)
+        unsafe = sum(item.fix == "unsafe" and not item.held_back for item in remaining)
         offer = f" ({unsafe} with an unsafe fix; see --unsafe-fixes)" if unsafe else ""
         sentences.append(f"{text.counted(len(remaining), 'finding')} left{offer}.")
     say(" ".join(filter(None, sentences)))
@@ -85,6 +88,10 @@ def deliver(
 
 def _hand_over(plan: Plan, project: Project, destination: Destination) -> tuple[list[Problem], str]:
     """The files that were left out, and what the user can do next."""
+    if destination.buffer is not None and not destination.dry_run:
+        # An editor replaces its buffer by the output, so unchanged text must come back too.
+        click.echo(plan.changes[0].after if plan.changes else destination.buffer, nl=False)
+        return [], ""
     if not plan.changes:
         return [], ""
     if destination.dry_run:

@@ -30,6 +30,10 @@ no_baseline_option = click.option(
 )
 
 
+def reads_stdin(paths: Sequence[str], stdin_filename: str | None) -> bool:
+    return stdin_filename is not None or "-" in paths
+
+
 def open_inputs(
     paths: Sequence[str], stdin_filename: str | None, no_baseline: bool, overrides: dict[str, Any]
 ) -> tuple[Workspace, bytes | None]:
@@ -38,7 +42,7 @@ def open_inputs(
         if overrides["baseline"]:
             raise UsageError("--baseline and --no-baseline cannot be combined.")
         overrides = {**overrides, "baseline": ""}
-    if stdin_filename is not None or "-" in paths:
+    if reads_stdin(paths, stdin_filename):
         if set(paths) - {"-"}:
             raise UsageError("Name either paths or stdin, not both.")
         contents = sys.stdin.buffer.read()

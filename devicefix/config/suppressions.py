@@ -37,7 +37,11 @@ mask = torch.ones(n, device=x.device)
 There is no fix: devicefix never removes a comment.
 """
 
-_DIRECTIVE = r"#\s*devicefix\s*:\s*ignore(?P<file>-file)?(?![\w-])\s*(?P<rules>\[[^\]#]*\]?)?"
+# Text after a bare `ignore` is likelier a rule without its brackets than a wish to ignore all.
+_DIRECTIVE = (
+    r"#\s*devicefix\s*:\s*ignore(?P<file>-file)?(?![\w-])"
+    r"\s*(?:\[(?P<rules>[^\]#]*)\]|(?P<every>(?=#|--|$)))?"
+)
 _WHOLE_FILE = (1, sys.maxsize)
 
 
@@ -62,17 +66,17 @@ def read_suppressions(text: str) -> tuple[Suppression, ...]:
     """The comments of one file, each with the lines that it covers.
 
     A comment covers the statement that it stands in or above; of a compound statement, only the
-    header. Above all code, or spelt `ignore-file`, it covers the file.
+    header. Above all code but the docstring, or spelt `ignore-file`, it covers the file.
     """
     if MARKER not in text or not re.search(_DIRECTIVE, text):
         return ()
     found = []
-    for index, (lines, comments) in enumerate(_statements(text)):
+    for lines, comments, is_first in _statements(text):
         for comment in comments:
             if match := re.search(_DIRECTIVE, comment.string):
-                heads_file = index == 0 and not lines[0] <= comment.start[0] <= lines[1]
+                heads_file = is_first and not lines[0] <= comment.start[0] <= lines[1]
                 covered = _WHOLE_FILE if match["file"] or heads_file else lines
-                found.append(Suppression(_span(comment, match), _rules(match["rules"]), *covered))
+                found.append(Suppression(_span(comment, match), _rules(match), *covered))
     return tuple(found)
 
 
@@ -104,29 +108,37 @@ def unused_suppressions(
             yield Finding(UNUSED_IGNORE, path, suppression.span, " ".join(complaints))
 
 
-def _statements(text: str) -> Iterator[tuple[tuple[int, int], list[TokenInfo]]]:
-    """Each logical line's first and last line, with the comments in and above it."""
+class _Statement(NamedTuple):
+    lines: tuple[int, int]
+    comments: list[TokenInfo]  # in and above it
+    is_first: bool  # no code but a docstring comes before it
+
+
+def _statements(text: str) -> Iterator[_Statement]:
     import tokenize
 
     layout = (tokenize.NL, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER)
     comments: list[TokenInfo] = []
-    first_line = 0
+    first_line, is_first, seen_code = 0, True, False
     try:
         for token in tokenize.generate_tokens(io.StringIO(text).readline):
             if token.type == tokenize.COMMENT:
                 comments.append(token)
             elif token.type == tokenize.NEWLINE:
-                yield (first_line, token.start[0]), comments
-                comments, first_line = [], 0
+                yield _Statement((first_line, token.start[0]), comments, is_first)
+                comments, first_line, is_first = [], 0, not seen_code
             elif token.type not in layout:
                 first_line = first_line or token.start[0]
+                seen_code = seen_code or token.type != tokenize.STRING
     except (tokenize.TokenError, SyntaxError):
         return  # The parser reports the file.
-    yield (0, 0), comments
+    yield _Statement((0, 0), comments, is_first)
 
 
-def _rules(brackets: str | None) -> tuple[str, ...] | None:
-    return None if brackets is None else tuple(re.findall(r"[^\s,\[\]]+", brackets))
+def _rules(match: re.Match[str]) -> tuple[str, ...] | None:
+    if match["every"] is not None:
+        return None
+    return tuple(re.findall(r"[^\s,]+", match["rules"] or ""))
 
 
 def _span(comment: TokenInfo, match: re.Match[str]) -> Span:

@@ -39,6 +39,7 @@ class Item(NamedTuple):
     evidence: tuple[Note, ...]
     fix: Literal["safe", "unsafe"] | None
     fix_summary: str | None
+    held_back: str | None = None  # why the rule's fix cannot be made; reads after "because"
     edits: tuple[Replacement, ...] | None = None  # None unless they were asked for
 
 

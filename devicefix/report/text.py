@@ -1,4 +1,4 @@
-"""Reports for people. The text holds ANSI styles, which the printer drops where they are unwanted."""
+"""Reports for people, with ANSI styles that the printer drops where they are unwanted."""
 
 from __future__ import annotations
 
@@ -48,7 +48,9 @@ def full_entry(item: Item) -> str:
         lines.append(f" {margin} {style('note:', bold=True)} {plain(note.message)} ({place})")
         if note.source and (note.path, note.cell, note.line) != (item.path, item.cell, item.line):
             lines.append(_quoted(note.line, width, _shortened(plain(note.source.strip()))))
-    if item.fix is None:
+    if item.held_back:
+        lines.append(f" {margin} the fix is held back, because {plain(item.held_back)}")
+    elif item.fix is None:
         lines.append(f" {margin} no automatic fix; see `devicefix explain {item.rule}`")
     else:
         label, colour = ("fix:", "green") if item.fix == "safe" else ("unsafe fix:", "yellow")

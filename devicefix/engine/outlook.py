@@ -1,0 +1,57 @@
+"""Describes findings along with what `apply` can do about them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from ..report.items import Item, describe, shown_path
+from ..report.replacements import Replacement, replacements
+from .plan_choice import Choice
+
+if TYPE_CHECKING:
+    from ..config.settings import Settings
+    from ..files.project import Project
+    from ..model.changes import Change
+    from .plan import Plan
+    from .scan import Scan
+
+
+def describe_scan(
+    project: Project, settings: Settings, found: Scan, *, with_edits: bool = False
+) -> list[Item]:
+    """A fix is only as available and as safe as all the fixes that it needs."""
+    cautious = Choice(found, settings._replace(unsafe_fixes=False))
+    bold = Choice(found, settings._replace(unsafe_fixes=True))
+    items = []
+    for finding in found.findings:
+        item = describe(project, finding)._replace(held_back=bold.held.get(finding))
+        if not bold.stands(finding):
+            item = item._replace(fix=None)
+        elif not cautious.stands(finding):
+            item = item._replace(fix="unsafe")
+        if with_edits:
+            from .plan import preview
+
+            changes = preview(project, bold.needs.closure([finding])) if item.fix else ()
+            item = item._replace(edits=tuple(_edits(project, changes)))
+        items.append(item)
+    return items
+
+
+def describe_remaining(project: Project, plan: Plan, *, once_changed: bool) -> list[Item]:
+    """`once_changed` places the findings in the plan's new text, and not in the text as read."""
+    reasons = dict(plan.held)
+    placed = plan.remaining_after if once_changed else plan.remaining
+    if once_changed:
+        project = project.with_overlay(plan.changes)
+    return [
+        describe(project, shown)._replace(held_back=reasons.get(finding))
+        for finding, shown in zip(plan.remaining, placed, strict=True)
+    ]
+
+
+def _edits(project: Project, changes: Sequence[Change]) -> Iterator[Replacement]:
+    for path, before, after, _ in changes:
+        encoding = project.source(path).encoding
+        yield from replacements(shown_path(project, path), before, after, encoding)
