@@ -65,6 +65,10 @@ class Screen:
             baseline = load_baseline(self._project.root / self._settings.baseline)
             self.findings, accepted = baseline.split(self.findings, self._project.text)
             self._withhold(accepted, "in the baseline")
+        # Selection comes last: a fix may bring in an unselected finding, but no other kind.
+        selects = self._settings.selects
+        self._withhold([f for f in self.findings if not selects(f.rule)], "unselected")
+        self.findings = [finding for finding in self.findings if selects(finding.rule)]
 
     def _sort_file(self, path: str, findings: list[Finding], is_complete: bool) -> None:
         source = self._project.source(path)
@@ -75,8 +79,8 @@ class Screen:
         suppressions = read_suppressions(source.text) if path in self._commented else ()
         reported = []
         for finding in findings:
-            if reason := self._switched_off(path, finding.rule):
-                self._withhold([finding], reason)
+            if self._is_ignored(path, finding.rule):
+                self._withhold([finding], "ignored")
             elif any(suppression.covers(finding) for suppression in suppressions):
                 self._withhold([finding], "suppressed")
             else:
@@ -88,14 +92,12 @@ class Screen:
     def _unused(
         self, path: str, suppressions: Iterable[Suppression], findings: list[Finding]
     ) -> Iterator[Finding]:
-        if self._rules is None and not self._switched_off(path, UNUSED_IGNORE):
+        if self._rules is None and not self._is_ignored(path, UNUSED_IGNORE):
             known = all_rule_names(self._settings)  # All have run, selected or not.
             yield from unused_suppressions(path, suppressions, findings, known, lambda _: True)
 
-    def _switched_off(self, path: str, rule: str) -> Reason | None:
-        if not self._settings.selects(rule):
-            return "unselected"
-        return "ignored" if self._settings.ignores_in(path, rule) else None
+    def _is_ignored(self, path: str, rule: str) -> bool:
+        return rule in self._settings.ignore or self._settings.ignores_in(path, rule)
 
     def _withhold(self, findings: Iterable[Finding], reason: Reason) -> None:
         self.withheld += [Withheld(finding, reason) for finding in findings if finding.provides]
