@@ -1,0 +1,253 @@
+"""Works out the new contents of a project's files. Nothing is written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..model.changes import Change, Step
+from ..model.edits import Span
+from ..model.findings import FileError, Finding, Fix, Problem
+from ..plugins.registry import all_rules, load_plugins
+from .plan_choice import Choice, files_of
+from .plan_history import History
+from .plan_result import Held, Plan
+from .plan_rewriting import Outcome, Rewritten, Workshop, as_changes, linked_files, make_fixes
+from .plan_series import Pass, commit_message, explanation, series_of
+from .plan_transforms import run_transform
+from .scan import Progress, Scan, scan
+
+if TYPE_CHECKING:
+    from ..config.settings import Settings
+    from ..files.project import Project
+    from ..model.rules import Rule
+    from ..plugins.kinds import Transform
+
+__all__ = ["Held", "Plan", "Review", "StopReview", "plan_fixes", "preview"]
+
+Review = Callable[[Finding, Sequence[Change]], bool]
+
+MOST_PASSES = 10
+# Analysing the changed files again costs as much as the first time. Past this many bytes of them,
+# only those in which a fix had to wait are analysed again.
+LARGE_CHANGE = 2_000_000
+
+_ONLY_REMOVE = frozenset({"drop_call", "remove_argument", "remove_statement", "drop_unused"})
+
+
+class StopReview(Exception):
+    """Raised by a review to decline this fix and all that it has not been asked about."""
+
+
+def plan_fixes(
+    project: Project,
+    settings: Settings,
+    targets: Iterable[str],
+    *,
+    rules: Sequence[Rule] | None = None,
+    transforms: Sequence[Transform] | None = None,
+    review: Review | None = None,
+    series: bool = False,
+    progress: Progress | None = None,
+) -> Plan:
+    """Fix the findings in `targets`, and then those that the fixes bring to light.
+
+    `rules` replaces the built-in rules and the plug-ins, and `transforms` run after the rules.
+    `review` is asked about each fix, and sees its changes along with those of the fixes it needs.
+    """
+    planner = _Planner(project, settings, frozenset(targets), rules, review)
+    passes = planner.run_rules(progress)
+    steps = []
+    if series and passes:
+        known = all_rules(settings) if rules is None else rules
+        steps = series_of(passes, {rule.name: rule.doc for rule in known})
+    if transforms is None:
+        transforms = load_plugins(settings.plugins).transforms if rules is None else ()
+    for transform in transforms:
+        if settings.selects(transform.name):
+            step = planner.run_transform(transform)
+            steps += [step] if series and step.changes else []
+    return planner.result(steps)
+
+
+def preview(project: Project, findings: Iterable[Finding]) -> tuple[Change, ...]:
+    """The changes of these fixes alone, or none if they cannot be made."""
+    return _preview(Workshop(project), list(findings))
+
+
+def _preview(workshop: Workshop, findings: Sequence[Finding]) -> tuple[Change, ...]:
+    return _changes(workshop.attempt(findings)[0], linked_files(findings))
+
+
+def _changes(files: dict[str, Rewritten], links: Iterable[set[str]] = ()) -> tuple[Change, ...]:
+    return as_changes(((path, file.before, file.after) for path, file in files.items()), links)
+
+
+class _Planner:
+    """Findings are kept as they stand in the original files, whichever pass met them."""
+
+    def __init__(
+        self,
+        project: Project,
+        settings: Settings,
+        targets: frozenset[str],
+        rules: Sequence[Rule] | None,
+        review: Review | None,
+    ) -> None:
+        self._project, self._settings, self._targets = project, settings, targets
+        self._rules, self._review = rules, review
+        self._history = History()
+        self._links: list[set[str]] = []
+        self._problems: set[Problem] = set()
+        self._originals: dict[Finding, Finding] = {}  # for the findings of the latest scan
+        self._met: dict[Finding, None] = {}
+        self._open: dict[Finding, str | None] = {}  # with the reason why its fix is held back
+        self._reported: dict[Finding, str | None] = {}
+        self._made: dict[Finding, Fix | None] = {}
+        self._answers: dict[Finding, bool] = {}
+        self._review_stopped = False
+
+    def run_rules(self, progress: Progress | None) -> list[Pass]:
+        settings, targets, rules = self._settings, self._targets, self._rules
+        found = scan(self._project, settings, targets, rules=rules, progress=progress)
+        passes: list[Pass] = []
+        analysed = self._project
+        stale: set[str] = set()
+        while True:
+            self._take_stock(found, stale)
+            choice = self._choose(found, stale)
+            if len(passes) == MOST_PASSES:
+                choice.hold(dict.fromkeys(choice.chosen, "the fixes keep leading to new findings"))
+            workshop = Workshop(self._current())
+            if self._review:
+                choice.review(partial(self._accepts, workshop))
+            outcome = make_fixes(workshop, choice)
+            self._record(outcome, choice)
+            if not outcome.files:
+                return passes
+            passes.append(Pass(workshop, outcome))
+            stale |= outcome.files.keys()
+            due = self._due_for_rescan(stale, outcome, choice)
+            if not due:
+                return passes
+            stale -= due
+            analysed = analysed.with_overlay(
+                {path: self._history.files[path].after for path in due}
+            )
+            found = scan(analysed, settings, targets, rules=rules, earlier=found)
+
+    def _current(self) -> Project:
+        files = self._history.files
+        return self._project.with_overlay({path: file.after for path, file in files.items()})
+
+    def _due_for_rescan(self, stale: set[str], outcome: Outcome, choice: Choice) -> set[str]:
+        if sum(len(self._history.files[path].after) for path in stale) <= LARGE_CHANGE:
+            return set(stale)
+        waiting = choice.needs.closure(outcome.deferred)
+        return stale & {*files_of(waiting), *(finding.path for finding in waiting)}
+
+    def _take_stock(self, found: Scan, stale: set[str]) -> None:
+        """Match the findings of a scan with those of the earlier ones."""
+        history = self._history
+        self._problems.update(found.problems)
+        known = {history.identity(f, is_original=True): f for f in self._met if f.path not in stale}
+        self._originals = {}
+        for finding in (*found.findings, *(entry.finding for entry in found.withheld)):
+            if finding.path not in stale:
+                twin = known.pop(history.identity(finding, is_original=False), None)
+                self._originals[finding] = twin or history.move(finding, "backward")
+        self._met.update(dict.fromkeys(self._originals.values()))
+        self._open = {each: why for each, why in self._open.items() if each.path in stale}
+        self._open.update((self._originals[f], None) for f in found.findings if f.path not in stale)
+
+    def _choose(self, found: Scan, stale: set[str]) -> Choice:
+        choice = Choice(found, self._settings)
+        outdated = (f for f in choice.chosen if f.path in stale or files_of([f]) & stale)
+        choice.hold(dict.fromkeys(outdated, "its file has changed; run devicefix again"))
+        choice.keep_within(self._why_untouchable)
+        futile = (f for f in choice.chosen if _repeats(f.fix, self._made.get(self._originals[f])))
+        choice.hold(dict.fromkeys(futile, "it has been made once, and the finding is still there"))
+        return choice
+
+    def _why_untouchable(self, path: str) -> str | None:
+        if path not in self._targets:
+            return "is outside the targets"
+        try:
+            return "is generated" if self._project.source(path).generated else None
+        except FileError as error:
+            return str(error)
+
+    def _accepts(self, workshop: Workshop, finding: Finding, group: Collection[Finding]) -> bool:
+        original = self._originals[finding]
+        if original not in self._answers:
+            changes = () if self._review_stopped else _preview(workshop, list(group))
+            # A fix that cannot be made is let through, so that the cause gets reported.
+            if not changes and not self._review_stopped:
+                return True
+            self._answers[original] = self._ask(original, changes)
+        return self._answers[original]
+
+    def _ask(self, finding: Finding, changes: Sequence[Change]) -> bool:
+        try:
+            return not self._review_stopped and (not self._review or self._review(finding, changes))
+        except StopReview:
+            self._review_stopped = True
+            return False
+
+    def _record(self, outcome: Outcome, choice: Choice) -> None:
+        for finding, reason in choice.held.items():
+            if self._originals.get(finding) in self._open:
+                self._open[self._originals[finding]] = reason
+        for finding in outcome.fixed if outcome.files else ():
+            self._made[self._originals[finding]] = finding.fix
+            self._open.pop(self._originals[finding], None)
+        self._problems.update(outcome.problems)
+        self._links += linked_files(outcome.fixed)
+        self._history.record(outcome.files)
+        self._reported.update(self._open)
+
+    def run_transform(self, transform: Transform) -> Step:
+        name, broken = transform.name, {problem.path for problem in self._problems}
+        paths = (
+            p for p in sorted(self._targets - broken) if not self._settings.ignores_in(p, name)
+        )
+        files, problems = run_transform(transform, self._current(), paths)
+        self._problems.update(problems)
+        for path, file in list(files.items()):
+            finding = Finding(
+                name, path, Span(1, 0, 1, 0), transform.summary, fix=Fix(transform.summary, ())
+            )
+            if not self._ask(finding, _changes({path: file})):
+                del files[path]
+        self._history.record(files)
+        return Step(
+            name, commit_message(f"Apply {name}", explanation(transform.doc)), _changes(files)
+        )
+
+    def result(self, steps: Iterable[Step]) -> Plan:
+        remaining = sorted(self._open, key=_position)
+        fixed = (each for each in {**self._reported, **self._made} if each not in self._open)
+        return Plan(
+            _changes(self._history.files, self._links),
+            tuple(steps),
+            tuple(sorted(fixed, key=_position)),
+            tuple(remaining),
+            tuple(sorted(self._problems)),
+            tuple(Held(each, reason) for each in remaining if (reason := self._open[each])),
+            tuple(self._history.move(each, "forward") for each in remaining),
+        )
+
+
+def _position(finding: Finding) -> tuple[str, Span, str]:
+    return finding.path, finding.span, finding.rule
+
+
+def _repeats(fix: Fix | None, earlier: Fix | None) -> bool:
+    """Whether the fix would add once more what has already failed to end the finding."""
+
+    def additions(each: Fix | None) -> list[tuple[str, str]]:
+        edits = each.edits if each else ()
+        return [(edit.kind, edit.text) for edit in edits if edit.kind not in _ONLY_REMOVE]
+
+    return bool(additions(fix)) and additions(fix) == additions(earlier)

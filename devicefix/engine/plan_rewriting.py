@@ -1,0 +1,144 @@
+"""Rewrites the files of a set of fixes. A fix is made in all of its files or in none."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ..files.project import Project
+from ..model.changes import Change
+from ..model.edits import Edit
+from ..model.findings import FileError, Finding, Problem
+from ..rewrite.apply import Rejection, Rewriter
+from ..rewrite.draft import Draft
+from ..rewrite.splices import Splice
+from .collector import collect_if_due, collector_paused
+from .plan_choice import Choice, Needs, files_of, place
+
+
+class Rewritten(NamedTuple):
+    before: bytes
+    after: bytes
+    splices: list[Splice]
+
+
+class Setback(NamedTuple):
+    """Why the fix of a finding could not be made."""
+
+    reason: str
+    rival: Finding | None = None  # the finding whose fix took precedence
+    problem: Problem | None = None
+
+
+class Workshop:
+    """Rewrites one state of the project, and remembers each file's last result."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._rewriter = Rewriter(project)
+        self._last: dict[str, tuple[list[Finding], Rewritten]] = {}
+
+    def attempt(
+        self, findings: Sequence[Finding]
+    ) -> tuple[dict[str, Rewritten], dict[Finding, Setback]]:
+        """The files with all of these fixes. They are of use only if there is no setback."""
+        by_path: dict[str, list[Finding]] = defaultdict(list)
+        for finding in findings:
+            for path in files_of([finding]):
+                by_path[path].append(finding)
+        setbacks: dict[Finding, Setback] = {}
+        drafts: dict[str, Draft] = {}
+        with collector_paused():
+            for path, here in sorted(by_path.items()):
+                if path in self._last and self._last[path][0] == here:
+                    continue
+                result = self._draft(path, here)
+                if isinstance(result, Draft):
+                    drafts[path] = result
+                else:
+                    setbacks.update(result)
+                collect_if_due()
+        self._rewriter.format(drafts.values())
+        for path, draft in drafts.items():
+            try:
+                splices = draft.splices()
+                rewritten = Rewritten(draft.source.data, draft.source.encode(splices), splices)
+                self._last[path] = by_path[path], rewritten
+            except FileError as error:
+                setbacks.update(_failure(path, by_path[path], str(error)))
+        files = {} if setbacks else {path: self._last[path][1] for path in sorted(by_path)}
+        return {path: file for path, file in files.items() if file.before != file.after}, setbacks
+
+    def _draft(self, path: str, findings: list[Finding]) -> Draft | dict[Finding, Setback]:
+        try:
+            result = self._rewriter.draft(
+                self.project.source(path), [_edits_in(path, finding) for finding in findings]
+            )
+        except FileError as error:
+            return _failure(path, findings, str(error))
+        except Exception as error:  # One file's surprise must not end the run.
+            return _failure(path, findings, f"cannot be rewritten: internal error: {error!r}")
+        if isinstance(result, Draft):
+            return result
+        return {findings[index]: _setback(each, findings) for index, each in result.items()}
+
+
+def _edits_in(path: str, finding: Finding) -> list[Edit]:
+    return [edit for edit in finding.fix.edits if edit.path == path] if finding.fix else []
+
+
+def _failure(path: str, findings: Iterable[Finding], cause: str) -> dict[Finding, Setback]:
+    return dict.fromkeys(findings, Setback(f"{path} {cause}", problem=Problem(path, cause)))
+
+
+def _setback(rejection: Rejection, findings: Sequence[Finding]) -> Setback:
+    if rejection.rival is None:
+        return Setback(rejection.reason)
+    rival = findings[rejection.rival]
+    return Setback(f"the fix of {place(rival)} changes the same code", rival)
+
+
+class Outcome(NamedTuple):
+    fixed: list[Finding]
+    files: dict[str, Rewritten]
+    deferred: list[Finding]  # These lost a conflict, and may be possible on the new text.
+    problems: list[Problem]
+
+
+def make_fixes(workshop: Workshop, choice: Choice) -> Outcome:
+    """Withdraw the fixes that fail, with all that need them, until the rest go through."""
+    deferred: list[Finding] = []
+    problems: set[Problem] = set()
+    while True:
+        chosen = choice.chosen
+        files, setbacks = workshop.attempt(chosen)
+        if not setbacks:
+            return Outcome(chosen, files, deferred, sorted(problems))
+        problems.update(setback.problem for setback in setbacks.values() if setback.problem)
+        choice.hold({each: why.reason for each, why in setbacks.items() if why.rival is None})
+        for finding in chosen:
+            setback = setbacks.get(finding)
+            if setback and setback.rival and choice.stands(setback.rival):
+                deferred += choice.needs.dependents([finding])
+                choice.hold({finding: setback.reason})
+
+
+def linked_files(findings: Sequence[Finding]) -> list[set[str]]:
+    """The sets of files that must change together."""
+    sets = (files_of(group) for group in Needs(findings).groups(findings))
+    return [paths for paths in sets if len(paths) > 1]
+
+
+def as_changes(
+    contents: Iterable[tuple[str, bytes, bytes]], links: Iterable[set[str]]
+) -> tuple[Change, ...]:
+    changed = {path: (before, after) for path, before, after in contents if before != after}
+    partners: dict[str, set[str]] = defaultdict(set)
+    for paths in links:
+        for path in paths:
+            partners[path] |= paths
+    return tuple(
+        Change(path, *changed[path], tuple(sorted((partners[path] - {path}) & changed.keys())))
+        for path in sorted(changed)
+    )

@@ -1,0 +1,1 @@
+"""Turns edits into new text. Only the statements that change are touched."""
