@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from ..model.findings import UsageError
 from .errors import BotError
 from .git import Git
 from .log import Log
@@ -32,10 +33,9 @@ class Commit(NamedTuple):
 
 
 class Clone:
-    """`scratch` is a folder that goes away with the clone."""
-
     def __init__(self, git: Git, scratch: Path) -> None:
-        self.git, self.scratch = git, scratch
+        self.git, self._scratch = git, scratch
+        self.export_folder = scratch / "files"
 
     def borrow(self, checkout: Path) -> None:
         """Copy a checkout's commit, so that later fetches download only what differs."""
@@ -99,7 +99,7 @@ class Clone:
         """The three-way merge of one file, or None if it conflicts."""
         if ours in (common, theirs):
             return theirs
-        files = [self.scratch / name for name in ("ours", "common", "theirs")]
+        files = [self._scratch / name for name in ("ours", "common", "theirs")]
         for file, data in zip(files, (ours, common, theirs), strict=True):
             file.write_bytes(data)
         done = self.git.attempt("merge-file", "--stdout", *map(str, files))
@@ -127,4 +127,8 @@ def temporary_clone(url: str, credentials: Credentials, log: Log) -> Iterator[Cl
         git = Git(scratch / "clone.git", url, credentials, log)
         git.folder.mkdir()
         git.run("init", "-q", "--bare", "--template=")
-        yield Clone(git, scratch)
+        clone = Clone(git, scratch)
+        try:
+            yield clone
+        except UsageError as error:  # such as bad settings; the temporary path helps nobody
+            raise BotError(str(error).replace(f"{clone.export_folder}{os.sep}", "")) from None

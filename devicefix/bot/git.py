@@ -97,6 +97,7 @@ class Git:
             **_configuration(),
             "GIT_DIR": str(self.folder),
             "GIT_ALLOW_PROTOCOL": "https:http:ssh:file",
+            "GIT_NO_LAZY_FETCH": "1",  # a partial checkout would run its own fetch
             "GIT_TERMINAL_PROMPT": "0",
             "LC_ALL": "C",  # its messages are matched
         }

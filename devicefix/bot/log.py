@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+_SHORTEST_SECRET = 8  # No real token is shorter, and hiding a placeholder would garble a diff.
+
 
 def printable(text: str) -> str:
     """Spell out control characters, so that text from a repository stays on its one line."""
@@ -15,7 +17,8 @@ class Log:
         self._secrets: set[str] = set()
 
     def hide(self, secret: str) -> None:
-        self._secrets.add(secret)
+        if len(secret) >= _SHORTEST_SECRET:
+            self._secrets.add(secret)
 
     def redact(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):
@@ -25,6 +28,12 @@ class Log:
     def say(self, message: str) -> None:
         """Write one line to stderr."""
         print(printable(self.redact(message)), file=sys.stderr, flush=True)
+
+    def say_traceback(self) -> None:
+        import traceback
+
+        for line in traceback.format_exc().splitlines():
+            self.say(line)
 
     def show(self, output: str | bytes) -> None:
         """Write to stdout. Bytes, such as a diff of a latin-1 file, stay as they are."""

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import traceback
 from collections import Counter
 from typing import NamedTuple
 
-from ..model.findings import UsageError
 from .errors import BotError, FatalError
 from .forge import Repository
 from .session import Action, Outcome, Session
@@ -35,9 +33,8 @@ def keep_up_all(session: Session, account: str, shard: Shard, max_new: int) -> T
         except (FatalError, BrokenPipeError):
             raise
         except Exception as error:
-            if not isinstance(error, BotError | UsageError | OSError):
-                for line in traceback.format_exc().splitlines():
-                    log.say(line)
+            if not isinstance(error, BotError | OSError):
+                log.say_traceback()
             log.say(f"{repository.name}: error: {error}")
             tally.failures.append(repository.name)
         else:

@@ -6,14 +6,13 @@ import os
 import posixpath
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any, NamedTuple
 
 from ..config.file import OWN_FILE, SHARED_FILE
 from ..config.settings import DEFAULT_BASELINE, Settings, load_settings
 from ..files.discovery import SUFFIXES
 from ..files.project import Project
-from ..model.findings import Problem, UsageError
+from ..model.findings import Problem
 from .clone import Blob, Clone
 from .errors import BotError
 
@@ -32,10 +31,9 @@ class Snapshot(NamedTuple):
 
 def take_snapshot(clone: Clone, commit: str, overrides: Mapping[str, Any]) -> Snapshot:
     """No link, cache or plug-in of the repository comes along."""
-    files = clone.files(commit)
-    root = Path(mkdtemp(dir=clone.scratch))
+    files, root = clone.files(commit), clone.export_folder
     # This ends the search for ignore files, which would go on above the folder.
-    (root / ".git").mkdir()
+    (root / ".git").mkdir(parents=True)
     (root / ".git" / "HEAD").touch()
     wanted = {
         path: blob
@@ -43,10 +41,7 @@ def take_snapshot(clone: Clone, commit: str, overrides: Mapping[str, Any]) -> Sn
         if path.endswith(SUFFIXES) or posixpath.basename(path) in _LANDMARKS
     }
     unwritten = _export(clone, wanted, root)
-    try:
-        settings = load_settings(root, **overrides)._replace(use_cache=False, plugins=())
-    except UsageError as error:
-        raise BotError(str(error).replace(f"{root}{os.sep}", "")) from None
+    settings = load_settings(root, **overrides)._replace(use_cache=False, plugins=())
     if settings.baseline is not None:
         baseline = posixpath.normpath(settings.baseline)
         if baseline not in files or not _stays_inside(baseline):

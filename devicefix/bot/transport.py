@@ -21,6 +21,10 @@ from .remedies import api_remedy
 TIMEOUT_SECONDS = 30
 _MAX_REDIRECTS = 5
 _NEXT_PAGE = re.compile(r'<([^>]+)>;\s*rel="next"')
+_UNTRUSTED_SERVER = (
+    "The server's certificate is not trusted. Check --api-url, or point REQUESTS_CA_BUNDLE and "
+    "GIT_SSL_CAINFO at its certificate authority."
+)
 
 Json = dict[str, Any]
 
@@ -139,6 +143,8 @@ class Transport:
                     verb, path, query, headers, body
                 )
             except OSError as error:
+                if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                    raise FatalError(_UNTRUSTED_SERVER) from None
                 raise _TransientError(f"{type(error).__name__}: {error}") from None
             except RuntimeError as error:
                 raise FatalError(

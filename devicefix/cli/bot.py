@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import sys
-import traceback
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -174,8 +173,7 @@ def command(
     except (UsageError, OSError):
         raise
     except Exception:
-        for line in traceback.format_exc().splitlines():
-            log.say(line)
+        log.say_traceback()  # not left to the caller, which does not know the secrets
         log.say("devicefix crashed. This is a bug; please report it with the text above.")
     sys.exit(FAILED)
 

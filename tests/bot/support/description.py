@@ -81,6 +81,8 @@ def complete(schema, value):
         return [complete(schema["items"], item) for item in value]
     if not isinstance(value, dict):
         return value
+    for part in schema.get("allOf", ()):
+        value = complete(part, value)
     properties = schema.get("properties", {})
     absent = (name for name in schema.get("required", ()) if name not in value)
     given = {name: complete(properties.get(name, {}), item) for name, item in value.items()}
@@ -91,9 +93,9 @@ def placeholder(schema):
     schema = (schema.get("anyOf") or schema.get("oneOf") or [schema])[0]
     if "enum" in schema:
         return schema["enum"][0]
-    if schema.get("nullable"):
-        return None
-    return complete(schema, {}) if schema["type"] == "object" else PLACEHOLDERS[schema["type"]]
+    if "allOf" in schema or schema["type"] == "object":
+        return complete(schema, {})
+    return None if schema.get("nullable") else PLACEHOLDERS[schema["type"]]
 
 
 def template_pattern(template):

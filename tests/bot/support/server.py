@@ -38,6 +38,7 @@ class FakeGitHub(ThreadingHTTPServer):
         self.tokens, self.token_lifetime, self.app_key = {TOKEN: float("inf")}, 3600, None
         self.read_only, self.page_size, self.largest_patch = False, 100, 10**6
         self.requests, self.violations, self.staged = [], [], []
+        self.tls = None
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
     def add(self, files, name="acme/app", **traits):
@@ -65,6 +66,10 @@ class FakeGitHub(ThreadingHTTPServer):
         lines, self.requests = self.requests, []
         reads = re.compile("^GET|upload-pack|access_tokens")
         return [line for line in lines if not reads.search(line)]
+
+    def get_request(self):
+        client, address = super().get_request()
+        return self.tls.wrap_socket(client, server_side=True) if self.tls else client, address
 
     def handle_error(self, request, client_address):
         """A client that was killed or timed out is no news."""
