@@ -4,9 +4,11 @@ The names in `__all__` are the whole public interface; every submodule is intern
 first use, so that the command line and the simulator's child processes start fast.
 """
 
-from typing import TYPE_CHECKING
+TYPE_CHECKING = False  # No import may come before `__main__` takes the project off the path.
 
 if TYPE_CHECKING:
+    import codemods as codemods  # Installed as devicefix.codemods, which checkers cannot see.
+
     from .api import (
         Evidence,
         FileError,

@@ -127,4 +127,5 @@ def _overrides(options: Options) -> dict[str, Any]:
 
 
 def _strings(value: Any) -> tuple[str, ...]:
-    return tuple(map(os.fspath, [value] if isinstance(value, str | os.PathLike) else value))
+    values = [value] if isinstance(value, str | os.PathLike) else value
+    return tuple(os.fspath(each) for each in values)

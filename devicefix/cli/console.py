@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
+from time import monotonic
 from typing import TextIO
 
 import click
@@ -54,7 +54,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     if not _is_terminal(sys.stderr):
         yield None
         return
-    due = time.monotonic() + _QUIET_SECONDS
+    due = monotonic() + _QUIET_SECONDS
     width = 0
 
     def draw(line: str) -> None:
@@ -67,8 +67,8 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
         nonlocal due
         if done >= total:
             draw("")
-        elif time.monotonic() >= due:
-            due = time.monotonic() + _REDRAW_SECONDS
+        elif monotonic() >= due:
+            due = monotonic() + _REDRAW_SECONDS
             bar = "#" * (_BAR_WIDTH * done // total)
             draw(f"[{bar:<{_BAR_WIDTH}}] {done}/{total} files")
 

@@ -28,10 +28,10 @@ def read_configuration(root: Path) -> dict[str, Any]:
                 f"{path}: a project cannot name plug-ins, as they are code that would run unasked."
                 " Install them as packages, or pass --plugin FILE."
             )
-        if key not in _READERS:
-            raise UsageError(f"{path}: unknown key '{key}'. {suggestion(key, _READERS)}")
+        if key not in KEYS:
+            raise UsageError(f"{path}: unknown key '{key}'. {suggestion(key, KEYS)}")
         try:
-            values[key.replace("-", "_")] = _READERS[key](value)
+            values[key.replace("-", "_")] = KEYS[key](value)
         except ValueError as expected:
             raise UsageError(f"{path}: '{key}' must be {expected}, not {value!r}.") from None
     return values
@@ -107,7 +107,7 @@ def _file_name(value: object) -> str:
     return value
 
 
-_READERS: dict[str, Callable[[object], object]] = {
+KEYS: dict[str, Callable[[object], object]] = {
     "select": _selection,
     "ignore": _strings,
     "exclude": _strings,

@@ -95,7 +95,7 @@ def unused_suppressions(
         hidden = {finding.rule for finding in findings if suppression.covers(finding)}
         complaints = []
         if suppression.rules is None:
-            if not hidden and all(map(has_run, known_rules)):
+            if not hidden:
                 complaints.append("This comment hides no finding; remove it.")
         elif not suppression.rules:
             complaints.append("This comment names no rule; write `ignore[rule]`.")

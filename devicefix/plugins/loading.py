@@ -110,7 +110,7 @@ def _is_borrowed_class(value: object, module: ModuleType) -> bool:
     """Whether it is an imported class or the base of another, and so no step of its own."""
     if not isinstance(value, type):
         return False
-    heirs = type.__subclasses__(value)
+    heirs: list[type] = type.__subclasses__(value)
     return value.__module__ != module.__name__ or any(
         heir.__module__ == module.__name__ for heir in heirs
     )

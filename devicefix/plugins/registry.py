@@ -40,6 +40,11 @@ def selectable_names(settings: Settings) -> list[str]:
     return [*all_rule_names(settings), UNUSED_IGNORE, *(step.name for step in transforms)]
 
 
+def can_report(settings: Settings, name: str) -> bool:
+    """Whether a scan can give findings of this name. A transform has none."""
+    return name in all_rule_names(settings) and (name != "pin-device" or bool(settings.pin_device))
+
+
 def require_known_rules(settings: Settings) -> None:
     """Raise `UsageError` if the settings name a rule that does not exist."""
     known = selectable_names(settings)

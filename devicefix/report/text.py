@@ -35,7 +35,7 @@ def concise_report(items: Iterable[Item]) -> str:
 
 
 def full_entry(item: Item) -> str:
-    width = len(str(max(place.line for place in (item, *item.evidence))))
+    width = len(str(max([item.line, *(note.line for note in item.evidence)])))
     margin = " " * width
     source, start, length = _marked_part(item)
     lines = [
@@ -51,7 +51,7 @@ def full_entry(item: Item) -> str:
     if item.held_back:
         lines.append(f" {margin} the fix is held back, because {plain(item.held_back)}")
     elif item.fix is None:
-        lines.append(f" {margin} no automatic fix; see `devicefix explain {item.rule}`")
+        lines.append(f" {margin} no automatic fix")
     else:
         label, colour = ("fix:", "green") if item.fix == "safe" else ("unsafe fix:", "yellow")
         summary = plain(item.fix_summary or "")
