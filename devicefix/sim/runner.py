@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -15,9 +16,19 @@ from typing import IO, NamedTuple
 from ..model.findings import UsageError
 from .machine import Machine, Session
 from .records import Event, Mismatch, read_events
-from .startup import is_about_devices
 
 INSTALL_ADVICE = "simulated GPUs need PyTorch. Install it with: pip install 'devicefix[sim]'"
+_ABOUT_DEVICES = re.compile(r"device|cuda|offloaded|meta tensor|`accelerate`", re.IGNORECASE)
+_ABOUT_OTHER_THINGS = (
+    "Unsupported",
+    "NameError",
+    "ImportError",
+    "ModuleNotFound",
+    "OSError",
+    "FileNotFound",
+    "PermissionError",
+    "SyntaxError",
+)
 
 
 class Outcome(NamedTuple):
@@ -44,22 +55,27 @@ class Outcome(NamedTuple):
     @property
     def mismatches(self) -> list[Mismatch]:
         """The faults of placement. Those that a program caught and outlived are its own affair."""
-        seen = [each for each in self._of_kind("mismatch") if each.survived or not self.passed]
+        crashes = [(each.text, each.mismatch) for each in self.events if each.kind == "crash"]
+        seen = self._of_kind("mismatch")
         raised = [each for each in seen if not each.survived]
-        return seen + [
-            crash
-            for crash in self.crashes
-            if is_about_devices(crash.error)
-            and not any(_is_echo(crash, mismatch) for mismatch in raised)
-        ]
+        found = [each for each in seen if each.survived]
+        if not crashes:  # a test runner, say, has caught them and failed
+            return found if self.passed else seen
+        for text, crash in crashes:
+            echoed = [each for each in raised if each.error in text]
+            same_place = [each for each in echoed if crash and each.stack == crash.stack]
+            if echoed:
+                found += same_place or echoed
+            elif crash and _is_about_devices(crash.error):
+                found.append(crash)
+        return list(dict.fromkeys(found))
 
     def _of_kind(self, kind: str) -> list[Mismatch]:
         return [event.mismatch for event in self.events if event.kind == kind and event.mismatch]
 
 
-def _is_echo(crash: Mismatch, mismatch: Mismatch) -> bool:
-    """Threads and workers pass an error on in other words, or from another stack."""
-    return crash.error == mismatch.error or not set(crash.stack[:1]).isdisjoint(mismatch.stack)
+def _is_about_devices(error: str) -> bool:
+    return not error.startswith(_ABOUT_OTHER_THINGS) and bool(_ABOUT_DEVICES.search(error))
 
 
 def require_torch() -> None:
@@ -79,7 +95,9 @@ def open_session(machine: Machine, root: Path, original: Path | None = None) -> 
     with tempfile.TemporaryDirectory(prefix="devicefix-") as folder:
         journal = Path(folder, "journal")
         journal.touch()
-        yield Session(machine, os.path.realpath(root), str(journal), original and str(original))
+        yield Session(
+            machine, os.path.realpath(root), str(journal), str(original) if original else None
+        )
 
 
 def run_attached(

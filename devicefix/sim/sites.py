@@ -48,6 +48,7 @@ class SiteFinder:
         stack: list[Site] = []
         dependency = None
         called: list[str] = []  # the dependency's functions, innermost first
+        moves = False
         for frame, line in frames:
             owner, path = self.classify(frame)
             if owner == "user":
@@ -55,8 +56,12 @@ class SiteFinder:
             elif owner == "dependency" and not stack:
                 dependency = dependency or Site(path, line or 0)
                 called.append(frame.f_code.co_name)
+            elif owner == "torch" and not stack and not called:
+                moves = moves or frame.f_code.co_name in _MOVES
         # `model.to(...)` is the user's move, though a library and its decorator carry it out.
-        is_own_move = bool(stack) and not _MOVES.isdisjoint(called[-2:])
+        is_own_move = bool(stack) and (
+            (moves and called == ["wrapper"]) or not _MOVES.isdisjoint(called[-2:])
+        )
         return tuple(stack), None if is_own_move else dependency
 
     def here(self) -> tuple[tuple[Site, ...], Site | None]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -12,8 +11,6 @@ from .imports import after_import
 from .machine import Session
 from .records import Event, Mismatch, append_event
 from .sites import OWN_FOLDER, SiteFinder, is_within
-
-_ABOUT_DEVICES = re.compile(r"device|cuda|offloaded|meta tensor|accelerate", re.IGNORECASE)
 
 
 class _Process:
@@ -61,16 +58,16 @@ def record(event: Event) -> None:
     append_event(process.session.journal, event)
 
 
-def record_crash(error: BaseException) -> None:
-    """Record an exception that ended the program or a test."""
+def summarise(error: BaseException) -> str:
     first_line = str(error).strip().partition("\n")[0]
-    text = f"{type(error).__name__}: {first_line}"
+    return f"{type(error).__name__}: {first_line}"
+
+
+def _record_crash(error: BaseException) -> None:
+    """The event's text is the whole chain, since workers pass an error on inside another."""
     stack, dependency = process.sites.locate(reversed(list(traceback.walk_tb(error.__traceback__))))
-    record(Event("crash", text, Mismatch(text, stack, dependency)))
-
-
-def is_about_devices(error: str) -> bool:
-    return not error.startswith("Unsupported") and bool(_ABOUT_DEVICES.search(error))
+    chain = "".join(traceback.format_exception(type(error), error, None, limit=0))
+    record(Event("crash", chain, Mismatch(summarise(error), stack, dependency)))
 
 
 def _start_runtime(torch: ModuleType) -> None:
@@ -83,7 +80,7 @@ def _start_runtime(torch: ModuleType) -> None:
 def _reporting(show: Callable[..., object]) -> Callable[..., None]:
     def hook(kind: type[BaseException], error: BaseException, tail: TracebackType | None) -> None:
         if isinstance(error, Exception):
-            record_crash(error)
+            _record_crash(error)
         error.__traceback__ = _without_own_frames(tail)
         show(kind, error, error.__traceback__)
 

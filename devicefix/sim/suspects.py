@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING
 
 from ..model.findings import FileError, Finding
 from ..model.rules import Rule
@@ -70,20 +71,17 @@ def with_partners(chosen: Iterable[Finding], findings: Sequence[Finding]) -> lis
 def vouch_for(rules: Iterable[Rule], findings: Iterable[Finding], *, only: bool) -> list[Rule]:
     """Rules for which the fixes of these findings count as safe, and if asked, no others exist."""
     identities = frozenset(map(_identity, findings))
-    return [rule._replace(check=_Vouching(rule.check, identities, only)) for rule in rules]
+    return [rule._replace(check=partial(_vouch, rule, identities, only)) for rule in rules]
 
 
-class _Vouching(NamedTuple):
-    check: Callable[[FileFacts], Iterable[Finding]]
-    identities: frozenset[object]
-    only: bool
-
-    def __call__(self, facts: FileFacts) -> Iterator[Finding]:
-        for finding in self.check(facts):
-            if finding.fix and _identity(finding) in self.identities:
-                yield finding._replace(fix=finding.fix._replace(safe=True))
-            else:
-                yield finding._replace(fix=None) if self.only else finding
+def _vouch(
+    rule: Rule, vouched: frozenset[object], only: bool, facts: FileFacts
+) -> Iterator[Finding]:
+    for finding in rule.check(facts):
+        if finding.fix and _identity(finding) in vouched:
+            yield finding._replace(fix=finding.fix._replace(safe=True))
+        else:
+            yield finding._replace(fix=None) if only else finding
 
 
 def _identity(finding: Finding) -> object:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING
 
 from ..model.edits import Edit, Editor, span_of
 from ..model.findings import Evidence, Finding, Fix
@@ -38,19 +39,16 @@ Safe: the operation failed as written, and the move does nothing where the devic
 
 
 def trace_rule(mismatches: Iterable[Mismatch]) -> Rule:
-    return Rule(NAME, _DOC, _Check(tuple(mismatches)))
+    return Rule(NAME, _DOC, partial(_check, tuple(mismatches)))
 
 
-class _Check(NamedTuple):
-    mismatches: tuple[Mismatch, ...]
-
-    def __call__(self, facts: FileFacts) -> Iterator[Finding]:
-        for mismatch in _independent(self.mismatches):
-            repair = mismatch.repair
-            if repair and repair.target.path == facts.path:
-                operand = find(facts.tree, repair.target)
-                if operand is not None:
-                    yield _finding(facts, mismatch, repair, operand)
+def _check(mismatches: Iterable[Mismatch], facts: FileFacts) -> Iterator[Finding]:
+    for mismatch in _independent(mismatches):
+        repair = mismatch.repair
+        if repair and repair.target.path == facts.path:
+            operand = find(facts.tree, repair.target)
+            if operand is not None:
+                yield _finding(facts, mismatch, repair, operand)
 
 
 def _independent(mismatches: Iterable[Mismatch]) -> Iterator[Mismatch]:

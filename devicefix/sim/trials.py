@@ -41,9 +41,8 @@ class Bench(NamedTuple):
     announce: Callable[[str], None]
 
     def run(self, machine: Machine, *, patched: bool) -> Trial:
-        self.announce(
-            f"running the {'patched' if patched else 'original'} code on {describe_machine(machine)}"
-        )
+        side = "patched" if patched else "original"
+        self.announce(f"running the {side} code on {describe_machine(machine)}")
         root, cwd = self.project.root, Path.cwd().resolve()
         with tempfile.TemporaryDirectory(prefix="devicefix-", ignore_cleanup_errors=True) as folder:
             copy = Path(folder).resolve() / (root.name or "project")

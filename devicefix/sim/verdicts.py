@@ -54,11 +54,11 @@ class _Case(NamedTuple):
                 return broken
         if after.passed:
             return self._check_output(single)
-        if not after.outcome.mismatches and _error(after) != _error(before):
-            # A new kind of failure is the patch's doing only if the original gets past it.
-            if single or self._tolerant(patched=False).passed:
-                reason = f"It now fails in a way that the original does not: {after.failure}"
-                return Verdict("broken by the patch", reason, before, after)
+        is_new_kind = not after.outcome.mismatches and _error(after) != _error(before)
+        # Such a failure is the patch's doing only if the original can get past it.
+        if is_new_kind and (single or self._tolerant(patched=False).passed):
+            reason = f"It now fails in a way that the original does not: {after.failure}"
+            return Verdict("broken by the patch", reason, before, after)
         return self._still_failing()
 
     def _still_failing(self) -> Verdict:
@@ -91,11 +91,10 @@ class _Case(NamedTuple):
                     f"but is another on {describe_machine(self.after.machine)}."
                 )
             return Verdict("fixed", reason, self.before, self.after)
-        if self._difference(reference, self.after):
-            # The tolerant machine draws other random numbers.
-            if broken := self._regression(reference, self._tolerant(patched=True)):
-                return broken
-        return self._say("fixed", reference)
+        if not self._difference(reference, self.after):
+            return self._say("fixed", reference)
+        patched = self._tolerant(patched=True)  # that machine draws other random numbers
+        return self._regression(reference, patched) or self._say("fixed", reference)
 
     def _regression(self, original: Trial, patched: Trial) -> Verdict | None:
         where = describe_machine(original.machine)

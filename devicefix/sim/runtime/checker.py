@@ -12,7 +12,7 @@ from .labels import label_new, label_of, tensors_in, unobserved
 from .operators import Conflict, judge
 
 
-class _Mode(TorchDispatchMode):
+class _Mode(TorchDispatchMode):  # type: ignore[no-untyped-call]
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         return False  # spares the slow import of the compiler
@@ -24,6 +24,7 @@ class Checker(_Mode):
     def __init__(self, on_conflict: Callable[[Conflict], None]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._on_conflict = on_conflict
+        self.refusal: RuntimeError | None = None
 
     def __torch_dispatch__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
@@ -41,7 +42,11 @@ class Checker(_Mode):
                     return operator.decompose(*args, **kwargs)
             verdict = judge(operator, args, kwargs)
             if isinstance(verdict, Conflict):
-                self._on_conflict(verdict)
+                try:
+                    self._on_conflict(verdict)
+                except RuntimeError as error:
+                    self.refusal = error
+                    raise
                 verdict = verdict.anchor
             label = label_of(verdict)
         result = operator(*args, **kwargs)
@@ -50,7 +55,7 @@ class Checker(_Mode):
         return result
 
 
-class GradientLabeller(_Mode):
+class GradientLabeller(_Mode):  # type: ignore[no-untyped-call]
     """Passes labels on through the built-in backward formulas, which need no checking."""
 
     def __torch_dispatch__(

@@ -50,11 +50,14 @@ def _patch_legacy_types() -> None:
         real = getattr(torch, name)
         setattr(torch, name, _legacy_type(real, name, on_gpu=False))
         setattr(torch.cuda, name, _legacy_type(real, name, on_gpu=True))
-    set_type, from_numpy = torch.set_default_tensor_type, torch.from_numpy
+    from_numpy = torch.from_numpy
 
     def set_default_tensor_type(kind: Any, /) -> None:
         name = kind if isinstance(kind, str) else f"{kind.__module__}.{kind.__name__}"
-        set_type(name.replace(".cuda.", ".").replace("torch.Tensor", "torch.FloatTensor"))
+        legacy: Any = (
+            torch.FloatTensor if name == "torch.Tensor" else getattr(torch, name.split(".")[-1])
+        )
+        torch.set_default_dtype(legacy.dtype)
         if ".cuda." in name or _Default.type_is_cuda:
             torch.set_default_device("cuda" if ".cuda." in name else None)
         _Default.type_is_cuda = ".cuda." in name

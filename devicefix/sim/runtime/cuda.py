@@ -146,7 +146,11 @@ def patch() -> None:
         get_rng_state=lambda device="cuda": _generator(device).get_state(),
         set_rng_state=lambda new_state, device="cuda": _generator(device).set_state(new_state),
     )
-    assign(torch.cuda.random, _lazy_init=_nothing, device_count=gpus.count)
+    # The package only re-exports these, and libraries also call them at their home.
+    for module in (torch.cuda.random, torch.cuda.memory):
+        names = [name for name in vars(module) if name in vars(torch.cuda) and name[:2] != "__"]
+        assign(module, **{name: getattr(torch.cuda, name) for name in names})
+    assign(torch.Tensor, record_stream=_nothing)
     assign(torch.cuda.CUDAGraph, __new__=unsupported("A CUDA graph"))
     nvtx = ("range_push", "range_pop", "range_start", "range_end", "mark")
     assign(torch.cuda.nvtx, **dict.fromkeys(nvtx, _nothing))

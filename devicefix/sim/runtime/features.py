@@ -14,7 +14,7 @@ from torch import Tensor
 
 from . import labels
 from .cuda import Stream, assign, constant
-from .placement import Placement
+from .placement import Placement, compute_checked
 from .refusals import called_by_user, note, unsupported
 
 
@@ -107,6 +107,13 @@ def _patch_compilers() -> None:
             kwargs["_frames_up"] = kwargs.get("_frames_up", 0) + 1
         return script(obj, *args, **kwargs)
 
+    def call_script(callee: Any, original: Any, /, *args: Any, **kwargs: Any) -> Any:
+        note("tensors made inside TorchScript are taken to be on the right device")
+        with labels.unobserved():
+            return compute_checked(functools.partial(original, callee), args, kwargs)
+
+    for kind in (torch._C.ScriptMethod, torch._C.ScriptFunction):
+        assign(kind, __call__=functools.partialmethod(call_script, kind.__call__))
     assign(torch, compile=compile_eagerly)
     assign(torch.jit, script=script_modules)
 

@@ -8,8 +8,18 @@ import threading
 
 from ..imports import after_import
 from ..startup import process
-from . import constructors, cuda, features, gpus, gradients, randomness, refusals
-from .placement import Placement
+from . import (
+    checker,
+    constructors,
+    cuda,
+    features,
+    gpus,
+    gradients,
+    methods,
+    placement,
+    randomness,
+    refusals,
+)
 
 
 def install() -> None:
@@ -25,8 +35,10 @@ def install() -> None:
 def _patch_torch() -> None:
     for part in (cuda, constructors, gradients, features):
         part.patch()
+    for module in (checker, constructors, features, gpus, gradients, methods, placement, refusals):
+        vars(module)["__tracebackhide__"] = True  # pytest then shows the user's line
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=gpus.after_fork)
     if threading.current_thread() is not threading.main_thread():
         refusals.note("torch was first imported in a thread: older threads are not simulated")
-    Placement().__enter__()  # type: ignore[no-untyped-call]
+    placement.Placement().__enter__()  # type: ignore[no-untyped-call]

@@ -177,7 +177,6 @@ OVERRIDES: dict[Any, Callable[..., Any]] = {
     Tensor.numpy: _needing_host(Tensor.numpy),
     Tensor.__array__: _needing_host(Tensor.__array__),
     Tensor.pin_memory: _pin_memory,
-    Tensor.record_stream: lambda tensor, stream: None,
     Tensor.__deepcopy__: _deepcopy,
     torch._C._nn._parse_to: _parse_to,
     torch.device: _new_device,

@@ -16,15 +16,21 @@ from torch import Tensor
 from .labels import CPU, device_name, label_of, place_of, tensors_in
 
 # The result follows the first argument, and the others may be anywhere: they are copied
-# (native/Copy.cpp), only measured, or moved by the operator (native/LossCTC.cpp).
+# (native/Copy.cpp) or only measured.
 _UNCHECKED = frozenset(
     {"copy_", "copy", "_foreach_copy_", "set_", "is_set_to", "is_same_size", "resize_as_"}
-    | {"_has_compatible_shallow_copy_type", "_ctc_loss", "_pack_padded_sequence"}
+    | {"slice_scatter", "select_scatter", "diagonal_scatter", "_has_compatible_shallow_copy_type"}
 )
 _INDEX = frozenset({"index", "_unsafe_index"})
 _INDEX_PUT = frozenset({"index_put", "index_put_", "_index_put_impl_", "_unsafe_index_put"})
 # These read a 0-dim value as a number (native/Fill.cpp, native/TensorAdvancedIndexing.cpp).
 _FILLS = frozenset({"fill", "fill_", "masked_fill", "masked_fill_", "index_fill", "index_fill_"})
+# Elementwise, though not tagged so, and `NoCheck` in native/native_functions.yaml.
+_UNTAGGED = frozenset(
+    {"eq_", "ne_", "ge_", "gt_", "le_", "lt_", "copysign_", "heaviside_", "rsub", "dist"}
+    | {"floor_divide", "floor_divide_", "mse_loss", "smooth_l1_loss"}
+    | {"binary_cross_entropy_with_logits"}
+)
 # Elementwise, but set up without `allow_cpu_scalars` (native/TensorCompare.cpp).
 _NO_CPU_SCALARS = frozenset({"clamp", "clamp_", "clip", "clip_"})
 
@@ -48,10 +54,14 @@ def judge(operator: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Tens
     if name in _INDEX_PUT:
         operands = _index_put_operands(*args[:3])
     elif name in _FILLS and isinstance(args[-1], Tensor) and args[-1].dim() == 0:
-        operands = operands[:-1]
+        if not name.startswith("masked") or place_of(args[0]) != CPU:  # native/cuda/Indexing.cu
+            operands = operands[:-1]
+    elif name == "where":  # moves its 0-dim operands to the first GPU (native/TensorCompare.cpp)
+        leader = next(tensor for tensor in operands if place_of(tensor) != CPU)
+        operands = [tensor for tensor in operands if tensor.dim() or tensor is leader]
     in_place = name.startswith("__i") or (name.endswith("_") and not name.endswith("__"))
     written = tensors_in([args[0] if in_place else None, kwargs.get("out")])
-    elementwise = torch.Tag.pointwise in operator.tags or name.startswith(("floor_divide", "__"))
+    elementwise = torch.Tag.pointwise in operator.tags or name in _UNTAGGED or name[:2] == "__"
     return common_device(operands, written, elementwise and name not in _NO_CPU_SCALARS)
 
 

@@ -27,7 +27,7 @@ from .labels import (
 )
 from .methods import OVERRIDES, getter, move
 from .operators import Conflict, common_device
-from .refusals import Call, refuse_mix, require_host
+from .refusals import Call, record_meta_failure, refuse_mix, require_host
 
 Kwargs = dict[str, Any]
 Handler = Callable[[Any, Sequence[Any], Kwargs], Any]
@@ -39,7 +39,8 @@ _QUERIES = (
     *map(getter, ("shape", "dtype", "ndim", "requires_grad", "is_meta", "is_sparse", "layout")),
     *(Tensor.size, Tensor.dim, Tensor.numel, Tensor.item, Tensor.tolist, Tensor.__len__),
     *(Tensor.__hash__, Tensor.is_floating_point, Tensor.is_complex, torch.is_complex),
-    *(Tensor.data.__set__, Tensor.grad.__set__, Tensor.set_),  # type: ignore[attr-defined]
+    *(getattr(Tensor, name).__set__ for name in ("data", "grad")),
+    Tensor.set_,
     torch._C._set_grad_enabled,
 )
 
@@ -51,7 +52,12 @@ class Placement(TorchFunctionMode):
         handler = HANDLERS.get(func)
         if handler is None:
             handler = HANDLERS[func] = _choose_handler(func)
-        return handler(func, args, kwargs or {})
+        try:
+            return handler(func, args, kwargs or {})
+        except RuntimeError as error:
+            if "meta" in str(error):
+                record_meta_failure(error, tensors_in((*args, *(kwargs or {}).values())))
+            raise
 
 
 def compute(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
@@ -64,7 +70,7 @@ def compute(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
         if label is None:
             label = own
         elif own.place != label.place:
-            return _compute_mixed(function, args, kwargs)
+            return compute_checked(function, args, kwargs)
     result = function(*args, **kwargs)
     if label is not None:
         label_new(result, label)
@@ -78,11 +84,18 @@ def _adopt(tensor: Tensor) -> Label:
     return label
 
 
-def _compute_mixed(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+def compute_checked(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    """Run a function operator by operator."""
     labels = [label_of(t) or _adopt(t) for t in tensors_in((*args, *kwargs.values()))]
-    with Checker(partial(refuse_mix, call=Call(function, args, kwargs))):
-        result = function(*args, **kwargs)
-    label_new(result, labels[0])
+    checker = Checker(partial(refuse_mix, call=Call(function, args, kwargs)))
+    try:
+        with checker:
+            result = function(*args, **kwargs)
+    except RuntimeError as error:
+        if checker.refusal is None or checker.refusal is error:
+            raise
+        raise checker.refusal from None  # TorchScript has replaced it by an error without text
+    label_new(result, labels[0] if labels else new_label(CPU))
     return result
 
 
@@ -154,6 +167,14 @@ def _compute_lists(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     return result
 
 
+def _follow_first(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    """Run a function that moves its other operands itself, as in native/LossCTC.cpp."""
+    result = function(*args, **kwargs)
+    first = tensors_in((*args, *kwargs.values()))[0]
+    label_new(result, label_of(first) or _adopt(first))
+    return result
+
+
 def _pack(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     """Lengths and batch sizes stay on the CPU (native/PackedSequence.cpp)."""
     message = "'lengths' argument should be a 1D CPU int64 tensor, but got 1D {} Long tensor"
@@ -190,9 +211,11 @@ def _choose_handler(function: Any) -> Handler:
         return _directly
     if name.startswith(("_foreach_", "_amp_foreach_", "_fused_adam", "_fused_sgd", "_fused_adag")):
         return _compute_lists
+    if name == "ctc_loss":
+        return _follow_first
     if name in ("_pack_padded_sequence", "_pad_packed_sequence"):
         return _pack
-    return create if function in FACTORIES else compute
+    return create if function in FACTORIES or name == "new_tensor" else compute
 
 
 HANDLERS: dict[Any, Handler] = {

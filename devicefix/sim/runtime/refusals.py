@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ..records import Event, Mismatch, Operand
 from ..sites import frames_from
-from ..startup import process, record
+from ..startup import process, record, summarise
 from .labels import device_name, label_of, place_of, thread, unobserved
 from .operators import Conflict
 
@@ -52,6 +52,17 @@ def require_host(tensor: Tensor, call: Call, error: Callable[[str], Exception]) 
         raise exception
 
 
+def record_meta_failure(error: RuntimeError, operands: Sequence[Tensor]) -> None:
+    """Torch itself has refused a tensor without data; add where that tensor came from."""
+    with unobserved():
+        empty = [tensor for tensor in operands if tensor.is_meta]
+        real = [tensor for tensor in operands if not tensor.is_meta]
+    if empty:
+        mismatch = _describe(summarise(error), empty[0], *real[:1])._replace(survived=False)
+        if _is_new(mismatch):
+            record(Event("mismatch", mismatch=mismatch))
+
+
 def note(text: str) -> None:
     if text not in process.recorded:
         process.recorded.add(text)
@@ -83,7 +94,8 @@ def _describe(error: str, *tensors: Tensor) -> Mismatch:
 def _operand(tensor: Tensor) -> Operand:
     label = label_of(tensor)
     description = f"{str(tensor.dtype).removeprefix('torch.')}{list(tensor.shape)}"
-    return Operand(device_name(place_of(tensor)), description, label.origin if label else None)
+    device = "meta" if tensor.is_meta else device_name(place_of(tensor))
+    return Operand(device, description, label.origin if label else None)
 
 
 def _is_new(mismatch: Mismatch) -> bool:

@@ -12,6 +12,7 @@ import functools
 import shutil
 import tempfile
 import threading
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -68,11 +69,10 @@ def _load(load: Any, cls: Any, name: Any, args: Any, options: dict[str, Any]) ->
     quantised.append(vars(full).pop("quantization_config", None))
     if any(quantised):
         note(f"--tiny dropped the quantisation settings of {name}")
-    if "flash" in str(options.get("attn_implementation")) or options.pop(
-        "use_flash_attention_2", 0
-    ):
+    attention = options.get("attn_implementation") or getattr(full, "_attn_implementation", None)
+    if options.pop("use_flash_attention_2", False) or "flash" in str(attention):
         note(f"--tiny gave {name} plain attention in place of a CUDA kernel")
-        options["attn_implementation"] = "eager"
+        options["attn_implementation"] = full._attn_implementation = "eager"
     note(f"--tiny: {name} has a few narrow layers and random weights; its values mean nothing")
 
     small = copy.deepcopy(full)
@@ -102,7 +102,9 @@ def _configuration(cls: Any, name: Any, hub: dict[str, Any], options: dict[str, 
     given = options.pop("config", None)
     if hasattr(given, "to_dict"):
         return copy.deepcopy(given)
-    types = {key: options.pop(key) for key in ("dtype", "torch_dtype") if key in options}
+    types: dict[str, Any] = {
+        key: options.pop(key) for key in ("dtype", "torch_dtype") if key in options
+    }
     attention = {key: options.pop(key) for key in ("attn_implementation",) if key in options}
     config, unused = cls.config_class.from_pretrained(
         given or name, return_unused_kwargs=True, **hub, **options
@@ -115,27 +117,26 @@ def _configuration(cls: Any, name: Any, hub: dict[str, Any], options: dict[str, 
 
 def _plan(skeleton: Any, strategy: str, options: dict[str, Any], quantised: bool) -> Any:
     """The device map that accelerate gives the model at its real size."""
-    from accelerate.utils import get_balanced_memory, get_max_memory, infer_auto_device_map
-
-    blocks = {n for part in skeleton.modules() for n in getattr(part, "_no_split_modules", 0) or ()}
+    utils = import_module("accelerate.utils")
+    blocks = {
+        n for part in skeleton.modules() for n in getattr(part, "_no_split_modules", ()) or ()
+    }
     sizes = {
         "no_split_module_classes": sorted(blocks),
         "dtype": _dtype(skeleton, options, quantised),
     }
     # The host of the real GPUs is taken to be large, whatever this one is.
-    memory = options.pop("max_memory", None) or {**get_max_memory(), "cpu": _PLENTY}
+    memory = options.pop("max_memory", None) or {**utils.get_max_memory(), "cpu": _PLENTY}
     skeleton.tie_weights()
     if strategy != "sequential":
-        memory = get_balanced_memory(
+        memory = utils.get_balanced_memory(
             skeleton, dict(memory), low_zero=strategy == "balanced_low_0", **sizes
         )
-    return infer_auto_device_map(skeleton, memory, **sizes)
+    return utils.infer_auto_device_map(skeleton, memory, **sizes)
 
 
 def _dtype(skeleton: Any, options: dict[str, Any], quantised: bool) -> torch.dtype:
-    from transformers import __version__
-
-    default = "float32" if __version__.startswith("4.") else "auto"
+    default = "float32" if import_module("transformers").__version__.startswith("4.") else "auto"
     asked = options.get("dtype") or options.get("torch_dtype") or default
     if asked == "auto":
         stored = vars(skeleton.config)

@@ -1,0 +1,227 @@
+"""Run-time evidence as input to the rewriter: `run --fix`, `run --trace` and `apply --trace`."""
+
+import ast
+import dis
+import json
+import textwrap
+
+import pytest
+
+from devicefix.sim.nodes import running_operation
+
+# What it returns depends on a file, so no static analysis can tell where it is.
+OPAQUE = """
+import pickle, torch
+from torch import nn
+
+def stored(value):
+    return pickle.loads(pickle.dumps(value))
+
+def on_gpu(value, index=0):
+    return stored(value.cuda(index))
+"""
+CALLS = ("CALL", "CALL_KW", "CALL_FUNCTION", "CALL_FUNCTION_KW", "CALL_METHOD")
+HEAD = "import torch\nfrom torch import nn\nfrom opaque import on_gpu, stored\n"
+
+# The program, and the text that its repair must contain.
+UNDECIDABLE = {
+    "table of tensors": (
+        """
+        tables = stored({"a": torch.ones(2)})
+        def score(logits, name):
+            return logits + tables[name]
+        score(on_gpu(torch.ones(2)), "a")
+        """,
+        "logits + tables[name].to(logits.device)",
+    ),
+    "two GPUs, the smaller moves": (
+        """
+        logits, labels = on_gpu(torch.ones(2, 3), 1), on_gpu(torch.tensor([0, 1]))
+        nn.functional.cross_entropy(
+            logits,
+            labels.view(-1),  # flat
+        )
+        """,
+        "labels.view(-1).to(logits.device),  # flat",
+    ),
+    "no operand is a plain name": (
+        """
+        def blend(x):
+            return x.exp() * (stored(torch.ones(2)) + 1)
+        blend(on_gpu(torch.ones(2)))
+        """,
+        "x.exp() * (stored(torch.ones(2)) + 1).to(x.device)",
+    ),
+    "side effects are not repeated": (
+        """
+        def step(queue, like):
+            return queue.pop() + queue.pop()
+        queue = [on_gpu(torch.ones(2)), stored(torch.ones(2))]
+        step(queue, on_gpu(torch.ones(2)))
+        """,
+        "queue.pop().to(like.device) + queue.pop()",
+    ),
+    "in place, the target stays": (
+        """
+        total, part = stored(torch.zeros(2)), on_gpu(torch.ones(2))
+        total += part
+        """,
+        "total += part.to(total.device)",
+    ),
+    "indexed assignment": (
+        """
+        grid, rows = on_gpu(torch.zeros(2, 2)), stored(torch.ones(2, 2))
+        grid[[1, 0]] = rows
+        """,
+        "= rows.to(grid.device)",
+    ),
+    "a table indexed from the GPU": (
+        """
+        table, ids = stored(torch.ones(3)), on_gpu(torch.tensor([1, 2]))
+        table[ids]
+        """,
+        "table.to(ids.device)[ids]",
+    ),
+    "a list of parts": (
+        """
+        parts = [on_gpu(torch.ones(2)), stored(torch.ones(2))]
+        torch.cat(parts)
+        """,
+        "torch.cat([tensor.to(parts[0].device) for tensor in parts])",
+    ),
+    "a factory takes the device": (
+        """
+        make, x = stored(torch.ones), on_gpu(torch.ones(2))
+        torch.cat([x, make(1)])
+        """,
+        "make(1, device=x.device)",
+    ),
+    "an input is moved at the model's door": (
+        """
+        class Net(nn.Linear):
+            def forward(self, x):
+                return x + super().forward(x)
+        net = getattr(Net(2, 2), stored("cuda"))()
+        net(stored(torch.ones(2)))
+        """,
+        "net(stored(torch.ones(2)).to(net.weight.device))",
+    ),
+    "a batch in a dict": (
+        """
+        net, batch = on_gpu(nn.Sequential(nn.Linear(2, 2))), stored({"input": torch.ones(2)})
+        net(**batch)
+        """,
+        "{key: tensor.to(next(net.parameters()).device) for key, tensor in batch.items()}",
+    ),
+    "a module left behind": (
+        """
+        loss = stored(nn.CrossEntropyLoss(torch.ones(2)))
+        logits, labels = on_gpu(torch.ones(1, 2)), on_gpu(torch.tensor([1]))
+        loss(logits, labels)
+        """,
+        "loss.to(logits.device)(logits, labels)",
+    ),
+    "an optional argument stays optional": (
+        """
+        def attend(x, mask=None):
+            return nn.functional.scaled_dot_product_attention(x, x, x, attn_mask=mask)
+        attend(on_gpu(torch.ones(1, 2, 2)))
+        attend(on_gpu(torch.ones(1, 2, 2)), stored(torch.ones(2, 2)))
+        """,
+        "attn_mask=None if mask is None else mask.to(x.device)",
+    ),
+    "lengths go to the CPU": (
+        """
+        x, lengths = on_gpu(torch.ones(2, 2)), on_gpu(torch.tensor([1, 2]))
+        stored(nn.utils.rnn.pack_padded_sequence)(x, lengths, enforce_sorted=False)
+        """,
+        "(x, lengths.cpu(), enforce_sorted=False)",
+    ),
+    "only the twin that failed": (
+        """
+        a, b = on_gpu(torch.ones(2)), 2
+        first = a * b
+        b = stored(torch.ones(2))
+        second = a * b
+        """,
+        "first = a * b\nb = stored(torch.ones(2))\nsecond = a * b.to(a.device)",
+    ),
+}
+
+
+def write_program(project, body, **others):
+    return project({"opaque.py": OPAQUE, "main.py": HEAD + textwrap.dedent(body), **others})
+
+
+@pytest.mark.parametrize(("body", "repair"), UNDECIDABLE.values(), ids=UNDECIDABLE)
+def test_fix_repairs_what_static_analysis_cannot(body, repair, project, forking, devicefix):
+    root = write_program(project, textwrap.dedent(body) + "print('done')\n")
+    assert devicefix("check").exit_code == 0
+    result = devicefix("run", "--fix", "main.py")
+    assert (result.exit_code, result.stdout) == (0, "done\n"), result.stderr
+    assert repair in (root / "main.py").read_text()
+
+
+def test_without_a_trustworthy_device_nothing_is_written(project, forking, devicefix):
+    body = (
+        "queue = iter([on_gpu(torch.ones(2)), stored(torch.ones(2))])\nnext(queue) + next(queue)\n"
+    )
+    root = write_program(project, body)
+    result = devicefix("run", "--fix", "main.py")
+    assert result.exit_code == 1 and "no rule repairs this" in result.stderr
+    assert (root / "main.py").read_text() == HEAD + body
+
+
+@pytest.fixture
+def traced(project, forking, devicefix):
+    """A project whose faulty helper never mentions torch, and the trace of a run of it."""
+    root = write_program(
+        project,
+        "from maths import f\nprint(f(on_gpu(torch.ones(1)), *stored([torch.ones(1)] * 2)).item())",
+        **{"maths.py": "def f(x, a, b):\n    return x * a + b\n"},
+    )
+    assert devicefix("run", "--keep-going", "--trace", "trace.json", "main.py").exit_code == 1
+    return root
+
+
+def test_apply_repairs_every_site_of_a_trace(traced, devicefix):
+    assert devicefix("apply", "--trace", "trace.json").exit_code == 0
+    assert "x * a.to(x.device) + b.to(x.device)" in (traced / "maths.py").read_text()
+    assert devicefix("run", "main.py").stdout == "2.0\n"
+
+
+def test_a_stale_trace_is_refused(traced, devicefix):
+    edited = "def f(x, b, a):\n    return x * a + b\n"
+    (traced / "maths.py").write_text(edited)
+    result = devicefix("apply", "--trace", "trace.json")
+    assert result.exit_code == 2 and "stale: maths.py changed" in result.stderr
+    assert (traced / "maths.py").read_text() == edited
+
+
+def test_a_damaged_trace_is_refused(traced, devicefix):
+    text = (traced / "trace.json").read_text()
+    assert json.loads(text)["version"] == 1
+    for damaged, cause in [
+        (text[:40], "not a usable trace"),
+        ("[]", "did not write it"),
+        (text.replace('"version": 1', '"version": 2'), "has version 2"),
+        (text.replace('"line": 2', '"line": "2"'), "expected int"),
+        (text.replace('"anchor": "x"', '"anchor": "launch()"'), "not a plain reference"),
+    ]:
+        (traced / "trace.json").write_text(damaged)
+        result = devicefix("apply", "--trace", "trace.json")
+        assert result.exit_code == 2 and cause in result.stderr
+
+
+def test_each_instruction_is_traced_to_its_operation():
+    source = "f(a + b * c,\n  d[0])\\\n  .g(h(e), k=a < b)"
+    tree, code = ast.parse(source), compile(source, "<test>", "exec")
+    offsets = [
+        each.offset
+        for each in dis.get_instructions(code)
+        if each.opname.startswith(("BINARY_", "COMPARE_")) or each.opname in CALLS
+    ]
+    assert [ast.unparse(running_operation(tree, code, offset)) for offset in offsets] == [
+        *("b * c", "a + b * c", "d[0]", "f(a + b * c, d[0])", "h(e)", "a < b"),
+        ast.unparse(tree),
+    ]
