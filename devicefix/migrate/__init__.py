@@ -1,0 +1,1 @@
+"""Ports a single-GPU project to several GPUs."""

@@ -1,0 +1,1 @@
+"""Turns a hand-written training loop into data-parallel training with Accelerate."""

@@ -1,0 +1,235 @@
+"""Shares evaluation among the processes, where gathering the results provably changes nothing.
+
+Any other evaluation keeps its whole loader: every process then computes the full, right metrics.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import NamedTuple
+
+from ..syntax import last_name, names_in
+from ..trace.library import is_iterator_wrapper
+from ..trace.program import Program
+from ..trace.record import Trace, Visit
+from ..trace.things import Kind, Thing, only, subjects
+from .draft import ACCELERATOR, Draft
+from .sharing import is_shared
+
+_GATHER = f"{ACCELERATOR}.gather_for_metrics"
+_PLAIN_OPTIONS = frozenset(
+    {"dataset", "batch_size", "shuffle", "num_workers", "pin_memory", "persistent_workers"}
+    | {"prefetch_factor", "worker_init_fn", "generator"}
+)
+_BATCH_SIZE = re.compile(r"batch_?size|^(bs|bsz)$", re.IGNORECASE)
+_RESHAPING = ("view", "reshape", "flatten", "transpose", "permute", "squeeze", "t", "T")
+
+
+class Gather(NamedTuple):
+    """A loop whose batch and output are gathered right after the forward pass."""
+
+    loop: ast.For
+    forward: ast.Call
+    output: str | None  # the variable that takes the output, if the call stands alone
+    uses: list[ast.Name]  # the reads of the batch from then on
+
+
+def loops_over(trace: Trace, loader: Thing) -> list[Visit]:
+    return [
+        visit
+        for loop, visit in trace.each(ast.For)
+        if loader in {t.plain for t in trace.memory.sources(trace.value(loop.iter, visit.frame))}
+    ]
+
+
+def gatherable_loaders(
+    program: Program, trace: Trace, models: set[Thing], training: set[Thing]
+) -> dict[Thing, list[Gather]]:
+    """Loaders whose every loop can gather. Loaders that share a loop stand or fall together."""
+    found = {}
+    for loader in trace.memory.loaders - training:
+        loops = loops_over(trace, loader)
+        gathers = [
+            gather for visit in loops if (gather := _read_loop(program, trace, visit, models))
+        ]
+        if loops and len(gathers) == len(loops) and _is_plain(program, trace, loader):
+            found[loader] = gathers
+    for loader in trace.memory.loaders - training - found.keys():
+        spoiled = {visit.node for visit in loops_over(trace, loader)}
+        found = {k: v for k, v in found.items() if spoiled.isdisjoint(g.loop for g in v)}
+    return found
+
+
+def _is_plain(program: Program, trace: Trace, loader: Thing) -> bool:
+    """Whether its batches are stacked samples of one shape, and only loops and `len` see it."""
+    call = loader.node
+    assert isinstance(call, ast.Call)
+    options = {given.arg: trace.value(given.value, loader.frame) for given in call.keywords}
+    if None in options:
+        mappings = list(options.pop(None))
+        if any(mapping.kind is not Kind.CONTAINER for mapping in mappings):
+            return False
+        options |= {k.strip("'"): v for m in mappings for k, v in trace.memory.slots(m).items()}
+    if call.args[1:]:
+        options["batch_size"] = trace.value(call.args[1], loader.frame)
+    sizes = {thing.name for thing in options.get("batch_size", ())}
+    if (
+        not loader.name.startswith("torch.")
+        or call.args[3:]
+        or not options.keys() <= _PLAIN_OPTIONS
+    ):
+        return False
+    if not sizes or sizes & {"1", "None"}:
+        return False
+    datasets = only(trace.arguments(loader), Kind.OBJECT)
+    if any("Iterable" in name for dataset in datasets for name in trace.library_types(dataset)):
+        return False
+    return all(
+        _is_plain_use(program, trace, node, visit)
+        for node, visit in trace.each(ast.expr)
+        if any(thing.plain == loader for thing in trace.value(node, visit.frame))
+    )
+
+
+def _is_plain_use(program: Program, trace: Trace, node: ast.expr, visit: Visit) -> bool:
+    parent = program.parent(node)
+    if isinstance(parent, ast.keyword):
+        parent = program.parent(parent)
+    if isinstance(parent, ast.Attribute):
+        return parent.attr == "dataset"
+    if isinstance(parent, ast.Call):
+        if any(only(trace.value(parent.func, visit.frame), Kind.FUNCTION, Kind.CLASS)):
+            return True
+        name = trace.callee(parent, visit.frame)
+        wraps = name == "enumerate" or (is_iterator_wrapper(name) and "itertools" not in name)
+        if name == "len":  # `len(loader) * batch_size` would no longer count the samples
+            return not isinstance(getattr(program.parent(parent), "op", None), ast.Mult)
+        return wraps and isinstance(visit.statement, ast.For)
+    return not isinstance(parent, ast.comprehension | ast.Starred)
+
+
+def _read_loop(program: Program, trace: Trace, visit: Visit, models: set[Thing]) -> Gather | None:
+    loop, frame = visit.node, visit.frame
+    assert isinstance(loop, ast.For)
+    nodes = [node for statement in loop.body for node in ast.walk(statement)]
+    if is_shared(program, trace, frame) or any(
+        isinstance(node, ast.Break | ast.Continue | ast.Return | ast.Yield)
+        or last_name(node) == "backward"
+        or _BATCH_SIZE.search(last_name(node))
+        for node in nodes
+    ):
+        return None
+    forwards = [
+        node
+        for node in nodes
+        if isinstance(node, ast.Call)
+        and any(t.plain in models for t in trace.value(node.func, frame))
+    ]
+    if len(forwards) != 1 or (forwards[0], frame) not in trace.visits:
+        return None
+    forward = forwards[0]
+    forward_visit = trace.visits[forward, frame]
+    statement = forward_visit.statement
+    around = forward_visit.within[len(visit.within) : -1]
+    if not all(isinstance(entry.statement, ast.With) for entry in around):
+        return None
+    batch = {name.id for name in names_in(loop.target, ast.Store)}
+    reads = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
+    reads = [n for n in reads if any(only(trace.value(n, frame), Kind.BATCH)) and n.id in batch]
+    inputs = set(ast.walk(forward))
+    uses = [name for name in reads if name.lineno >= statement.lineno and name not in inputs]
+    earlier = [
+        node
+        for node in nodes
+        if isinstance(node, ast.stmt) and node.lineno < statement.lineno
+        if not isinstance(node, ast.With)
+    ]
+    rebound = {
+        n.id for node in nodes for n in names_in(node, ast.Store) if n.lineno >= statement.lineno
+    }
+    moved = {
+        ast.unparse(node.value)
+        for node in nodes
+        if isinstance(node, ast.Attribute) and node.attr in ("to", "cuda")
+    }
+    needed = {name.id for name in uses}
+    if not uses or not needed <= moved or not all(_only_moves(s, batch, needed) for s in earlier):
+        return None
+    output = None
+    if isinstance(statement, ast.Assign) and statement.value is forward:
+        if not isinstance(statement.targets[0], ast.Name):
+            return None
+        output = statement.targets[0].id
+    elif needed & rebound:
+        return None
+    if not _has_a_row_for_each_sample(program, nodes, forward, output):
+        return None
+    return Gather(loop, forward, output, uses)
+
+
+def _only_moves(statement: ast.stmt, batch: set[str], needed: set[str]) -> bool:
+    """Whether a statement before the forward pass only prepares the batch, each part by itself."""
+    if not isinstance(statement, ast.Assign):
+        return False
+    target, value = statement.targets[0], statement.value
+    pairs = [(target, value)]
+    if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+        pairs = list(zip(target.elts, value.elts, strict=False))
+    return all(
+        isinstance(name, ast.Name)
+        and name.id in batch
+        and {read.id for read in names_in(source)} & batch == {name.id}
+        and not (name.id in needed and any(last_name(n) in _RESHAPING for n in ast.walk(source)))
+        for name, source in pairs
+    )
+
+
+def _has_a_row_for_each_sample(
+    program: Program, nodes: list[ast.AST], forward: ast.Call, output: str | None
+) -> bool:
+    """Whether the output is used as a tensor with the batch first: whole, beside its targets."""
+    reads = [n for n in nodes if isinstance(n, ast.Name) and n.id == output]
+    results: list[ast.expr] = [n for n in reads if isinstance(n.ctx, ast.Load)] or [forward]
+    for result in results:
+        parent = program.parent(result)
+        if isinstance(parent, ast.Attribute):
+            if parent.attr not in ("argmax", "max", "topk", "softmax", "data", "detach", "cpu"):
+                return False
+        elif not isinstance(parent, ast.Call | ast.Compare | ast.BinOp):
+            return False
+    flattens = any(last_name(node) in _RESHAPING for r in results for node in _around(program, r))
+    return not flattens
+
+
+def _around(program: Program, node: ast.expr) -> list[ast.AST]:
+    """The other arguments of the call that takes a node."""
+    parent = program.parent(node)
+    return (
+        list(ast.walk(parent)) if isinstance(parent, ast.Call) and parent.func is not node else []
+    )
+
+
+def write_gather(draft: Draft, gather: Gather) -> None:
+    for visit in draft.trace.by_node[gather.forward]:
+        edit = draft.editor(visit)
+        draft.collectives.append(visit)
+        if gather.output:
+            uses = sorted(gather.uses, key=lambda name: (name.lineno, name.col_offset))
+            names = ", ".join(dict.fromkeys([gather.output, *(name.id for name in uses)]))
+            draft.add(visit, edit.insert_after(visit.statement, f"{names} = {_GATHER}(({names}))"))
+        else:
+            for node in (gather.forward, *gather.uses):
+                draft.add(visit, edit.wrap(node, f"{_GATHER}(", ")"))
+
+
+def evaluated_whole(trace: Trace, models: set[Thing]) -> list[Visit]:
+    """The forward passes of the models on batches that every process gets."""
+    found = []
+    for call, visit in trace.each(ast.Call):
+        marks = trace.value(call, visit.frame)
+        if any(thing.plain in models for thing in trace.value(call.func, visit.frame)) and not any(
+            loader.prepared for loader in subjects(marks, Kind.BATCH)
+        ):
+            found.append(visit)
+    return found

@@ -1,0 +1,1 @@
+"""Spreads a model that is too big for one GPU over several."""

@@ -1,0 +1,81 @@
+"""Tells which parts of a plain `nn.Module` must each stay on one device."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from ...facts.classes import Class
+from ...facts.values import Instance
+from ..syntax import last_name
+
+_STACKS = {"ModuleList", "Sequential", "TransformerEncoder", "TransformerDecoder", "Transformer"}
+_TORCH_BLOCKS = {
+    "TransformerEncoderLayer": ["TransformerEncoderLayer"],
+    "TransformerDecoderLayer": ["TransformerDecoderLayer"],
+    "Transformer": ["TransformerEncoderLayer", "TransformerDecoderLayer"],
+    "MultiheadAttention": ["MultiheadAttention"],
+}
+
+
+def blocks_of(model: Instance) -> list[str] | None:
+    """The names of the classes to keep whole; None if the model is no visible stack of layers."""
+    if model.site is None:
+        return None
+    frame, call = model.site.frame, model.site.node
+    words = _words([call])
+    values = (frame.unit.global_value(frame.module, word) for word in sorted(words))
+    children = [v for v in values if isinstance(v, Class) and v is not model.cls]
+    blocks: set[str] = set()
+    if model.cls:
+        words |= _built_from(model.cls)
+        children += _children(model.cls)
+    pending, seen = [child for child in children if child.kind != "object"], set()
+    while pending:
+        child = pending.pop()
+        if child not in seen:
+            seen.add(child)
+            if _is_trunk(child, frozenset()):
+                words |= _built_from(child)
+                pending += _children(child)
+            else:
+                blocks.add(child.name)
+    if words.isdisjoint(_STACKS) or "from_pretrained" in words:
+        return None
+    return sorted(blocks.union(*(_TORCH_BLOCKS.get(word, ()) for word in words)))
+
+
+def _is_trunk(cls: Class, outer: frozenset[Class]) -> bool:
+    """Whether a class holds a stack of blocks, and so may be cut between them."""
+    words, children = _built_from(cls), [c for c in _children(cls) if c not in outer]
+    if words & {"TransformerEncoder", "TransformerDecoder", "Transformer"}:
+        return True
+    has_attention = any("Head" in child.name or "Expert" in child.name for child in children)
+    if "ModuleList" in words and children and not has_attention:
+        return True
+    return any(_is_trunk(child, outer | {cls}) for child in children)
+
+
+def _built_from(cls: Class) -> set[str]:
+    return set().union(*(_words(_builders(ancestor)) for ancestor in cls.lineage))
+
+
+def _children(cls: Class) -> Iterator[Class]:
+    for ancestor in cls.lineage:
+        for word in sorted(_words(_builders(ancestor))):
+            value = cls.unit.global_value(ancestor.module, word)
+            if isinstance(value, Class) and value.kind != "object" and value not in cls.lineage:
+                yield value
+
+
+def _builders(cls: Class) -> list[ast.AST]:
+    """The constructor, and the methods that it names."""
+    constructor = cls.methods.get("__init__")
+    named = _words([constructor]) if constructor else set()
+    return [
+        method for name, method in cls.methods.items() if name in named or method is constructor
+    ]
+
+
+def _words(trees: list[ast.AST]) -> set[str]:
+    return {last_name(node) for tree in trees for node in ast.walk(tree)} - {""}
