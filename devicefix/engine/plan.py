@@ -53,7 +53,8 @@ def plan_fixes(
 ) -> Plan:
     """Fix the findings in `targets`, and then those that the fixes bring to light.
 
-    `rules` replaces the built-in rules and the plug-ins, and `transforms` run after the rules.
+    `rules` replaces the built-in rules and the plug-ins. `transforms` run after the rules, and
+    count as unsafe fixes, since no finding vouches for them.
     `review` is asked about each fix, and sees its changes along with those of the fixes it needs.
     """
     planner = _Planner(project, settings, frozenset(targets), rules, review)
@@ -65,7 +66,7 @@ def plan_fixes(
     if transforms is None:
         transforms = load_plugins(settings.plugins).transforms if rules is None else ()
     for transform in transforms:
-        if settings.selects(transform.name):
+        if settings.unsafe_fixes and settings.selects(transform.name):
             step = planner.run_transform(transform)
             steps += [step] if series and step.changes else []
     return planner.result(steps)

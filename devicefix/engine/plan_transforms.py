@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 
+from ..config.suppressions import read_suppressions
 from ..files.project import Project
 from ..files.source import SourceFile
 from ..model.findings import FileError, Problem
@@ -30,7 +33,12 @@ def run_transform(
 
 
 def _transformed(transform: Transform, source: SourceFile) -> Rewritten | None:
-    text = transform.run(source.path, source.text)
+    if any(
+        each.covers_file and each.names(transform.name) for each in read_suppressions(source.text)
+    ):
+        return None
+    with redirect_stdout(sys.stderr):  # Stdout is for the diff alone.
+        text = transform.run(source.path, source.text)
     if text == source.text:
         return None
     splices = narrowed(source.text, [Splice(0, len(source.text), text)])

@@ -8,6 +8,8 @@ from .document import Document
 from .lexing import bare, indentation
 from .splices import Splice
 
+_CELL_END = "...  # end of cell"  # as it stands in the text of a notebook
+
 
 def tidy(document: Document, splices: Iterable[Splice]) -> list[Splice]:
     text = document.text
@@ -52,9 +54,11 @@ def _with_blank_lines(document: Document, start: int, end: int) -> tuple[int, in
     while below < len(lines) - 1 and not lines[below].strip(" \t"):
         below += 1
     depth = len(indentation(lines[first]))
-    closes_block = not lines[below] or len(indentation(lines[below])) < depth
-    opens_block = above == 0 or bare(lines[above - 1]).rstrip().endswith(":")
-    if not lines[below]:
+    closes_block = lines[below] == _CELL_END or len(indentation(lines[below])) < depth
+    opens_block = (
+        above == 0 or lines[above - 1] == _CELL_END or bare(lines[above - 1]).rstrip().endswith(":")
+    )
+    if not lines[below] or (opens_block and lines[below] == _CELL_END):
         return document.offset(above + 1), document.offset(below + 1)
     if closes_block or (not opens_block and first - above <= below - beyond):
         return document.offset(above + 1), end

@@ -69,7 +69,7 @@ def _append(region: Region, node: Node, trailer: str) -> Operation:
 
     def render(read: Read) -> str:
         code = read(start, end)
-        if code.isdigit():
+        if code.replace("_", "").isdigit():
             code = f"({code})"
         elif not (_is_chain(node) and code == region.text[start:end]):
             code = enclose(code, Binding.PRIMARY)

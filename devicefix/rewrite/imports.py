@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
 from collections.abc import Collection, Iterator
 from itertools import takewhile
@@ -17,6 +18,8 @@ from .splices import Splice
 from .targets import Refusal
 
 Import = ast.Import | ast.ImportFrom
+
+_ABOUT_THE_FILE = re.compile(r"#!|coding[:=]|copyright|licen[cs]e|# ?[\w-]+:|# ?///", re.IGNORECASE)
 
 
 def edit_names(
@@ -175,6 +178,9 @@ class Importer:
             if end is not None:
                 return Splice(end, end, "\n" + line)
         start = region.document.line_start(skip_trivia(region.text, 0))
+        attached = region.text[:start].rpartition("\n\n")[2]
+        if not _ABOUT_THE_FILE.search(attached):
+            start -= len(attached)
         spaced = isinstance(body[0], (*FUNCTIONS, ast.ClassDef))
         return Splice(start, start, line + "\n" * (1 + spaced))
 

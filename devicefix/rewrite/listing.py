@@ -40,7 +40,9 @@ class Listing:
         gone = self.items.pop(index)
         last = index == len(self.items)
         following = self._closing if last else self.items[index].lead
-        if comments(gone.lead + gone.remark) and "\n" in gone.lead and "\n" in following:
+        if index and gone.remark and "\n" not in gone.lead:
+            self.items[index - 1] = self.items[index - 1]._replace(remark=gone.remark)
+        elif comments(gone.lead + gone.remark) and "\n" in gone.lead and "\n" in following:
             following = (gone.lead + gone.remark.strip()).rstrip() + following
         elif not last and ("\n" not in following or (index == 0 and "\n" not in gone.lead)):
             following = following if comments(following) else gone.lead
@@ -59,7 +61,9 @@ class Listing:
             items.append(_Item("", code))
             return
         lead = self._usual_lead()
-        if index < len(items):
+        if index < len(items) and "\n" in lead and items[index].lead.startswith("\n"):
+            items.insert(index, _Item(lead, code))
+        elif index < len(items):
             items.insert(index, _Item(items[index].lead, code))
             items[index + 1] = items[index + 1]._replace(lead=lead)
         elif "\n" in lead:
