@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from typing import Literal, NamedTuple
 
 from ..config.suppressions import (
@@ -13,7 +14,7 @@ from ..config.suppressions import (
     unused_suppressions,
 )
 from ..model.findings import FileError, Finding, Problem
-from ..plugins.registry import all_rule_names
+from ..plugins.registry import can_report, selectable_names
 from .assignment import Assignment
 
 Reason = Literal[
@@ -93,8 +94,8 @@ class Screen:
         self, path: str, suppressions: Iterable[Suppression], findings: list[Finding]
     ) -> Iterator[Finding]:
         if self._rules is None and not self._is_ignored(path, UNUSED_IGNORE):
-            known = all_rule_names(self._settings)  # All have run, selected or not.
-            yield from unused_suppressions(path, suppressions, findings, known, lambda _: True)
+            known, has_run = selectable_names(self._settings), partial(can_report, self._settings)
+            yield from unused_suppressions(path, suppressions, findings, known, has_run)
 
     def _is_ignored(self, path: str, rule: str) -> bool:
         return rule in self._settings.ignore or self._settings.ignores_in(path, rule)
