@@ -43,14 +43,18 @@ class FormatSettings:
         configured = self._configuration(Path(path).parent)
         first = configured or Format(DEFAULT_WIDTH)
         lengths = line_lengths(text)
+        expected = configured.width if configured else self._tree_width(path)
         guesses = self._tree_width(path), evident_width(lengths), common_width(lengths)
         widths = dict.fromkeys([first.width, *filter(None, guesses)])
         return [
             first._replace(width=width)
             for width in widths
-            if overruns(lengths, width) <= _TOLERATED_OVERRUNS
-            or (configured is not None and width == configured.width)
+            if width == expected or overruns(lengths, width) <= _TOLERATED_OVERRUNS
         ]
+
+    def is_in_doubt(self, path: str, width: int) -> bool:
+        """Whether a file that suits this width may be kept at the greater one of its tree."""
+        return not self._configuration(Path(path).parent) and (self._tree_width(path) or 0) > width
 
     def _tree_width(self, path: str) -> int | None:
         """The width of the files under the same top folder."""

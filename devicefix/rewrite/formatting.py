@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
+from ..model.findings import FileError
 from .draft import Draft
 from .format_settings import Format, FormatSettings
 from .lexing import logical_lines
+from .region import parse_part
 from .ruff_runner import run_ruff
 from .splices import Splice
 
 # Another version of the formatter lays out a few lines otherwise, and the file is still formatted.
 _ODD_SHARE_OF_FILE = 0.02
 _ODD_SHARE_OF_PART = 0.2
+_SWITCHED_OFF_AT_TOP = re.compile(r"\n# ?fmt: ?off")
+_HUGGED = re.compile(r"\(\n[^\n#]*[^\s,#](?=\n[ \t]*\))")
 
 
 class _Piece(NamedTuple):
@@ -28,6 +35,8 @@ class _Job:
 
     def __init__(self, draft: Draft, formats: list[Format]) -> None:
         self.draft, self.untried = draft, formats
+        if _SWITCHED_OFF_AT_TOP.search("\n" + draft.original):
+            draft.cover_all()
         self.pieces = [
             _Piece(start, old, draft.text[start:end])
             for (start, end), old in zip(
@@ -38,16 +47,17 @@ class _Job:
             _ODD_SHARE_OF_FILE * draft.original.count("\n"),
             _ODD_SHARE_OF_PART * sum(piece.old.count("\n") for piece in self.pieces),
         )
+        self.best: Format | None = None
         self.splices: list[Splice] = []
 
-    def judge(self, formatted: Mapping[str, str]) -> None:
+    def judge(self, style: Format, formatted: Mapping[str, str]) -> None:
         if not all(piece.old in formatted and piece.new in formatted for piece in self.pieces):
             return
         notebook = self.draft.source.is_notebook
         odd = sum(_odd_lines(piece.old, formatted[piece.old]) for piece in self.pieces)
         if odd > self._tolerance:
             return
-        self._tolerance = odd - 1
+        self.best, self._tolerance = style, odd - 1
         self.splices = [
             splice for piece in self.pieces for splice in _layout(piece, formatted, notebook)
         ]
@@ -61,14 +71,36 @@ def format_drafts(drafts: Iterable[Draft], settings: FormatSettings) -> None:
         for draft in drafts
         if draft.text != draft.original
     ]
+    _run(jobs)
+    pinned = []
+    for job in jobs:
+        if job.splices and job.best and settings.is_in_doubt(job.draft.source.path, job.best.width):
+            job.draft.change(splice._replace(text=_pinned(splice.text)) for splice in job.splices)
+            pinned.append(_Job(job.draft, [job.best]))
+        else:
+            job.draft.change(job.splices)
+    _run(pinned)
+    for job in pinned:
+        job.draft.change(job.splices)
+
+
+def _run(jobs: list[_Job]) -> None:
     while batches := _next_batches(jobs):
         for style, batch in batches.items():
             pieces = (piece for job in batch for piece in job.pieces)
             formatted = run_ruff((text for p in pieces for text in (p.old, p.new)), style)
             for job in batch:
-                job.judge(formatted)
-    for job in jobs:
-        job.draft.change(job.splices)
+                job.judge(style, formatted)
+
+
+def _pinned(statement: str) -> str:
+    """With a trailing comma, a wrapped call stays wrapped at any greater width."""
+    for match in reversed(list(_HUGGED.finditer(statement))):
+        with_comma = f"{statement[: match.end()]},{statement[match.end() :]}"
+        with suppress(FileError):
+            if ast.dump(parse_part(with_comma)[0]) == ast.dump(parse_part(statement)[0]):
+                return with_comma
+    return statement
 
 
 def _next_batches(jobs: list[_Job]) -> dict[Format, list[_Job]]:

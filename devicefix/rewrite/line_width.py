@@ -14,14 +14,15 @@ _MARGIN = 6  # columns before the edge in which a formatter leaves many line end
 _OVERRUN_WEIGHT = 6
 _ENOUGH_EVIDENCE = 3
 _LONG_LINE = re.compile(r"\n([^\n]{72,})")
+_EXEMPT = re.compile(r"# ?fmt: ?off[\s\S]*?(?:# ?fmt: ?on|\Z)|^.*# ?fmt: ?skip.*", re.MULTILINE)
 _CAN_BE_SPLIT = re.compile(r"[(\[].*, .*[)\]]")
 
 
 def line_lengths(text: str) -> Counter[int]:
     """The lengths of the long lines that a formatter could have split."""
-    code = STRING_OR_COMMENT.sub(_filler, text)
+    code = STRING_OR_COMMENT.sub(_filler, _EXEMPT.sub("", text) if "fmt:" in text else text)
     lines = _LONG_LINE.findall(code)
-    return Counter(len(line) for line in lines if _CAN_BE_SPLIT.search(line))
+    return Counter(len(line.rstrip()) for line in lines if _CAN_BE_SPLIT.search(line))
 
 
 def _filler(token: re.Match[str]) -> str:
@@ -39,7 +40,7 @@ def evident_width(lengths: Counter[int]) -> int | None:
 
     def evidence(width: int) -> int:
         near = sum(lengths[width - short] for short in range(_MARGIN))
-        return near - _OVERRUN_WEIGHT * overruns(lengths, width)
+        return near and near - _OVERRUN_WEIGHT * overruns(lengths, width)
 
     fitting = [width for width in _KNOWN_WIDTHS if evidence(width) >= _ENOUGH_EVIDENCE]
     # A few columns too many are as telling as a few too few, so the tightest fit wins.

@@ -76,9 +76,19 @@ def test_the_width_is_inferred_from_the_neighbours(bench):
 
 
 def test_a_file_that_suits_the_default_and_its_tree_still_suits_both(bench):
-    text = bench.apply({"a.py": module(105), "b.py": evidence(119)}, ADD)
+    text = bench.apply({"a.py": module(90), "b.py": evidence(119)}, ADD)
     assert passes_ruff(bench.root, text)
     assert passes_ruff(bench.root, text, "--line-length=119")
+
+
+def test_lines_exempt_from_the_formatter_say_nothing_about_the_width(bench):
+    exempt = f"# fmt: off\n{evidence(150)}# fmt: on\n"
+    assert is_wrapped(bench.apply({"a.py": module(89, exempt)}, ADD))
+
+
+def test_code_exempt_from_the_formatter_is_not_laid_out(bench):
+    rest = "# fmt: off\n" + "y = 1\n" * 400
+    assert not is_wrapped(bench.apply({"a.py": module(100, rest)}, ADD))
 
 
 def test_a_line_that_has_become_short_is_joined(bench):
