@@ -32,6 +32,12 @@ class _Agreement:
         for visit in [*self._draft.collectives, *updates]:
             for entry in visit.within[:-1]:
                 self._agree_on(entry, "all")
+        for call, visit in self._trace.each(ast.Call):
+            # A wrapper's forward pass shares buffers, even in evaluation.
+            if any(thing.prepared for thing in self._trace.value(call.func, visit.frame)):
+                for entry in visit.within[:-1]:
+                    if self._varies_in_training(entry):
+                        self._agree_on(entry, "all")
         for jump, left in self._jumps():
             if any(left in other.within for other in self._draft.collectives):
                 for entry in jump.within[jump.within.index(left) + 1 : -1]:
@@ -43,6 +49,11 @@ class _Agreement:
             mark.of is None or mark.of.plain not in self._gathered
             for mark in only(marks, Kind.BATCH, Kind.VARIES)
         )
+
+    def _varies_in_training(self, entry: Open) -> bool:
+        test = self._trace.value(getattr(entry.statement, "test", None), entry.frame)
+        marks = only(self._trace.memory.marks(test), Kind.BATCH, Kind.VARIES)
+        return any(mark.of is None or mark.of.prepared for mark in marks)
 
     def _steps(self) -> list[Visit]:
         draft, found = self._draft, []

@@ -207,21 +207,26 @@ def _rewrite_cuda_calls(draft: Draft, models: set[Thing]) -> None:
         kept = [ast.unparse(given) for given in call.keywords if given.arg != "device"]
         trailer = f".to({', '.join([_DEVICE, *kept])})"
         draft.add(visit, draft.editor(visit).rewrap(call, receiver, "", trailer))
-        guard = draft.program.parent(visit.statement)
-        is_model = any(t.plain in models for t in draft.trace.value(receiver, visit.frame))
-        if (
-            is_model
-            and isinstance(guard, ast.If)
-            and visit.statement in guard.body
-            and re.search("cuda|gpu", ast.unparse(guard.test))
-            and not guard.orelse
-        ):
-            place = draft.trace.visits[guard, visit.frame]
-            draft.cpu_condition = draft.cpu_condition or (negated(guard.test), place)
+        if any(thing.plain in models for thing in draft.trace.value(receiver, visit.frame)):
+            _keep_condition(draft, call, visit)
+
+
+def _keep_condition(draft: Draft, move: ast.Call, visit: Visit) -> None:
+    """A model that goes to the GPU only under a flag must stay on the CPU without it."""
+    parents = draft.program.parent(move), draft.program.parent(visit.statement)
+    for guard, moved in zip(parents, (move, visit.statement), strict=True):
+        if isinstance(guard, ast.If | ast.IfExp) and re.search("cuda|gpu", ast.unparse(guard.test)):
+            body = guard.body if isinstance(guard.body, list) else [guard.body]
+            if moved in body and "device_count" not in ast.unparse(guard.test):
+                place = draft.trace.visits[guard.test, visit.frame]
+                draft.cpu_condition = draft.cpu_condition or (negated(guard.test), place)
 
 
 def _remove_gpu_selection(draft: Draft) -> None:
     """Left in, these would put every process on the same GPU."""
+    for name, context, visit in draft.trace.calls():
+        if name == "torch.cuda.device" and context.args and not visit.uncalled:
+            draft.add(visit, draft.editor(visit).replace(context.args[0], f"{_DEVICE}.index"))
     for statement, visit in draft.trace.each(ast.stmt):
         match statement:
             case ast.Expr(value=ast.Call() as call):

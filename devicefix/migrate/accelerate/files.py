@@ -146,11 +146,11 @@ def _wait(draft: Draft, call: ast.Call, visit: Visit, waiting: set[ast.stmt]) ->
     own = [entry.statement for entry in visit.within if entry.frame is visit.frame]
     # The test of whether the file is there must wait too.
     statement = next((s for s in own if isinstance(s, ast.If) and _reads(s.test)), own[-1])
-    if isinstance(statement, ast.If) and all(
-        inner in draft.main_only or "dir" in ast.unparse(inner).partition("(")[0]
-        for inner in statement.body + statement.orelse
-    ):
-        return
+    if isinstance(statement, ast.If):
+        words = set(map(last_name, ast.walk(statement)))
+        makes_folder = words & {"mkdir", "makedirs"} and words.isdisjoint(_LOADERS)
+        if makes_folder or draft.main_only.issuperset(statement.body + statement.orelse):
+            return
     if call.args and _varying_parts(draft, call, visit):
         # A name made from the clock differs between the processes.
         broadcast = draft.imported(visit, "accelerate.utils", "broadcast_object_list")

@@ -9,7 +9,7 @@ from ..syntax import decorator_names, first_statement, is_main_guard, names_in
 from ..trace.record import Visit
 from ..trace.things import Definition, Frame, Kind, only
 from .draft import ACCELERATOR, Draft, identifiers
-from .sharing import is_shared, references
+from .sharing import is_shared
 
 _TRANSPARENT_DECORATORS = {"no_grad", "inference_mode", "enable_grad", "autocast"}
 _LONGEST_LINE = 88
@@ -98,7 +98,14 @@ class _Handles:
     def _can_evaluate(self, condition: ast.expr, visit: Visit) -> bool:
         """Whether the condition has, where the accelerator is made, the value it has later."""
         if visit.frame is not self._home:
-            return False
+            return all(
+                self._is_same_at_home(name, visit) for name in names_in(condition)
+            ) and not any(
+                isinstance(node.ctx, ast.Store)
+                and other.time >= self._place.time
+                and node.attr in ast.unparse(condition)
+                for node, other in self._trace.each(ast.Attribute)
+            )
         between = [
             other.node
             for other in self._trace.visits.values()
@@ -113,6 +120,11 @@ class _Handles:
         }
         own = {name.id for name in names_in(visit.statement, ast.Store)}
         return read.isdisjoint(bound - own)
+
+    def _is_same_at_home(self, name: ast.Name, visit: Visit) -> bool:
+        value = self._trace.value(name, visit.frame)
+        point = next(point for point in self._trace.points if point.visit == self._place)
+        return any(only(value, Kind.OBJECT, Kind.EXTERNAL)) and point.names.get(name.id) == value
 
     def _free_name(self, frame: Frame) -> str:
         tree = self._program.tree(frame.path)
@@ -190,7 +202,7 @@ class _Handles:
             return False
         if any(visit.time < self._place.time for visit in calls):
             return False
-        for mention in references(self._program, frames[0].path, named):
+        for mention in self._program.mentions(frames[0].path, named):
             for visit in self._trace.by_node[mention]:
                 targets = self._trace.value(mention, visit.frame)
                 is_ours = any(t.node is named for t in only(targets, Kind.FUNCTION, Kind.CLASS))

@@ -188,11 +188,17 @@ class Preparation:
 
     def write(self, draft: Draft) -> None:
         for key, point in self._points.items():
-            names = ", ".join(dict.fromkeys(self.assumptions.prepared_names[key]))
+            first_names: dict[Value, str] = {}
+            aliases = []
+            for name in dict.fromkeys(self.assumptions.prepared_names[key]):
+                first = first_names.setdefault(_objects(point.names[name]), name)
+                aliases += [f"\n{name} = {first}"] if name != first else []
+            names = ", ".join(first_names.values())
             statement, visit = point.visit.statement, point.visit
             code = f"{names} = {ACCELERATOR}.prepare({names})"
             if statement.col_offset + len(code) > _LONGEST_LINE:
                 code = f"{names} = {ACCELERATOR}.prepare(\n    {names}\n)"
+            code += "".join(aliases)
             block = self._program.block(statement)
             previous = block[block.index(statement) - 1] if statement is not block[0] else None
             if point.after or isinstance(previous, ast.Assign):
@@ -206,7 +212,18 @@ class Preparation:
 
 
 def _names(point: Point, things: set[Thing]) -> list[str]:
-    return [name for name, value in point.names.items() if any(t.plain in things for t in value)]
+    """The names for the things. One that may hold another's object must always hold it."""
+    found: dict[str, Value] = {}
+    for name, value in point.names.items():
+        held = _objects(value)
+        clashes = any(held & other & things and held != other for other in found.values())
+        if held & things and not clashes:
+            found[name] = held
+    return list(found)
+
+
+def _objects(value: Value) -> Value:
+    return frozenset(thing.plain for thing in value if thing.kind in (Kind.OBJECT, Kind.CONSTANT))
 
 
 def _all_prepared(seen: Iterable[Thing], wanted: set[Thing]) -> bool:

@@ -60,7 +60,7 @@ def port_script(program: Program, trace: Trace, backwards: list[Backward]) -> Po
     guard_files(draft, prepared_at, models)
     wrapped.unwrap_models(draft, models)
     agree(draft, trainings, set(gathers))
-    share_seed(draft, before=min(training.start.time for training in trainings))
+    share_seed(draft, prepared_at, before=min(training.start.time for training in trainings))
     for training in trainings:
         choose_settings(draft, training)
         checklist.note_training(draft, training)
@@ -97,9 +97,9 @@ def _find_totals(
         if loop in gathered:
             continue
         # Averaging leaves a total alone that is the same everywhere; adding would multiply it.
-        own = list(totals.find_totals(program, trace, loop, visits[0].frame))
+        own = totals.find_totals(program, trace, loop, visits[0].frame)
         own = own if always_sharded or not any(total.over_samples for total in own) else []
-        found += dict.fromkeys(own)
+        found += own
         if totals.collected_by(trace, loop, visits[0].frame) - {total.name for total in own}:
             partial.append(loop)
     combined: dict[ast.AST, list[str]] = {}

@@ -18,7 +18,7 @@ _SEEDERS = {"torch.manual_seed": "torch", "numpy.random.seed": "numpy", "random.
 _SEEDERS["torch.random.manual_seed"] = "torch"
 
 
-def share_seed(draft: Draft, before: int) -> None:
+def share_seed(draft: Draft, prepared_at: int, before: int) -> None:
     seeded: set[str] = set()
     seedings = []
     for name, call, visit in draft.trace.calls():
@@ -31,9 +31,13 @@ def share_seed(draft: Draft, before: int) -> None:
                 seeded.update(_SEEDERS.values() if seeds_all else [_SEEDERS[name]])
         elif name.endswith(("default_rng", "RandomState")) and not (call.args or call.keywords):
             raise _unseeded(visit)
+        elif name.startswith("torch.nn.init.") or last_name(call.func) == "reset_parameters":
+            # `prepare` copies the main process's weights to the others, but only once.
+            if visit.time > prepared_at and "torch" not in seeded:
+                draft.reseed = True
         elif (library := _draws_from(name, call)) and library not in seeded:
             if _builds_a_model(draft, visit):
-                continue  # `prepare` copies the main process's weights to the others
+                continue
             if visit.frame.chain()[0] is not draft.trace.entry:
                 raise _unseeded(visit)
             draft.reseed = True
@@ -52,17 +56,15 @@ def _unseeded(visit: Visit) -> RefusalError:
 def _always_seeds(draft: Draft, call: ast.Call, visit: Visit) -> bool:
     branches = (entry.statement for entry in visit.within if isinstance(entry.statement, ast.If))
     given = [draft.trace.value(argument, visit.frame) for argument in call.args]
-    by_clock = any(any(only(value, Kind.VARIES)) for value in given)
-    if by_clock:
+    if any(any(only(value, Kind.VARIES)) for value in given):  # a seed from the clock is none
         raise _unseeded(visit)
     return all(map(is_main_guard, branches)) and bool(call.args or call.keywords)
 
 
 def _draws_from(name: str, call: ast.Call) -> str | None:
     function = last_name(call.func)
-    if keyword(call, "generator", "random_state", "seed") or function[:1].isupper() > (
-        function in _SPLITTERS
-    ):
+    is_generator_class = function[:1].isupper() and function not in _SPLITTERS
+    if is_generator_class or keyword(call, "generator", "random_state", "seed"):
         return None
     if name.startswith("torch.") and function.removesuffix("_like") in _TORCH_DRAWS:
         return "torch"

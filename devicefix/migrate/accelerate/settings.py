@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 
 from ..syntax import last_name
-from ..trace.things import Definition, Kind, Thing, only, subjects
+from ..trace.record import Trace
+from ..trace.things import Definition, Kind, Thing, only, subjects, union
 from .draft import Draft
-from .training import Training, in_source_order, layers_of
+from .training import Training, layers_of
 
 _LAYERS = ("Linear", "Conv", "Embedding", "Norm", "LSTM", "GRU", "RNN", "Attention", "Parameter")
 
@@ -22,11 +23,10 @@ def choose_settings(draft: Draft, training: Training) -> None:
                 "The `GradScaler` stays in charge, so Accelerate's mixed precision is off. To use "
                 'that instead, remove the scaler and `autocast`, and set `mixed_precision="fp16"`.',
             )
-    for model in in_source_order(training.models):
-        if _has_idle_layers(draft, model, training):
-            handler = "DistributedDataParallelKwargs"
-            draft.options["kwargs_handlers"] = f"[{handler}(find_unused_parameters=True)]"
-            draft.option_imports.append(handler)
+    if _has_idle_layers(draft, training):
+        handler = "DistributedDataParallelKwargs"
+        draft.options["kwargs_handlers"] = f"[{handler}(find_unused_parameters=True)]"
+        draft.option_imports.append(handler)
 
 
 def _keep_schedule(draft: Draft, training: Training) -> None:
@@ -36,7 +36,6 @@ def _keep_schedule(draft: Draft, training: Training) -> None:
         stepped = {t.plain for t in trace.value(receiver, visit.frame)} & training.schedulers
         if not stepped:
             continue
-        draft.options["step_scheduler_with_optimizer"] = "False"
         lengths = {
             thing.plain
             for each in stepped
@@ -52,13 +51,13 @@ def _keep_schedule(draft: Draft, training: Training) -> None:
         draft.options["step_scheduler_with_optimizer"] = "False"
 
 
-def _has_idle_layers(draft: Draft, model: Thing, training: Training) -> bool:
+def _has_idle_layers(draft: Draft, training: Training) -> bool:
     """Whether a layer with weights is never used in a step. The wrapper must be told of those."""
     trace = draft.trace
     used_in_step = {
         node.attr for node, visit in trace.each(ast.Attribute) if training.has_in_step(visit)
     }
-    for part in layers_of(trace, model):
+    for part in {part for model in training.models for part in layers_of(trace, model)}:
         classes = [cls.node for cls in trace.lineage(part.of) if isinstance(cls.node, ast.ClassDef)]
         methods = [m for cls in classes for m in cls.body if isinstance(m, Definition)]
         used = _mentioned_from_forward(methods) | used_in_step
@@ -67,13 +66,16 @@ def _has_idle_layers(draft: Draft, model: Thing, training: Training) -> bool:
         for name, value in trace.memory.slots(part).items():
             made = (thing.name for thing in only(value, Kind.OBJECT))
             weighted = any(n.startswith("torch.nn.") and any(k in n for k in _LAYERS) for n in made)
-            others = [v for key, v in trace.memory.slots(part).items() if key != name]
-            nested = {
-                layer for v in others for t in only(v, Kind.OBJECT) for layer in layers_of(trace, t)
-            }
-            if weighted and name not in used and nested.isdisjoint(value):
+            if weighted and name not in used and not _is_held_elsewhere(trace, part, name):
                 return True
     return False
+
+
+def _is_held_elsewhere(trace: Trace, module: Thing, name: str) -> bool:
+    """Whether a layer is also part of another attribute, such as a `Sequential`."""
+    slots = trace.memory.slots(module)
+    others = trace.memory.contents(union(value for key, value in slots.items() if key != name))
+    return any(layers_of(trace, other) & slots[name] for other in only(others, Kind.OBJECT))
 
 
 def _mentioned_from_forward(methods: list[Definition]) -> set[str]:

@@ -6,10 +6,11 @@ import ast
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ..syntax import keyword, last_name, names_in
+from ..syntax import names_in
 from ..trace.program import Program
 from ..trace.record import Trace, Visit
-from ..trace.things import Frame, Kind, only, without_marks
+from ..trace.things import Frame, Kind, only, subjects
+from .amounts import counts_samples, is_host, is_tensor
 from .draft import ACCELERATOR, Draft
 
 
@@ -29,29 +30,67 @@ def sharded_loops(trace: Trace) -> Iterator[tuple[ast.For, list[Visit], bool]]:
             yield loop, visits, all(each and all(t.prepared for t in each) for each in sources)
 
 
-def find_totals(program: Program, trace: Trace, loop: ast.For, frame: Frame) -> Iterator[Total]:
-    """Variables that start at zero just before the loop, grow in it, and are read after it."""
+def find_totals(program: Program, trace: Trace, loop: ast.For, frame: Frame) -> list[Total]:
+    """Variables that start empty just before the loop, grow in it, and are read after it."""
     increments: dict[str, list[ast.expr]] = {}
     for node in ast.walk(loop):
-        if (
-            isinstance(node, ast.AugAssign)
-            and isinstance(node.op, ast.Add)
-            and isinstance(node.target, ast.Name)
-        ):
-            increments.setdefault(node.target.id, []).append(node.value)
-    reset = {name.id for n in ast.walk(loop) if isinstance(n, ast.Assign) for name in _targets(n)}
+        match node:
+            case ast.AugAssign(target=ast.Name(id=name), op=ast.Add(), value=value):
+                increments.setdefault(name, []).append(value)
+    found = {total.name: total for total in _lists(program, trace, loop, frame)}
     for name, added in increments.items():
-        later = _later_reads(name, loop, frame)
-        if name in reset or not later or not _starts_empty(program, loop, name):
-            continue
-        counts = any(_counts_samples(value, loop) for value in added)
+        counts = any(counts_samples(value, loop) for value in added)
         varies = any(any(only(trace.value(value, frame), Kind.BATCH)) for value in added)
-        kinds = {not _is_host(trace, value, frame) and _is_tensor(value, loop) for value in added}
-        if (varies or counts) and kinds in ({True}, {False}):
-            by_use = _divided_by_samples(program, trace, later, frame)
-            form: Literal["number", "tensor"] = "tensor" if True in kinds else "number"
-            yield Total(loop, name, form, counts if by_use is None else by_use)
-    yield from (each for each in _lists(program, trace, loop, frame) if each.name not in reset)
+        kinds = {not is_host(trace, value, frame) and is_tensor(value, loop) for value in added}
+        if (varies or counts) and kinds in ({True}, {False}) and _starts_empty(program, loop, name):
+            found[name] = Total(loop, name, "tensor" if True in kinds else "number", counts)
+    reset = {name.id for n in ast.walk(loop) if isinstance(n, ast.Assign) for name in _targets(n)}
+    found = {
+        name: total
+        for name, total in found.items()
+        if name not in reset and _later_reads(name, loop, frame)
+    }
+    # A ratio of two totals is right only if both are combined, or neither.
+    for name in collected_by(trace, loop, frame) - found.keys():
+        for read in _later_reads(name, loop, frame):
+            for partner in names_in(_statement_of(program, read)):
+                found.pop(partner.id, None)
+    return [
+        _like_its_divisor(trace, total, frame, found, set(increments)) for total in found.values()
+    ]
+
+
+def _like_its_divisor(
+    trace: Trace,
+    total: Total,
+    frame: Frame,
+    totals: dict[str, Total],
+    counters: set[str],
+) -> Total:
+    """Add the processes' totals if the divisor covers all data, and average them otherwise."""
+    divisor = _divisor_of(total, frame)
+    if divisor is None:
+        return total
+    names = {name.id for name in names_in(divisor)}
+    lengths = subjects(trace.memory.marks(trace.value(divisor, frame)), Kind.LENGTH)
+    own = counters | {name.id for name in names_in(total.loop.target, ast.Store)}
+    if partners := names & totals.keys():
+        return total._replace(over_samples=totals[min(partners)].over_samples)
+    if names & own or any(thing.plain in trace.memory.loaders for thing in lengths):
+        return total._replace(over_samples=False)
+    return total._replace(over_samples=total.over_samples or bool(lengths))
+
+
+def _divisor_of(total: Total, frame: Frame) -> ast.expr | None:
+    for node in ast.walk(frame.scope):
+        match node:
+            case (
+                ast.AugAssign(target=part, op=ast.Div(), value=divisor)
+                | ast.BinOp(left=part, op=ast.Div(), right=divisor)
+            ) if node.lineno > (total.loop.end_lineno or 0):
+                if any(getattr(each, "id", "") == total.name for each in ast.walk(part)):
+                    return divisor
+    return None
 
 
 def _lists(program: Program, trace: Trace, loop: ast.For, frame: Frame) -> Iterator[Total]:
@@ -61,26 +100,18 @@ def _lists(program: Program, trace: Trace, loop: ast.For, frame: Frame) -> Itera
             case ast.Call(
                 func=ast.Attribute(value=ast.Name(id=name), attr="append" | "extend" as method),
                 args=[added],
-            ) if _is_host(trace, added, frame) and _starts_empty(program, loop, name):
-                uses = [_statement_of(program, read) for read in _later_reads(name, loop, frame)]
+            ) if is_host(trace, added, frame) and _starts_empty(program, loop, name):
+                reads = _later_reads(name, loop, frame)
+                uses = [ast.unparse(_statement_of(program, read)) for read in reads]
                 averaged = all(f"len({name})" in use or "mean(" in use for use in uses)
                 if uses and (averaged or method == "extend"):
                     yield Total(loop, name, "list", over_samples=method == "extend")
 
 
-def _statement_of(program: Program, node: ast.AST) -> str:
+def _statement_of(program: Program, node: ast.AST) -> ast.stmt:
     while not isinstance(node, ast.stmt):
         node = program.parent(node) or ast.Pass()
-    return ast.unparse(node)
-
-
-def _is_host(trace: Trace, value: ast.expr, frame: Frame) -> bool:
-    """Whether a value comes straight from `.item()` or the like, perhaps through a helper."""
-    made = [thing.node for thing in without_marks(trace.value(value, frame))]
-    return bool(made) and all(
-        isinstance(node, ast.Call) and last_name(node.func) in ("item", "tolist", "numpy")
-        for node in made
-    )
+    return node
 
 
 def _later_reads(name: str, loop: ast.For, frame: Frame) -> list[ast.Name]:
@@ -121,85 +152,6 @@ def _starts_empty(program: Program, loop: ast.stmt, name: str) -> bool:
             )
     parent = program.parent(loop)
     return isinstance(parent, ast.With) and _starts_empty(program, parent, name)
-
-
-def _definitions(name: str, loop: ast.For) -> list[ast.expr]:
-    assignments = (node for node in ast.walk(loop) if isinstance(node, ast.Assign))
-    return [node.value for node in assignments if [ast.unparse(t) for t in node.targets] == [name]]
-
-
-def _counts_samples(value: ast.expr, loop: ast.For | None) -> bool:
-    """Whether an increment grows with the size of the batch."""
-    match value:
-        case ast.BinOp(op=ast.Div(), left=left, right=right):
-            return _counts_samples(left, loop) > _counts_samples(right, loop)
-        case ast.BinOp(left=left, right=right):
-            return any(_counts_samples(part, loop) for part in (left, right))
-        case ast.Subscript(value=ast.Attribute(attr="shape")):
-            return True
-        case ast.Call(func=function) if last_name(function) in ("sum", "size", "len", "numel"):
-            return True
-        case ast.Call() if isinstance(reduction := keyword(value, "reduction"), ast.Constant):
-            return reduction.value == "sum"
-        case ast.Call(func=ast.Name(id="int" | "float"), args=[inner]):
-            return _counts_samples(inner, loop)
-        case ast.Call(func=ast.Attribute(value=inner, attr="item" | "detach" | "cpu" | "float")):
-            return _counts_samples(inner, loop)
-        case ast.Name(id=name) if loop:
-            return any(_counts_samples(source, None) for source in _definitions(name, loop))
-    return False
-
-
-def _is_tensor(value: ast.expr, loop: ast.For | None) -> bool | None:
-    match value:
-        case ast.Constant() | ast.Subscript(value=ast.Attribute(attr="shape")):
-            return False
-        case ast.BinOp(left=left, right=right):
-            sides = [_is_tensor(left, loop), _is_tensor(right, loop)]
-            return True if True in sides else (False if False in sides else None)
-        case ast.Call(func=function):
-            if last_name(function) in ("item", "size", "len", "numel", "float", "int"):
-                return isinstance(function, ast.Attribute) and function.attr in ("float", "int")
-            is_numpy = "np." in ast.unparse(value) or "numpy" in ast.unparse(value)
-            return not is_numpy if last_name(function) in ("sum", "mean", "detach") else None
-        case ast.Attribute(attr="data"):
-            return True
-        case ast.Name(id=name) if loop:
-            if f"{name}.backward(" in ast.unparse(loop):
-                return True
-            kinds = {_is_tensor(d, None) for d in _definitions(name, loop)}
-            return kinds.pop() if len(kinds) == 1 else None
-    return None
-
-
-def _divided_by_samples(
-    program: Program, trace: Trace, reads: list[ast.Name], frame: Frame
-) -> bool | None:
-    """Whether the total is divided by the length of the data, or by that of the loader."""
-    for read in reads:
-        node: ast.AST | None = read
-        while isinstance(node, ast.expr):
-            parent = program.parent(node)
-            if (
-                isinstance(parent, ast.BinOp)
-                and isinstance(parent.op, ast.Div)
-                and node is parent.left
-            ):
-                return _measures_samples(trace, parent.right, frame)
-            node = parent
-    for statement in ast.walk(frame.scope):
-        match statement:
-            case ast.AugAssign(target=ast.Name(id=name), op=ast.Div()) if name == reads[0].id:
-                return _measures_samples(trace, statement.value, frame)
-    return None
-
-
-def _measures_samples(trace: Trace, divisor: ast.expr, frame: Frame) -> bool | None:
-    marks = trace.memory.marks(trace.value(divisor, frame))
-    lengths = {mark.of.plain for mark in only(marks, Kind.LENGTH) if mark.of}
-    if not lengths or any(only(marks, Kind.BATCH)) or isinstance(divisor, ast.BinOp):
-        return None
-    return lengths.isdisjoint(trace.memory.loaders)
 
 
 def write_total(draft: Draft, total: Total) -> None:

@@ -80,7 +80,8 @@ def find_trainings(trace: Trace, backwards: list[Backward]) -> list[Training]:
             raise RefusalError(
                 training.start,
                 "this loss is not computed from the batches of a `DataLoader` that the project "
-                "makes, so every process would train on the same data. Load the batches with one.",
+                "is seen to make, so every process might train on the same data. Load the batches "
+                "with one that is made by a plain call.",
             )
     return trainings
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from typing import TYPE_CHECKING
 
-from ..syntax import decorator_names
+from ..syntax import decorator_names, last_name
 from .library import Arguments, Library
 from .memory import ANY
 from .things import NOTHING, UNKNOWN, Definition, Kind, Thing, Value, just, only, union
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from .tracer import Tracer
 
 _DEEPEST_CALL = 14
+_MOST_LAYERS_BUILT = 2  # of one class; the rest would tell nothing new
 _NO_ARGUMENTS = Arguments([], {})
 
 
@@ -22,7 +24,8 @@ class Calls:
         self._tracer = tracer
         self._memory = tracer.memory
         self._library = Library(tracer)
-        self._instances: list[Thing] = []
+        self._instances: dict[Thing, None] = {}
+        self._built: Counter[Thing] = Counter()
 
     def call(self, node: ast.Call) -> Value:
         tracer = self._tracer
@@ -91,7 +94,12 @@ class Calls:
         tracer = self._tracer
         instance = Thing(Kind.OBJECT, cls.name, node, tracer.frame, of=cls)
         if instance not in self._instances:
-            self._instances.append(instance)
+            holder = tracer.trace.instances.get(tracer.frame)
+            is_layer = holder and self.is_model(holder) and self.is_model(instance)
+            if is_layer and self._built[cls] >= _MOST_LAYERS_BUILT:
+                return just(instance)
+            self._built[cls] += 1
+            self._instances[instance] = None
         if any(name.endswith("DataLoader") for name in tracer.trace.library_types(instance)):
             self._memory.loaders.add(instance)
         initialisers = self._method(instance, "__init__", node)
@@ -174,19 +182,20 @@ class Calls:
         tracer = self._tracer
         for name, value in list(tracer.variables[tracer.trace.entry].items()):
             for function in only(value, Kind.FUNCTION):
-                if (
-                    isinstance(function.node, Definition)
-                    and not self._was_entered(function)
-                    and (name == "main" or decorator_names(function.node) & {"command", "automain"})
-                ):
-                    self.enter(function, function.node, indirect=True)
+                node = function.node
+                if not isinstance(node, Definition) or function.frame is not tracer.trace.entry:
+                    continue
+                is_main = name == "main" or "parse_args" in map(last_name, ast.walk(node))
+                is_command = is_main or decorator_names(node) & {"command", "automain"}
+                if is_command and not self._was_entered(function):
+                    self.enter(function, node, indirect=True)
 
     def run_uncalled_methods(self) -> None:
         """Enter `forward`, `__getitem__` and the other methods that libraries call."""
         tracer = self._tracer
         tracer.uncalled = True
         entered = {frame.scope for frame in tracer.trace.frames}
-        for instance in self._instances:
+        for instance in list(self._instances):
             for cls in tracer.trace.lineage(instance.of):
                 for name in ("forward", "__call__", "__getitem__", "__iter__", "__next__"):
                     for method in only(self._memory.slots(cls).get(name, NOTHING), Kind.FUNCTION):

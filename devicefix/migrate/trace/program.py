@@ -22,6 +22,8 @@ class Program:
         self._parents: dict[ast.AST, ast.AST] = {}
         self._texts: dict[str, str] = {}
         self._imports: dict[str, set[str]] = {}
+        self._reach: dict[str, set[str]] = {}
+        self._mentions: dict[ast.AST, list[ast.AST]] = {}
         self._index = ModuleIndex(sources)
 
     def text(self, path: str) -> str:
@@ -97,12 +99,41 @@ class Program:
 
     def reach(self, path: str) -> set[str]:
         """A file and all the project files that importing it loads."""
-        found, pending = {path}, [path]
-        while pending:
-            fresh = self.imports(pending.pop()) - found
-            found |= fresh
-            pending += fresh
-        return found
+        if path not in self._reach:
+            found, pending = {path}, [path]
+            while pending:
+                fresh = self.imports(pending.pop()) - found
+                found |= fresh
+                pending += fresh
+            self._reach[path] = found
+        return self._reach[path]
+
+    def mentions(self, path: str, definition: Definition | ast.ClassDef) -> list[ast.AST]:
+        """The places in the project that may use a function or class of the file `path`."""
+        if definition not in self._mentions:
+            name = definition.name
+            users = (
+                p for p in self.sources.paths if name in self.text(p) and path in self.reach(p)
+            )
+            found = [node for user in users for node in self._uses(user, name, user == path)]
+            self._mentions[definition] = found
+        return self._mentions[definition]
+
+    def _uses(self, path: str, name: str, is_own: bool) -> Iterator[ast.AST]:
+        nodes = list(ast.walk(self.tree(path)))
+        aliases = [node for node in nodes if isinstance(node, ast.alias)]
+        imported = {(alias.asname or alias.name).partition(".")[0] for alias in aliases}
+        yield from (alias for alias in aliases if alias.name == name and alias.asname)
+        by_name = is_own or not imported.isdisjoint({name, "*"})
+        for node in nodes:
+            match node:
+                case ast.Name(id=used, ctx=ast.Load()) if used == name and by_name:
+                    parent = self._parents[node]
+                    if node not in (getattr(parent, f, None) for f in ("annotation", "returns")):
+                        yield node
+                case ast.Attribute(value=owner, attr=used) if used == name:
+                    if ast.unparse(owner).partition(".")[0] in imported:
+                        yield node
 
 
 def _imported_names(tree: ast.AST) -> Iterator[tuple[str, int]]:

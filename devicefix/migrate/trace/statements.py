@@ -6,6 +6,7 @@ import ast
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ..syntax import last_name, names_in
 from .memory import ANY
 from .record import LOOPS, Open, Point, Visit
 from .things import NOTHING, UNKNOWN, Definition, Kind, Thing, Value, just, only, union
@@ -22,6 +23,7 @@ class Statements:
         self._memory = tracer.memory
         self._evaluate = tracer.expressions.evaluate
         self._nonlocal: set[tuple[object, str]] = set()
+        self._unrolled: list[str] = []
         self._known_points: set[tuple[object, object, bool]] = set()
 
     @property
@@ -137,8 +139,10 @@ class Statements:
         test = self._evaluate(statement.test)
         truth = tracer.expressions.truth(test)
         arms = [(statement.body, truth is False), (statement.orelse, truth is True)]
-        if "__name__" in ast.dump(statement.test) and truth is not None:
-            arms = [arm for arm in arms if not arm[1]]
+        if truth is not None:
+            read = {name.id for name in names_in(statement.test)}
+            if "__name__" in read or not read.isdisjoint(self._unrolled):
+                arms = [arm for arm in arms if not arm[1]]
         marks = only(self._memory.marks(test), Kind.BATCH, Kind.VARIES)
         control = tracer.control | {mark._replace(kind=Kind.VARIES) for mark in marks}
         with tracer.setting(control=control):
@@ -156,7 +160,22 @@ class Statements:
             _merge(merged, self._variables)
         tracer.variables[tracer.frame] = merged
 
+    def _unroll(self, loop: ast.For, items: list[ast.expr]) -> None:
+        """Keep apart the loaders that a loop over the names of the splits makes."""
+        self._unrolled.append(ast.unparse(loop.target))
+        for item in items:
+            self.bind(loop.target, self._evaluate(item))
+            self.run(loop.body)
+        self._unrolled.pop()
+
     def _loop(self, loop: ast.For | ast.While) -> None:
+        match loop:
+            case ast.For(iter=ast.List(elts=items) | ast.Tuple(elts=items)) if (
+                all(isinstance(item, ast.Constant) for item in items)
+                and "DataLoader" in (words := set(map(last_name, ast.walk(loop))))
+                and "backward" not in words
+            ):
+                return self._unroll(loop, items)
         depth = sum(isinstance(entry.statement, LOOPS) for entry in self._tracer.within)
         for _ in range(2 if depth <= _DEEPEST_REPEATED_LOOP else 1):
             before = dict(self._variables)

@@ -1,0 +1,133 @@
+"""The edits of `--to device-map`. Nothing is run here."""
+
+import textwrap
+
+import pytest
+
+HEADER = """\
+import torch
+from torch import nn
+from transformers import AutoModel, AutoProcessor, AutoTokenizer, pipeline
+
+"""
+LOAD = 'model = AutoModel.from_pretrained("name")'
+STACK = """
+    class Block(nn.Module):
+        def forward(self, x):
+            return x
+
+
+    class Stack(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.blocks = nn.ModuleList([Block() for _ in range(4)])
+
+        def forward(self, x):
+            return self.blocks[0](x)
+
+
+"""
+
+
+@pytest.fixture
+def port(root, devicefix):
+    def run(code, *options):
+        (root / "main.py").write_text(HEADER + code + "\n")
+        result = devicefix("migrate", "--to", "device-map", *options)
+        return (root / "main.py").read_text().partition("\n\n")[2].rstrip(), result
+
+    return run
+
+
+def squeezed(text):
+    return "".join(text.split()).replace(",)", ")")
+
+
+SPLITS = {
+    "a move of its own": (f"{LOAD}\nmodel.to(0)", 'from_pretrained("name", device_map="auto")'),
+    "a chained move": (f"{LOAD}.cuda().eval()", '("name", device_map="auto").eval()'),
+    "a map of one GPU": (LOAD.replace(")", ', device_map="cuda")'), 'device_map="auto")'),
+    "an adapter": (
+        f'from peft import PeftModel\n{LOAD}\nPeftModel.from_pretrained(model, "a").cuda()',
+        'AutoModel.from_pretrained("name", device_map="auto")',
+    ),
+    "a pipeline that is given the model": (
+        f'{LOAD}\npipeline("task", model=model, device=0)',
+        'device_map="auto") pipeline("task", model=model)',
+    ),
+    "a plain module": (
+        textwrap.dedent(STACK) + "model = Stack()\nmodel.cuda()\nmodel.half()",
+        "model = Stack() model.half() model = dispatch_model(model,",
+    ),
+    "a plain module that is returned": (
+        textwrap.dedent(STACK) + "def load():\n    model = Stack()\n    return model.cuda()",
+        'preload_module_classes=["Block"]) return model',
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "expected"), SPLITS.values(), ids=list(SPLITS))
+def test_splits(port, code, expected):
+    text, result = port(code)
+    assert result.exit_code == 0, result.output
+    assert squeezed(expected) in squeezed(text)
+    assert ".cuda()" not in text
+    assert "now a requirement" in result.stdout
+
+
+UNTOUCHED = {
+    "a model on the CPU": f'{LOAD}.to("cpu")',
+    "a model that is never moved": LOAD,
+    "a cast": f"{LOAD}.to(torch.float16)",
+    "a tokenizer's batch": 'AutoTokenizer.from_pretrained("name")("text").to("cuda")',
+    "a processor's batch": 'AutoProcessor.from_pretrained("name")(images).to("cuda")',
+    "a map that is written out": LOAD.replace(")", ', device_map={"a": 0, "b": 1})'),
+    "a pipeline on the CPU": 'pipeline("task", model="name", device=-1)',
+    "a loss": "criterion = nn.CrossEntropyLoss().cuda()",
+}
+
+
+@pytest.mark.parametrize("code", UNTOUCHED.values(), ids=list(UNTOUCHED))
+def test_what_is_not_on_one_gpu_stays(port, code):
+    text, result = port(code)
+    assert (text, result.exit_code, result.stdout) == (code, 0, "")
+
+
+REFUSED = {
+    "DataParallel": (f"{LOAD}.cuda()\nmodel = nn.DataParallel(model)", "a whole copy"),
+    "DDP": (f"{LOAD}.to(rank)\nnn.parallel.DistributedDataParallel(model)", "a whole copy"),
+    "a map by rank": (LOAD.replace(")", ', device_map={"": local_rank})'), "a whole copy"),
+    "a move that must stay": (
+        f"{LOAD}\nmodel.cuda()  # devicefix: ignore[dispatched-move]",
+        "would undo",
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "reason"), REFUSED.values(), ids=list(REFUSED))
+def test_refusals_leave_the_model_untouched(port, code, reason):
+    text, result = port(code)
+    assert (text, result.exit_code) == (code, 1)
+    assert squeezed(reason) in squeezed(result.stdout)
+
+
+def test_a_model_without_visible_blocks_goes_on_the_checklist(port):
+    code = "from torchvision.models import resnet18\nmodel = resnet18().cuda()"
+    text, result = port(code)
+    assert text == code
+    assert "[ ] main.py:6: `resnet18` stays on one GPU" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("given", "code"),
+    [
+        (["0=10GiB,1=20gb", "cpu=5"], '{0: "10GiB", 1: "20GB", "cpu": 5}'),
+        (["{0: '1.5GiB', 'cpu': '2GiB'}"], '{0: "1.5GiB", "cpu": "2GiB"}'),
+        (["8GiB"], 'dict.fromkeys(range(torch.cuda.device_count()), "8GiB")'),
+    ],
+)
+def test_limits_pass_through(port, given, code):
+    flags = [part for value in given for part in ("--max-memory", value)]
+    text, _ = port(f"{LOAD}.cuda()", *flags, "--offload-folder", 'the "disk"')
+    assert squeezed(f"max_memory={code}") in squeezed(text)
+    assert 'offload_folder="the \\"disk\\""' in text
