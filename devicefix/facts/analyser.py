@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Collection, Sequence
-from typing import Protocol
+import re
+from collections.abc import Sequence
 
-from ..model.findings import FileResult
+from ..model.findings import FileResult, Finding, Problem
 from ..model.rules import AnalysisOptions, Rule
+from .file_facts import FileFacts
+from .modules import ModuleIndex, Sources
+from .unit import Unit
 
+__all__ = ["Analyser", "Sources"]
 
-class Sources(Protocol):
-    """The project's files. Both methods raise `FileError` for a file that cannot be handled."""
-
-    @property
-    def paths(self) -> Collection[str]: ...
-
-    def text(self, path: str) -> str: ...
-
-    def parse(self, path: str) -> ast.Module: ...
+_OTHER_FRAMEWORK = re.compile(r"^(?:import|from) (?:tensorflow|jax|flax|keras)\b", re.MULTILINE)
+_TORCH_IMPORT = re.compile(r"(?:import|from) torch\b")
 
 
 class Analyser:
@@ -26,11 +22,31 @@ class Analyser:
 
     def __init__(self, sources: Sources, rules: Sequence[Rule], options: AnalysisOptions) -> None:
         self.sources, self.rules, self.options = sources, rules, options
+        self._index = ModuleIndex(sources)
 
     def wants(self, path: str) -> bool:
         """Whether the file can matter; the others need only a check of their syntax."""
-        return True
+        text = self.sources.text(path)
+        if any(not rule.check.__module__.startswith("devicefix.") for rule in self.rules):
+            return True
+        return bool(_TORCH_IMPORT.search(text)) or not _OTHER_FRAMEWORK.search(text)
 
     def analyse(self, path: str) -> FileResult:
-        self.sources.parse(path)
-        return FileResult()
+        unit = Unit(self._index, path, self.options)
+        unit.run()
+        facts = FileFacts(unit)
+        findings: dict[Finding, None] = {}
+        problems = []
+        for rule in self.rules:
+            try:
+                findings.update(dict.fromkeys(rule.check(facts)))
+            except Exception as error:  # one rule's crash must not end the others
+                cause = f"rule {rule.name} crashed: {type(error).__name__}: {error}"
+                problems.append(Problem(path, cause))
+        return FileResult(
+            tuple(findings),
+            tuple(unit.traits),
+            tuple(unit.links),
+            tuple(sorted(unit.modules.keys() - {path})),
+            tuple(problems),
+        )

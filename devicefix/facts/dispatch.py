@@ -6,21 +6,14 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from .places import CPU, Place, place_named
-from .values import Constant, Device, Entries, Value
+from .values import Constant, Device, Entries, Guard, Value
 
 if TYPE_CHECKING:
-    from .frames import Branch, Site
+    from .frames import Site
 
 STRATEGIES = frozenset({"auto", "balanced", "balanced_low_0", "sequential"})
 _EMBEDDING = re.compile(r"embed|wte|shared")
 _OFFLOADED = ("cpu", "disk")
-
-
-class Guard(NamedTuple):
-    """The program's own test for dispatch: the model is dispatched where `branch` is taken."""
-
-    site: Site
-    branch: Branch
 
 
 class Dispatch(NamedTuple):
@@ -30,10 +23,14 @@ class Dispatch(NamedTuple):
     layout: dict[str, str] | None = None  # module name -> device, for a map that is written out
     single: Device | None = None  # a map of one device
     offload: bool = False  # the call provides for offload to disk, or is nothing but offload
+    spills: bool = False  # the call limits GPU memory, so that the last layers may be offloaded
     certain: bool = True  # on every path
     guard: Guard | None = None
     unsplit: frozenset[str] = frozenset()  # names of the classes that are kept whole
-    evident: bool = True  # some value is known that would dispatch it
+
+    @property
+    def subject(self) -> str:
+        return f"{self.site.path}:{self.site.node.lineno}"
 
     def device_of(self, path: str) -> str | None:
         """The device of a submodule that the layout keeps whole."""

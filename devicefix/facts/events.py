@@ -9,6 +9,8 @@ from .dispatch import Dispatch
 from .frames import Argument, Arguments, Site
 from .values import Device, Instance, Origin, Tensor, Value
 
+HostNeed = Literal["numpy", "lengths", "index", "random state"]
+
 
 class Operand(NamedTuple):
     """`node` is None where the tensor has no expression of its own, as for an item of a list."""
@@ -64,7 +66,7 @@ class HostUse(NamedTuple):
 
     site: Site
     operand: Operand
-    need: Literal["numpy", "lengths", "random state"]
+    need: HostNeed
 
 
 class TensorMove(NamedTuple):
@@ -72,6 +74,7 @@ class TensorMove(NamedTuple):
 
     site: Site
     tensor: Tensor
+    result: Tensor
 
 
 class DeviceUse(NamedTuple):

@@ -106,13 +106,17 @@ class Frame:
         self.receiver: Instance | None = None
         self.receiver_name = ""
         self.parameters: dict[str, Parameter] = {}
-        self.parameter_names: list[str] = []
         self.returned: Value | None = None
         self.finished = False
         self.stores: dict[str, list[Store]] = {}  # to attributes of the receiver
         self.globals: set[str] = set()
         self.nested: list[Function | Class] = []
+        self.across_shards = False  # a second run of `forward`, for a model that is dispatched
+        self.dispatched_moves: set[ast.expr] = set()
+        self.assignments: dict[str, list[tuple[Site, Value]]] = {}  # made under a test
         self.loops = 0
+        self.entered: dict[ast.stmt, Site] = {}  # each `if`, at the moment of its test
+        self.bound: dict[str, Value] = {}  # the parameters' first values
         self.default_device = False  # under `with torch.device(...)`
         self.handles_data = False  # a dataset or collator, whose inputs are on the CPU
 

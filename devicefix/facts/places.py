@@ -11,12 +11,14 @@ _ACCELERATOR = re.compile(r"(cuda|mps|xpu|npu)(?::(\d+))?")
 class Parameter:
     """A function's parameter, standing for whatever its callers pass."""
 
-    __slots__ = ("assumed", "name", "sensitive", "subject")
+    __slots__ = ("assumed", "defaults_to_cpu", "met", "name", "sensitive", "subject")
 
     def __init__(self, function: str, name: str, assumed: bool) -> None:
         self.subject = f"{function}({name})"
         self.name = name
         self.assumed = assumed  # only the callers can tell whether it is ever on a GPU
+        self.defaults_to_cpu = False  # of a `device` parameter
+        self.met: set[Parameter | None] = set()  # used together with these; None is the module
         self.sensitive = False  # a finding depends on what the callers pass
 
 
@@ -52,6 +54,8 @@ class Place(NamedTuple):
 
 CPU = Place("cpu")
 OWN = Place("own")
+AT_CONSTRUCTION = Place("variable", "wherever the module was built")
+ANY_SHARD = frozenset({"*"})
 FIRST_GPU = Place("fixed", "cuda:0")
 
 
@@ -64,6 +68,31 @@ def place_named(name: object) -> Place | None:
     if isinstance(name, str) and (match := _ACCELERATOR.fullmatch(name)):
         return Place("fixed", f"{match[1]}:{match[2] or 0}")
     return None
+
+
+def note_together(a: Place | None, b: Place | None) -> None:
+    """The code uses these in one operation, so its callers have them on one device."""
+    if a and b and a.key is not b.key and a.portable and b.portable:
+        for parameter, other in ((a.parameter, b.parameter), (b.parameter, a.parameter)):
+            if parameter:
+                parameter.met.add(other)
+
+
+def same_place(a: Place | None, b: Place | None) -> bool:
+    if a is None or b is None or a == b:
+        return a is not None and a == b
+    if not (a.portable and b.portable and a.shards == b.shards):
+        return False
+    return not _company(a.parameter).isdisjoint(_company(b.parameter))
+
+
+def _company(parameter: Parameter | None) -> set[Parameter | None]:
+    company, pending = {parameter}, [parameter]
+    while pending:
+        if current := pending.pop():
+            pending += current.met - company
+            company |= current.met
+    return company
 
 
 def may_be_gpu(place: Place | None) -> bool:

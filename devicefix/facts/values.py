@@ -10,8 +10,8 @@ from .places import Place
 if TYPE_CHECKING:
     from .classes import Attribute, Class
     from .dispatch import Dispatch
-    from .frames import Frame, Site
-    from .modules import Module
+    from .frames import Branch, Frame, Site
+    from .modules import Import, Module
     from .syntax import FunctionNode
 
 
@@ -27,13 +27,42 @@ DTYPE = Value()
 
 
 class Constant(Value):
-    __slots__ = ("value",)
+    __slots__ = ("site", "value")
 
-    def __init__(self, value: object) -> None:
+    def __init__(self, value: object, site: Site | None = None) -> None:
         self.value = value
+        self.site = site  # kept for the name of a `device_map` strategy
 
 
 NONE = Constant(None)
+
+
+class Guard(NamedTuple):
+    """A test of the program's own, as evaluated at `site`, and the outcome that is meant."""
+
+    site: Site
+    branch: Branch
+
+    def negated(self) -> Guard:
+        return Guard(self.site, self.branch._replace(taken=not self.branch.taken))
+
+
+class Choice(Value):
+    """A value on some paths (those of `guard`, if known), and None or absent on the others."""
+
+    __slots__ = ("guard", "value")
+
+    def __init__(self, value: Value, guard: Guard | None) -> None:
+        self.value, self.guard = value, guard
+
+
+class Imported(Value):
+    """A name imported inside a function, looked up only if it is used."""
+
+    __slots__ = ("imported",)
+
+    def __init__(self, imported: Import) -> None:
+        self.imported = imported
 
 
 class External(Value):
@@ -81,6 +110,7 @@ OriginKind = Literal[
     "factory",  # takes `device=`
     "constructor",  # does not: `torch.from_numpy`, `torch.LongTensor`
     "result",  # of a helper
+    "part",  # of a helper's result
     "batch",  # of a tokenizer
     "loader",  # an item of a DataLoader
     "loaded",  # by `torch.load`
@@ -99,11 +129,14 @@ class Origin:
         "argument",
         "attribute",
         "device",
+        "fed",
         "fresh",
         "held",
+        "inner",
         "kind",
         "partners",
         "random",
+        "refused",
         "site",
     )
 
@@ -111,31 +144,39 @@ class Origin:
         self.kind, self.site, self.device = kind, site, device
         self.argument: ast.expr | None = None  # the device, as written
         self.attribute: Attribute | None = None
+        self.inner: tuple[Origin, ...] = ()  # for a result: where the helper made it
         self.partners: dict[Origin, None] = {}  # they must move if this one does
         self.held = False  # some use needs it where it is
         self.fresh = True  # made here, not handed in
         self.random = False
+        self.fed = False  # a pinned tensor goes into a module
+        self.refused = False  # a pinned tensor goes where only the CPU will do
 
 
 class Proof:
     """The evidence, gathered from its uses, that a value of unknown type is a tensor."""
 
-    __slots__ = ("mixed", "nullable", "parts", "shown", "sources")
+    __slots__ = ("batch", "called", "hinted", "mixed", "nullable", "parts", "shown", "sources")
 
-    def __init__(self, sources: tuple[Proof, ...] = (), shown: bool = False) -> None:
+    def __init__(
+        self, sources: tuple[Proof, ...] = (), shown: bool = False, batch: bool = False
+    ) -> None:
         self.sources = sources  # it is a tensor if any of these is
         self.shown = shown
+        self.batch = batch  # came from a loader, so what it unpacks to are tensors
+        self.hinted = False  # has a `.device`, as a model or a batch may too
+        self.called = False
         self.nullable = False
         self.mixed = False  # a tensor for some callers only
         self.parts: dict[object, Proof] = {}
 
-    def holds(self) -> bool:
+    def holds(self, strictly: bool = False) -> bool:
         pending = [self]
         for _ in range(64):
             if not pending:
                 break
             proof = pending.pop()
-            if proof.shown:
+            if proof.shown or (proof.hinted and not strictly):
                 return True
             pending += proof.sources
         return False
@@ -153,7 +194,18 @@ SCALAR = -1
 class Tensor(Value):
     """A tensor or, while it has a `proof`, something that may turn out to be one."""
 
-    __slots__ = ("moved", "optional", "pins", "place", "proof", "rank", "role", "strays", "vetted")
+    __slots__ = (
+        "holder",
+        "moved",
+        "optional",
+        "pins",
+        "place",
+        "proof",
+        "rank",
+        "role",
+        "strays",
+        "vetted",
+    )
 
     def __init__(
         self,
@@ -170,6 +222,7 @@ class Tensor(Value):
         self.proof = proof
         self.moved: tuple[Origin, ...] = ()  # the strays that it was before a move
         self.optional = False  # may be None or unbound here
+        self.holder: Instance | None = None  # the module whose parameter it is
         self.vetted = False  # known not to be None here
         self.role: Literal["bundle", "parameter", "relocated", None] = None
 
@@ -192,7 +245,7 @@ class Tensor(Value):
     def has_device(self) -> bool:
         """Whether `.device` can be read from it on every path."""
         proof = self.proof
-        if self.optional or self.role == "bundle":
+        if self.optional or self.role == "bundle" or (proof and proof.called and not proof.hinted):
             return False
         if proof is None:
             return True
@@ -264,13 +317,17 @@ class Instance(Value):
         "dispatch",
         "generic",
         "history",
+        "holds",
         "kind",
         "label",
         "name",
+        "opened",
         "parent",
         "pin",
         "place",
+        "registered",
         "site",
+        "split",
         "wrapped",
     )
 
@@ -291,13 +348,17 @@ class Instance(Value):
         self.parent: Instance | None = None  # the module that it was last read from
         self.label = ""  # its name in the parent
         self.wrapped: Instance | None = None  # under DataParallel or DDP
+        self.registered = False  # some module knows it as a submodule
+        self.split: Dispatch | None = None  # on `self`: how its parts are spread over devices
+        self.opened = False  # a part of a split model that is itself split
+        self.holds: tuple[str, ...] = ()  # the project classes in a container of layers
         self.history: list[Site] = []  # every move, shared among copies
 
     def copy(self) -> Instance:
         twin = Instance(self.kind, self.name, self.site, self.cls)
         twin.attributes, twin.history = dict(self.attributes), self.history
         twin.place, twin.pin, twin.dispatch = self.place, self.pin, self.dispatch
-        twin.wrapped = self.wrapped
+        twin.wrapped, twin.holds = self.wrapped, self.holds
         return twin
 
     @property

@@ -37,12 +37,15 @@ class Variables:
         return left
 
     def at(self, name: str, clock: int) -> Value | None:
+        writes = self._writes_to(name)
+        count = bisect_left(writes, clock)
+        return self.log[writes[count - 1]][2] if count else None
+
+    def _writes_to(self, name: str) -> list[int]:
         for position in range(self._indexed, len(self.log)):
             self._writes.setdefault(self.log[position][0], []).append(position)
         self._indexed = len(self.log)
-        writes = self._writes.get(name, [])
-        count = bisect_left(writes, clock)
-        return self.log[writes[count - 1]][2] if count else None
+        return self._writes.get(name, [])
 
     def recent(self, clock: int, limit: int = 200) -> Iterator[str]:
         """The names written shortly before `clock`, latest first."""

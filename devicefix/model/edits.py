@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 EditKind = Literal[
     "add_keyword",
+    "add_parameter",
     "remove_argument",
     "replace",
     "append",
@@ -60,6 +61,9 @@ class Editor:
 
     def add_keyword(self, call: ast.Call, name: str, value: str) -> Edit:
         return Edit("add_keyword", self.path, span_of(call), f"{name}={value}")
+
+    def add_parameter(self, function: ast.FunctionDef | ast.AsyncFunctionDef, name: str) -> Edit:
+        return Edit("add_parameter", self.path, span_of(function), name)
 
     def remove_argument(self, call: ast.Call, argument: ast.expr | ast.keyword) -> Edit:
         return Edit("remove_argument", self.path, span_of(call), inner=span_of(argument))

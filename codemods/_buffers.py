@@ -1,0 +1,82 @@
+"""Turns a module's plain tensor attribute into a buffer, where nothing speaks against one."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from devicefix.facts import traits
+from devicefix.facts.classes import Attribute, Store
+from devicefix.facts.faults import Fault
+from devicefix.facts.frames import Site
+from devicefix.facts.stores import holding
+from devicefix.facts.syntax import statements_in, words_in
+from devicefix.facts.traits import Variant
+from devicefix.facts.values import Origin, Tensor
+from devicefix.model.findings import Finding, Fix
+
+from ._findings import also, editor, meets, note, report
+from ._strays import move_at_uses
+
+# A cast rounds a buffer. Loading on `meta` leaves a non-persistent one uninitialised.
+_AGAINST_BUFFERS = (traits.CAST, traits.PRETRAINED)
+
+
+def report_attribute(
+    rule: str, origin: Origin, faults: list[Fault], message: str, when: Sequence[Variant]
+) -> Iterator[Finding]:
+    assert origin.attribute
+    attribute = origin.attribute
+    held = holding(attribute.owner, attribute.name)
+    if held is None or held.managed:
+        return
+    when = also(when, (traits.lacks(traits.attribute_named(attribute.name), traits.MOVED),))
+    stored = held.stores[0].site
+    uses = [meets(fault.meeting, fault.other) for fault in faults]
+    at_use, buffer = move_at_uses(origin, faults), _as_buffer(attribute, held.stores)
+    evidence = [note(stored, "stored here"), *uses]
+    if buffer is None:
+        yield from report(rule, origin.site, message, at_use, evidence, when)
+        return
+    owner = (stored.frame.owner or attribute.owner).subject
+    reasons = (
+        (owner, _AGAINST_BUFFERS),
+        (traits.PROJECT, (traits.CAST,)),
+        (attribute.subject, (traits.HELD,)),
+    )
+    against = [(traits.has(subject, *found),) for subject, found in reasons]
+    yield from report(rule, origin.site, message, at_use, evidence, also(when, *against))
+    free = tuple(traits.lacks(subject, *found) for subject, found in reasons)
+    yield from report(rule, stored, message, buffer, uses, also(when, free))
+
+
+def _as_buffer(attribute: Attribute, stores: Sequence[Store]) -> Fix | None:
+    cls = attribute.owner
+    if cls.kind != "module" or attribute.lazy or cls.constant(attribute.name):
+        return None
+    if cls.method(attribute.name) or cls.inherits("Metric$|ScriptModule$"):
+        return None
+    edits = []
+    for site, value in stores:
+        statement = site.statement
+        if not (isinstance(value, Tensor) and value.proof is None and not value.optional):
+            return None
+        if site.frame.name != "__init__" or not isinstance(statement, (ast.Assign, ast.AnnAssign)):
+            return None
+        targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+        if targets != [site.node] or statement.value is None or not _after_super_init(site):
+            return None
+        if "requires_grad" in site.source(statement.value):
+            return None  # it was meant to be trained, which no buffer is
+        prefix = f'{site.frame.receiver_name}.register_buffer("{attribute.name}", '
+        edits.append(editor(site).rewrap(statement, statement.value, prefix, ", persistent=False)"))
+    return Fix("Register it as a buffer that checkpoints do not hold", tuple(edits))
+
+
+def _after_super_init(site: Site) -> bool:
+    assert site.frame.function
+    return any(
+        isinstance(statement, ast.Expr) and "__init__" in words_in(statement)
+        for statement in statements_in(site.frame.function.node.body)
+        if statement.lineno < site.statement.lineno
+    )

@@ -1,0 +1,57 @@
+"""Re-aims a move or a `device=` that names a fixed device."""
+
+from __future__ import annotations
+
+import ast
+
+from devicefix.facts.frames import Site
+from devicefix.facts.operations import TYPED_CONSTRUCTORS
+from devicefix.facts.syntax import dotted_name, last_name, receiver_of
+from devicefix.facts.values import Origin
+from devicefix.model.edits import Edit
+
+from ._findings import editor
+
+
+def re_aim(pin: Origin, device: str) -> list[Edit] | None:
+    site, edit = pin.site, editor(pin.site)
+    if pin.kind == "legacy":
+        return _re_aim_typed(site, device)
+    if pin.kind != "move" or not isinstance(site.node, ast.Call):
+        return None
+    call, receiver = site.node, receiver_of(site.node)
+    cleanup = unused_names(site, pin.argument)
+    if receiver and last_name(call) in ("cuda", "xpu", "npu"):
+        rest = [f"{k.arg}={site.source(k.value)}" for k in call.keywords if k.arg != "device"]
+        rest += [f"non_blocking={site.source(argument)}" for argument in call.args[1:]]
+        return [edit.rewrap(call, receiver, "", f".to({', '.join([device, *rest])})"), *cleanup]
+    if pin.argument is None or any(
+        k.arg is None and k.value is pin.argument for k in call.keywords
+    ):
+        return None
+    return [edit.replace(pin.argument, device), *cleanup]
+
+
+def unused_names(site: Site, removed: ast.expr | None) -> list[Edit]:
+    """Clean-up for the variables that a removed expression read."""
+    names = [node for node in ast.walk(removed) if isinstance(node, ast.Name)] if removed else []
+    return [editor(site).drop_unused(name) for name in names]
+
+
+def _re_aim_typed(site: Site, device: str) -> list[Edit] | None:
+    call, edit, receiver = site.call, editor(site), receiver_of(site.node)
+    typed = call.args[0] if last_name(call) == "type" else call.func
+    torch, _, name = (dotted_name(typed) or "").rpartition(".cuda.")
+    if not torch or name not in TYPED_CONSTRUCTORS:
+        return None
+    dtype = f"{torch}.{TYPED_CONSTRUCTORS[name]}"
+    if typed is not call.func and receiver:
+        return [edit.rewrap(call, receiver, "", f".to({device}, {dtype})")]
+    is_data = len(call.args) == 1 and isinstance(call.args[0], (ast.List, ast.ListComp))
+    if is_data or len(call.args) > 1:
+        return [
+            edit.replace(typed, f"{torch}.{'tensor' if is_data else 'empty'}"),
+            edit.add_keyword(call, "dtype", f"{dtype}, device={device}"),
+        ]
+    # One argument may be a size or data; the CPU type reads it in the same way.
+    return [edit.replace(typed, f"{torch}.{name}"), edit.append(call, f".to({device})")]

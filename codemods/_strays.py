@@ -1,0 +1,202 @@
+"""Repairs for a CPU tensor that meets a GPU: make it there, or else move it where it is used."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from devicefix.facts import traits
+from devicefix.facts.anchors import device_beside
+from devicefix.facts.faults import Fault, callers_of, company, stray_faults, use_of, variants
+from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.frames import Site
+from devicefix.facts.places import same_place
+from devicefix.facts.syntax import dotted_name
+from devicefix.facts.values import Origin, tensors_in
+from devicefix.model.edits import Edit
+from devicefix.model.findings import Finding, Fix
+
+from ._findings import also, editor, meets, report
+
+_RULE_BY_KIND = {
+    "loss": "loss-weight",
+    "layer": "hidden-layers",
+    "loaded": "restored-state",
+    "batch": "unmoved-input",
+    "loader": "unmoved-input",
+}
+_MOVABLE = ("factory", "constructor", "result", "batch", "loss")
+
+
+def faults_of(facts: FileFacts, rule: str) -> Iterator[tuple[Origin, list[Fault]]]:
+    for origin, faults in facts.ask(stray_faults).items():
+        if _rule_for(origin, faults[0]) == rule:
+            yield origin, faults
+
+
+def _rule_for(origin: Origin, fault: Fault) -> str:
+    if origin.attribute:
+        return "object-cache" if origin.attribute.owner.kind == "object" else "module-cache"
+    if origin.kind in _RULE_BY_KIND:
+        return _RULE_BY_KIND[origin.kind]
+    place, frame = fault.other.tensor.place, fault.meeting.site.frame
+    into_model = fault.meeting.module or (
+        frame.name == "forward" and frame is not origin.site.frame
+    )
+    return "unmoved-input" if into_model and place and not place.portable else "tensor-factory"
+
+
+def report_stray(
+    facts: FileFacts, rule: str, origin: Origin, faults: list[Fault], message: str
+) -> Iterator[Finding]:
+    evidence = [meets(fault.meeting, fault.other) for fault in faults]
+    inner = _inside_own_helper(facts, origin, faults[0])
+    site = inner.site if inner else origin.site
+    if origin.kind == "loader":
+        site, node = use_of(origin, faults[0])
+        site = site._replace(node=node or site.node)
+    when = variants(origin.site, faults)
+    group = [inner] if inner else company(origin)
+    fallback = move_at_uses(origin, faults)
+    if not inner and not _can_all_move(group, faults):
+        yield from report(rule, site, message, fallback, evidence, when)
+        return
+    fix = _move_at_origins(group, faults[0], keep_stream=False) or fallback
+    if any(member.random for member in group):
+        # A GPU draws other numbers from the same seed.
+        seeded = _move_at_origins(group, faults[0], keep_stream=True) or fallback
+        with_seed = also(when, (traits.has(traits.PROJECT, traits.SEEDED),))
+        yield from report(rule, site, message, seeded, evidence, with_seed)
+        when = also(when, (traits.lacks(traits.PROJECT, traits.SEEDED),))
+    yield from report(rule, site, message, fix, evidence, when)
+
+
+def _inside_own_helper(facts: FileFacts, origin: Origin, fault: Fault) -> Origin | None:
+    """The factory in a module's own helper method, if every call here needs it on the GPU."""
+    place = fault.other.tensor.place
+    if origin.kind not in ("result", "part") or len(origin.inner) != 1 or not place:
+        return None
+    inner, caller = origin.inner[0], origin.site.frame
+    helper = inner.site.frame
+    if not (place.portable and helper.function and helper.receiver and helper.receiver.is_module):
+        return None
+    if helper.caller or helper.owner is not caller.owner or inner.kind != "factory":
+        return None
+    if inner.held or inner.partners or origin.held or origin.partners:
+        return None
+    faulty = {o.site.frame for o in facts.ask(stray_faults) if inner in o.inner}
+    if any(frame not in faulty for frame in facts.unit.callers[helper.function.node]):
+        return None
+    return inner if _device_for(inner, fault) else None
+
+
+def _can_all_move(group: list[Origin], faults: list[Fault]) -> bool:
+    place = faults[0].other.tensor.place
+    if len(group) > 2 * len(faults) + 2:
+        return False
+    for fault in faults[1:]:
+        there = fault.other.tensor.place
+        alike = (
+            place and there and place.portable and there.portable and place.shards == there.shards
+        )
+        if not (alike or same_place(place, there)):
+            return False
+    frames = callers_of(faults[0].meeting.site.frame)
+    return all(
+        member.kind in _MOVABLE
+        and not member.held
+        and member.site.frame in frames
+        and not _may_leave_on_cpu(member, faults)
+        for member in group
+    )
+
+
+def _may_leave_on_cpu(origin: Origin, faults: list[Fault]) -> bool:
+    """It is returned or stored, and some path gets there without the meeting."""
+    frame = origin.site.frame
+    kept = [frame.returned, *(store.value for stores in frame.stores.values() for store in stores)]
+    if not any(origin in tensor.strays for value in kept for tensor in tensors_in(value)):
+        return False
+    uses = (use_of(origin, fault)[0] for fault in faults)
+    return all(any(test not in origin.site.branches for test in use.branches) for use in uses)
+
+
+def _device_for(origin: Origin, fault: Fault) -> str | None:
+    site = origin.site
+    if site.frame not in callers_of(fault.meeting.site.frame):  # in a helper that has returned
+        own = fault.other.tensor.copy()
+        own.place = own.place and own.place._replace(kind="own", key=None, shards=frozenset())
+        return device_beside(site, fault.meeting, fault.other._replace(node=None, tensor=own))
+    return device_beside(site, fault.meeting, fault.other)
+
+
+def _move_at_origins(group: list[Origin], fault: Fault, keep_stream: bool) -> Fix | None:
+    edits, device = [], None
+    for member in group:
+        device, site = _device_for(member, fault), member.site
+        if device is None:
+            return None
+        takes_device = member.kind == "factory" and not (member.random and keep_stream)
+        if takes_device:
+            edits.append(editor(site).add_keyword(site.call, "device", device))
+        elif member.random and member.kind == "factory" and not _draws_at_once(site):
+            return None
+        else:
+            edits.append(editor(site).append(site.node, f".to({device})"))
+    made_there = all(edit.kind == "add_keyword" for edit in edits)
+    return Fix(f"{'Make it on' if made_there else 'Move it to'} `{device}`", tuple(sorted(edits)))
+
+
+def _draws_at_once(site: Site) -> bool:
+    """False for `torch.empty(n).normal_()`, where a move must come after the draw."""
+    name = getattr(site.call.func, "attr", getattr(site.call.func, "id", ""))
+    return str(name).startswith(("rand", "normal"))
+
+
+def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
+    edits: list[Edit] = []
+    device = None
+    for fault in faults:
+        site, node = use_of(origin, fault)
+        if node is None and origin.attribute:
+            site, node = origin.site, origin.site.node
+        device = device_beside(site, fault.meeting, fault.other, loosely=True)
+        if node is not None and fault.stray.written and site is fault.meeting.site:
+            edit = _before_writing(origin, fault, node, device)
+        elif node is not None and device is not None:
+            edit = editor(site).append(node, f".to({device})")
+        else:
+            edit = None
+        if edit is None:
+            return None
+        edits.append(edit)
+    summary = f"Move it to `{device}` where it is used"
+    if all(edit.text == ".cpu()" for edit in edits):
+        summary = "Bring the other operand to the CPU"
+    return Fix(summary, tuple(dict.fromkeys(edits)))
+
+
+def _before_writing(
+    origin: Origin, fault: Fault, node: ast.expr, device: str | None
+) -> Edit | None:
+    """A tensor that is changed in place must move for good, or else its operand must come to it."""
+    site, name = fault.meeting.site, dotted_name(node)
+    if (
+        name
+        and device
+        and not origin.held
+        and not origin.partners
+        and site.frame is origin.site.frame
+    ):
+        if not name.endswith(".data") and not _is_in_nested_scope(site):
+            return editor(site).insert_before(site.statement, f"{name} = {name}.to({device})")
+    if fault.other.node is None or (fault.other.tensor.proof and fault.other.tensor.proof.mixed):
+        return None
+    return editor(site).append(fault.other.node, ".cpu()")
+
+
+def _is_in_nested_scope(site: Site) -> bool:
+    scopes = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.IfExp)
+    return not isinstance(site.statement, (ast.Assign, ast.AugAssign, ast.Expr)) or any(
+        isinstance(part, scopes) for part in ast.walk(site.statement)
+    )

@@ -1,0 +1,128 @@
+"""`dispatch_model` is given `"auto"`, or is used as a context manager.
+
+## Cause
+Both forms are in circulation, and both raise: `dispatch_model` takes only a dict, and it returns
+the model.
+
+## Before
+```python
+from accelerate import dispatch_model
+
+with dispatch_model(model, device_map="auto"):
+    output = model(ids)
+```
+
+## After
+```python
+from accelerate import dispatch_model, infer_auto_device_map
+
+dispatch_model(
+    model,
+    device_map=infer_auto_device_map(
+        model, no_split_module_classes=getattr(model, "_no_split_modules", None)
+    ),
+)
+output = model(ids)
+```
+
+## Safety
+Safe, since the original always raises. A plain module has no `_no_split_modules`: name its
+residual blocks there yourself.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from devicefix.facts.dispatch import STRATEGIES
+from devicefix.facts.events import LibraryCall
+from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.frames import Site
+from devicefix.facts.shards import block_classes
+from devicefix.facts.syntax import dotted_name
+from devicefix.facts.values import Constant, Instance
+from devicefix.model.edits import Edit
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
+
+from ._findings import editor, report
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for call in facts.events(LibraryCall):
+        if call.name != "dispatch_model" or call.site.frame.caller:
+            continue
+        site, device_map = call.site, call.arguments.get(1, "device_map")
+        named = (
+            device_map
+            and isinstance(device_map.value, Constant)
+            and device_map.value.value in STRATEGIES
+        )
+        items = site.statement.items if isinstance(site.statement, ast.With) else []
+        entered = any(item.context_expr is site.node for item in items)
+        if not (named or entered):
+            continue
+        edits = _working_form(
+            call, device_map.node if device_map and named else None, items if entered else []
+        )
+        message = "`dispatch_model` takes a dict as `device_map`, not a strategy's name"
+        if entered:
+            message = "`dispatch_model` returns the model, which is no context manager"
+        yield from report(
+            RULE.name, site, message, Fix("Use the working form", edits) if edits else None
+        )
+
+
+def _working_form(
+    call: LibraryCall, strategy: ast.expr | None, items: list[ast.withitem]
+) -> tuple[Edit, ...]:
+    site, edit, model = call.site, editor(call.site), call.arguments.get(0, "model")
+    if model is None or len(items) > 1:
+        return ()
+    edits: list[Edit] = []
+    name, code = dotted_name(model.node), site.source()
+    if strategy is not None:
+        target = (
+            items[0].optional_vars
+            if items
+            else next(iter(getattr(site.statement, "targets", ())), None)
+        )
+        if name is None and (name := dotted_name(target)):
+            edits.append(edit.insert_before(site.statement, f"{name} = {site.source(model.node)}"))
+            code = code.replace(site.source(model.node), name, 1)
+            edits += [] if items else [edit.replace(model.node, name)]
+        if name is None:
+            return ()
+        inferred = _inferred_map(site, name, call.result, edits)
+        code = (
+            code.replace(ast.unparse(strategy), inferred)
+            if site.source(strategy) not in code
+            else code.replace(site.source(strategy), inferred)
+        )
+        edits += [] if items else [edit.replace(strategy, inferred)]
+    if items:
+        bound = items[0].optional_vars
+        edits.append(
+            edit.replace_statement(
+                site.statement, f"{site.source(bound)} = {code}" if bound else code
+            )
+        )
+    return tuple(edits)
+
+
+def _inferred_map(site: Site, model: str, value: object, edits: list[Edit]) -> str:
+    package = (dotted_name(site.call.func) or "").partition(".")
+    function = f"{package[0]}.infer_auto_device_map" if package[1] else "infer_auto_device_map"
+    if not package[1]:
+        edits.append(editor(site).ensure_import(site.node, f"from accelerate import {function}"))
+    if isinstance(value, Instance) and value.kind == "pretrained":
+        return f"{function}({model}, no_split_module_classes={model}._no_split_modules)"
+    if isinstance(value, Instance) and (blocks := block_classes(value)):
+        names = ", ".join(f'"{name}"' for name in blocks)
+        return f"{function}({model}, no_split_module_classes=[{names}])"
+    whole = f'getattr({model}, "_no_split_modules", None)'
+    return f"{function}({model}, no_split_module_classes={whole})"
+
+
+RULE = Rule("dispatch-call", __doc__, check)

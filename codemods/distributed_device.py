@@ -1,0 +1,89 @@
+"""Every process of a distributed script takes the same GPUs.
+
+## Cause
+Each process must use the GPU of its own local rank. With `cuda:0` they all share the first one,
+and with `device_map="auto"` each spreads a copy over all of them.
+
+## Before
+```python
+def train(model_class, local_rank):
+    model = Net().to("cuda:0")
+    model = DistributedDataParallel(model)
+```
+
+## After
+```python
+def train(model_class, local_rank):
+    model = Net().to(f"cuda:{local_rank}")
+    model = DistributedDataParallel(model)
+```
+
+## Safety
+Unsafe: it rests on the variable's name, and a launcher that shows each process one GPU needs no
+change. `device_map="auto"` is reported only, since the choice between splitting the model and
+copying it is yours.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from devicefix.facts import traits
+from devicefix.facts.events import ModelWrap
+from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.places import FIRST_GPU
+from devicefix.facts.syntax import statements_in
+from devicefix.facts.values import Origin
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
+
+from ._findings import editor, note, report
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for wrap in facts.events(ModelWrap):
+        if wrap.wrapper in ("DataParallel", "prepare"):
+            continue
+        evidence, dispatch, pin = [note(wrap.site, "distributed here")], wrap.dispatch, wrap.pin
+        if dispatch and dispatch.certain and not dispatch.single and not dispatch.layout:
+            message = "Each process spreads its copy of this model over the same GPUs"
+            yield from report(RULE.name, dispatch.site, message, None, evidence)
+        elif (
+            pin
+            and pin.device
+            and pin.device.place == FIRST_GPU
+            and not pin.site.branches[len(wrap.site.branches) :]
+        ):
+            message = "Each process puts its copy of this model on the first GPU"
+            when = [(traits.lacks(traits.PROJECT, traits.SELECTS_GPU),)]
+            yield from report(RULE.name, pin.site, message, _by_rank(pin), evidence, when)
+
+
+def _by_rank(pin: Origin) -> Fix | None:
+    """Every `cuda:0` of the function changes, since the inputs must follow the model."""
+    site = pin.site
+    rank = next((name for name in ("local_rank", "rank") if site.value_of(name)), None)
+    scope = site.frame.function.node.body if site.frame.function else site.frame.module.tree.body
+    literals = [
+        node
+        for statement in statements_in(scope)
+        if isinstance(statement, (ast.Assign, ast.Expr))
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Constant) and node.value in ("cuda:0", "cuda")
+    ]
+    bound = rank and min(
+        (s.node.lineno for s, _ in site.frame.assignments.get(rank, ())), default=0
+    )
+    if (
+        not rank
+        or pin.argument is None
+        or not literals
+        or any(n.lineno <= int(bound or 0) for n in literals)
+    ):
+        return None
+    edits = tuple(editor(site).replace(node, f'f"cuda:{{{rank}}}"') for node in literals)
+    return Fix(f"Use the GPU of `{rank}`", edits, safe=False)
+
+
+RULE = Rule("distributed-device", __doc__, check)

@@ -1,0 +1,42 @@
+"""A module or a loss puts a tensor on a fixed device instead of its operand's.
+
+## Cause
+A `"cuda"` literal, a global `DEVICE`, a `device="cuda"` default and a `self.device` set in the
+constructor all ignore where the module is now. They fail on a second GPU, under `DataParallel` or
+`device_map`, and on the CPU.
+
+## Before
+```python
+class Positions(nn.Module):
+    def forward(self, x):
+        return x + torch.arange(x.size(-1)).cuda()
+```
+
+## After
+```python
+class Positions(nn.Module):
+    def forward(self, x):
+        return x + torch.arange(x.size(-1)).to(x.device)
+```
+
+## Safety
+Safe: where the code worked, the two devices were the same. A module that the project only ever
+puts on that same device is left alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devicefix.facts.file_facts import FileFacts
+from devicefix.model.findings import Finding
+from devicefix.model.rules import Rule
+
+from ._hardcoded import report_pins
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    return report_pins(facts, RULE.name, legacy=False)
+
+
+RULE = Rule("hardcoded-device", __doc__, check)

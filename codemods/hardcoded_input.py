@@ -1,0 +1,145 @@
+"""The inputs of a model with a `device_map` are sent to a fixed device.
+
+## Cause
+`"auto"` may put the whole model on another GPU or on the CPU. It then has no hooks, and inputs on
+`cuda:0` fail. The line works on one machine and raises on the next.
+
+## Before
+```python
+model = AutoModelForCausalLM.from_pretrained(name, device_map="auto")
+ids = tokenizer(text, return_tensors="pt").input_ids.to("cuda:0")
+model.generate(ids)
+```
+
+## After
+```python
+model = AutoModelForCausalLM.from_pretrained(name, device_map="auto")
+ids = tokenizer(text, return_tensors="pt").input_ids.to(model.get_input_embeddings().weight.device)
+model.generate(ids)
+```
+
+## Safety
+Safe. Models that are not known to take text get `model.device`, and those whose first parameters
+may be offloaded get the first device that is not `meta`. Tensors on the same fixed device that meet
+the inputs or the outputs move with them; if one of those cannot, nothing is changed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devicefix.facts import traits
+from devicefix.facts.anchors import device_at, model_device, model_named
+from devicefix.facts.dispatch import Dispatch
+from devicefix.facts.events import Meeting, ModelCall
+from devicefix.facts.faults import company
+from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.traits import Variant
+from devicefix.facts.values import Origin, Tensor, tensors_in
+from devicefix.model.edits import Edit
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
+
+from ._findings import editor, note, report
+from ._pins import re_aim
+
+_MESSAGE = (
+    "This tensor goes to a fixed device, but its model has a `device_map`: "
+    "it fails wherever the model lands on another device"
+)
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    first: dict[Origin, ModelCall] = {}  # one call decides for a pin, so that its edits agree
+    for call in facts.events(ModelCall):
+        for pin in _pins_for(facts, call):
+            first.setdefault(pin, call)
+            when = _when_wrong(pin, call)
+            if not when:
+                continue
+            group = company(pin)
+            fix = _re_aim_all(group, call, first) or _move_at_call(pin, call)
+            evidence = [
+                note(call.site, "reaches the model here"),
+                note(call.dispatch.site, "placed here"),
+            ]
+            provides = (call.dispatch.subject,)
+            for member in group if fix and len(fix.edits) >= len(group) else [pin]:
+                yield from report(RULE.name, member.site, _MESSAGE, fix, evidence, when, provides)
+
+
+def _pins_for(facts: FileFacts, call: ModelCall) -> list[Origin]:
+    """The pins of the inputs, and of the tensors that meet outputs on the model's own device."""
+    tensors = [tensor for _, value in call.arguments.all() for tensor in tensors_in(value)]
+    tensors += facts.ask(_meeting_outputs).get(call.site.frame, {}).get(call.dispatch.site, [])
+    return list(dict.fromkeys(pin for tensor in tensors for pin in tensor.pins))
+
+
+def _meeting_outputs(facts: FileFacts) -> dict[object, dict[object, list[Tensor]]]:
+    found: dict[object, dict[object, list[Tensor]]] = {}
+    for meeting in facts.events(Meeting):
+        place, pinned = meeting.second.tensor.place, meeting.first.tensor
+        if place and place.kind == "model" and pinned.pins:
+            found.setdefault(meeting.site.frame, {}).setdefault(place.key, []).append(pinned)
+    return found
+
+
+def _when_wrong(pin: Origin, call: ModelCall) -> list[Variant]:
+    device, dispatch = pin.device, call.dispatch
+    if device is None or device.place is None or pin.attribute:
+        return []
+    if dispatch.single:
+        there = dispatch.single.place
+        if there is None or there == device.place or device.place.kind != "fixed":
+            return []
+        return [(traits.lacks(traits.PROJECT, traits.SELECTS_GPU),)]
+    if _works_with_layout(pin, dispatch, call.part):
+        return []
+    # A variable that may be right by itself must follow when the model's move goes.
+    return [()] if device.hardcoded else [(traits.has(dispatch.subject, traits.MOVED),)]
+
+
+def _works_with_layout(pin: Origin, dispatch: Dispatch, part: str) -> bool:
+    place = pin.device and pin.device.place
+    if not dispatch.always_hooked or place is None:
+        return False
+    devices = set((dispatch.layout or {}).values())
+    return place.kind != "fixed" or place.key in devices or devices <= {"cpu", "disk"} or bool(part)
+
+
+def _re_aim_all(group: list[Origin], call: ModelCall, first: dict[Origin, ModelCall]) -> Fix | None:
+    edits: list[Edit] = []
+    device = None
+    for pin in group:
+        owner = first.get(pin, call)
+        device = _device_for(pin, owner)
+        if device is None and pin.device and pin.device.place and pin is not group[0]:
+            device = device_at(pin.site, pin.device.place, tensors_only=True)
+        changed = re_aim(pin, device) if device and not pin.held else None
+        if changed is None or owner.dispatch.site.node is not call.dispatch.site.node:
+            return None
+        edits += changed
+    return Fix(f"Send it to `{device}`", tuple(sorted(set(edits))))
+
+
+def _device_for(pin: Origin, call: ModelCall) -> str | None:
+    found = model_named(pin.site, call.dispatch, call.site)
+    return found and model_device(found[0], found[1] or call.model, call.arguments)
+
+
+def _move_at_call(pin: Origin, call: ModelCall) -> Fix | None:
+    """For a tensor that was pinned before the model was loaded, or that another model needs."""
+    found = model_named(call.site, call.dispatch, call.site)
+    carriers = [a for a in call.arguments.all() if any(pin in t.pins for t in tensors_in(a.value))]
+    if found is None or pin.partners or not carriers:
+        return None
+    spread = [keyword.value for keyword in call.site.call.keywords if keyword.arg is None]
+    for node, value in carriers:
+        if not isinstance(value, Tensor) or (node in spread and value.role != "bundle"):
+            return None
+    device = model_device(found[0], found[1] or call.model, call.arguments)
+    edits = (editor(call.site).append(node, f".to({device})") for node, _ in carriers)
+    return Fix(f"Move it to `{device}` for this call", tuple(edits))
+
+
+RULE = Rule("hardcoded-input", __doc__, check)

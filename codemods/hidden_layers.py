@@ -1,0 +1,111 @@
+"""Layers are kept where `.to()` cannot see them.
+
+## Cause
+A module moves, trains and saves only the submodules that are its attributes. Layers in a plain
+list or dict, and layers built inside `forward`, stay on the CPU.
+
+## Before
+```python
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = [nn.Linear(8, 8) for _ in range(3)]
+```
+
+## After
+```python
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.ModuleList([nn.Linear(8, 8) for _ in range(3)])
+```
+
+## Safety
+Unsafe: the layers are then trained, and add keys to the state dict. A layer built inside `forward`
+gets new random weights at each call, so it is reported and left for you to move to `__init__`.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from devicefix.facts.events import Attachment
+from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.frames import Site
+from devicefix.facts.models import has_state
+from devicefix.facts.modules import Import
+from devicefix.facts.values import Entries, Instance, Items, Value
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
+
+from ._findings import editor, meets, report
+from ._strays import faults_of
+
+_REGISTERS_BY_HAND = re.compile(r"add_module|register_module|setattr|_modules\b|def (_apply|to)\(")
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for attachment in facts.events(Attachment):
+        site, value = attachment.site, attachment.value
+        if (
+            isinstance(value, (Items, Entries))
+            and attachment.owner.generic
+            and _hides_layers(attachment)
+        ):
+            container = "ModuleList" if isinstance(value, Items) else "ModuleDict"
+            message = f"The layers in `{attachment.name}` stay on the CPU when the module moves"
+            yield from report(RULE.name, site, message, _wrap(site, container, value))
+    for origin, faults in faults_of(facts, RULE.name):
+        message = "This layer is built at each call, on the CPU; build it in `__init__`"
+        yield from report(RULE.name, origin.site, message, None, [meets(*faults[0][::2])])
+
+
+def _parts(container: Items | Entries) -> list[Value]:
+    if isinstance(container, Items):
+        return container.values
+    return [*container.known.values(), *filter(None, [container.others])]
+
+
+def _hides_layers(attachment: Attachment) -> bool:
+    site, value, cls = attachment.site, attachment.value, attachment.owner.cls
+    assert isinstance(value, (Items, Entries))
+    stores = site.frame.stores.get(attachment.name)
+    if cls is None or site.frame.name != "__init__" or not stores or stores[-1].value is not value:
+        return False
+    layers = [part for part in _parts(value) if isinstance(part, Instance) and part.is_module]
+    if any(layer.registered or layer.history or layer.dispatch for layer in layers):
+        return False
+    if not any(has_state(layer) and layer.site for layer in layers):
+        return False
+    lines = site.frame.module.text.split("\n")[cls.node.lineno - 1 : cls.node.end_lineno]
+    return not any(_REGISTERS_BY_HAND.search(line) for line in lines)
+
+
+def _wrap(site: Site, container: str, value: Items | Entries) -> Fix | None:
+    assigned = getattr(site.statement, "value", None)
+    if assigned is None or not all(isinstance(part, Instance) for part in _parts(value)):
+        return None
+    if isinstance(value, Entries) and not all(isinstance(key, str) for key in value.known):
+        return None
+    edit, bindings = editor(site), site.frame.module.bindings
+    names = {binding: name for name, binding in bindings.items() if isinstance(binding, Import)}
+    nn = names.get(Import("torch", 0, "nn")) or names.get(Import("torch.nn", 0, None))
+    if nn is None and (torch := names.get(Import("torch", 0, None))):
+        nn = f"{torch}.nn"
+    imports = () if nn else (edit.ensure_import(site.node, "from torch import nn"),)
+    name = f"{nn or 'nn'}.{container}"
+    is_empty = (
+        isinstance(assigned, (ast.List, ast.Dict))
+        and not list(ast.iter_child_nodes(assigned))[
+            : -1 if isinstance(assigned, ast.List) else None
+        ]
+    )
+    change = (
+        edit.replace(assigned, f"{name}()") if is_empty else edit.wrap(assigned, f"{name}(", ")")
+    )
+    return Fix(f"Keep them in a `{container}`", (change, *imports), safe=False)
+
+
+RULE = Rule("hidden-layers", __doc__, check)

@@ -1,0 +1,60 @@
+"""A module keeps a tensor in a plain attribute, which stays behind when the module moves.
+
+## Cause
+`.to()` and `device_map` move parameters and buffers only. A table assigned to `self` stays on the
+CPU, and one computed on first use stays wherever the module was at that time.
+
+## Before
+```python
+class Normalize(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.mean = torch.tensor([0.5, 0.4, 0.3])
+
+    def forward(self, x):
+        return x - self.mean
+```
+
+## After
+```python
+class Normalize(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("mean", torch.tensor([0.5, 0.4, 0.3]), persistent=False)
+
+    def forward(self, x):
+        return x - self.mean
+```
+
+## Safety
+Safe: the buffer is not persistent, so old checkpoints still load. The tensor is moved at each use
+instead where a buffer would be wrong: the cache is lazy or reassigned, it is also used on the CPU,
+the project casts the module (which would round it), or the module is or sits in a
+`PreTrainedModel` (transformers 5 leaves such a buffer uninitialised).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devicefix.facts.faults import variants
+from devicefix.facts.file_facts import FileFacts
+from devicefix.model.findings import Finding
+from devicefix.model.rules import Rule
+
+from ._buffers import report_attribute
+from ._strays import faults_of
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for origin, faults in faults_of(facts, RULE.name):
+        assert origin.attribute
+        name = origin.attribute.name
+        message = f"`{name}` is a plain attribute, so it stays on the CPU when the module moves"
+        if origin.attribute.lazy:
+            message = f"`{name}` is cached on first use, and stays there when the module moves"
+        when = variants(origin.attribute.stores[0].site, faults)
+        yield from report_attribute(RULE.name, origin, faults, message, when)
+
+
+RULE = Rule("module-cache", __doc__, check)

@@ -1,0 +1,105 @@
+"""A tensor that must be on the CPU may be on a GPU.
+
+## Cause
+A CPU table takes no GPU index, `pack_padded_sequence` takes its lengths from the CPU, and a
+DataLoader that pins memory (Trainer's does) cannot pin a batch that its collator has moved.
+
+## Before
+```python
+class Encoder(nn.Module):
+    def forward(self, x, mask):
+        return pack_padded_sequence(x, mask.long().sum(0))
+```
+
+## After
+```python
+class Encoder(nn.Module):
+    def forward(self, x, mask):
+        return pack_padded_sequence(x, mask.long().sum(0).cpu())
+```
+
+## Safety
+Safe. Under Trainer the collator's moves are removed, since Trainer moves the batch itself; a
+DataLoader loses its `pin_memory`, which a batch on a GPU has no use for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devicefix.facts.events import HostUse, LibraryCall, Meeting
+from devicefix.facts.faults import company, is_credible
+from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.places import CPU, may_be_gpu
+from devicefix.facts.syntax import keyword_of, last_name, receiver_of
+from devicefix.facts.values import Constant, Entries, Origin, tensors_in
+from devicefix.model.edits import Edit
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
+
+from ._findings import editor, note, report
+from ._host import report_host_use
+from ._pins import unused_names
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for use in facts.events(HostUse):
+        if use.need != "numpy":
+            yield from report_host_use(RULE.name, use, f"The {use.need} must be on the CPU")
+    for meeting in facts.events(Meeting):
+        table, index = meeting.first, meeting.second
+        if meeting.operation == "index" and table.tensor.place == CPU and not table.tensor.strays:
+            if index.node and is_credible(meeting, index):
+                use = HostUse(meeting.site, index, "index")
+                yield from report_host_use(RULE.name, use, "A CPU tensor takes no index from a GPU")
+    for call in facts.events(LibraryCall):
+        on_gpu = [t for t in tensors_in(call.result) if may_be_gpu(t.place) and t.pins]
+        pins = [member for tensor in on_gpu for pin in tensor.pins for member in company(pin)]
+        if pins and call.name == "Trainer":
+            yield from _under_trainer(call, pins)
+        elif pins and call.name == "DataLoader":
+            yield from _under_loader(call, pins[0])
+
+
+def _under_trainer(call: LibraryCall, pins: list[Origin]) -> Iterator[Finding]:
+    settings = call.arguments.value(1, "args")
+    if isinstance(settings, Entries) and "dataloader_pin_memory" in settings.known:
+        if not getattr(settings.known["dataloader_pin_memory"], "value", False):
+            return
+    pins = list(dict.fromkeys(pins))
+    removals = [_removal(pin) for pin in pins]
+    fix = None
+    if all(removals) and not any(pin.held for pin in pins):
+        edits = tuple(edit for removal in removals for edit in removal)
+        fix = Fix("Leave the batch on the CPU for Trainer to move", edits)
+    message = "Trainer pins the batches of its collator, which fails for a tensor on a GPU"
+    for pin in pins:
+        yield from report(RULE.name, pin.site, message, fix, [note(call.site, "used here")])
+
+
+def _removal(pin: Origin) -> list[Edit]:
+    site, edit = pin.site, editor(pin.site)
+    if pin.kind != "move":
+        return []
+    call, cleanup = site.call, unused_names(site, pin.argument)
+    if receiver_of(call) and last_name(call) in ("to", "cuda"):
+        dtypes = [*call.args[1:2], *(k.value for k in call.keywords if k.arg == "dtype")]
+        if not dtypes or last_name(call) == "cuda":
+            return [edit.drop_call(call), *cleanup]
+    argument = keyword_of(call, "device") or pin.argument
+    return [edit.remove_argument(call, argument), *cleanup] if argument else []
+
+
+def _under_loader(call: LibraryCall, pin: Origin) -> Iterator[Finding]:
+    keyword, value = (
+        keyword_of(call.site.call, "pin_memory"),
+        call.arguments.value(None, "pin_memory"),
+    )
+    if keyword and isinstance(value, Constant) and value.value:
+        edit = editor(call.site).remove_argument(call.site.call, keyword)
+        message = "This loader pins memory, which fails for a batch that is already on a GPU"
+        fix = Fix("Do not pin memory", (edit,))
+        yield from report(RULE.name, call.site, message, fix, [note(pin.site, "moved here")])
+
+
+RULE = Rule("needs-cpu", __doc__, check)

@@ -1,0 +1,42 @@
+"""A tensor that may be on a GPU is converted to numpy.
+
+## Cause
+`.numpy()` and `np.array` read host memory only.
+
+## Before
+```python
+class Scorer(nn.Module):
+    def forward(self, x):
+        return x.detach().numpy()
+```
+
+## After
+```python
+class Scorer(nn.Module):
+    def forward(self, x):
+        return x.detach().cpu().numpy()
+```
+
+## Safety
+Safe: `.cpu()` returns a CPU tensor itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devicefix.facts.events import HostUse
+from devicefix.facts.file_facts import FileFacts
+from devicefix.model.findings import Finding
+from devicefix.model.rules import Rule
+
+from ._host import report_host_use
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for use in facts.events(HostUse):
+        if use.need == "numpy":
+            yield from report_host_use(RULE.name, use, "numpy reads only CPU tensors")
+
+
+RULE = Rule("numpy-on-gpu", __doc__, check)

@@ -1,0 +1,89 @@
+"""Two mechanisms both try to place one model.
+
+## Cause
+`pipeline(device=...)` moves its model, and so raises for one that has a `device_map`. After
+diffusers' `enable_model_cpu_offload()` the hooks own the placement, which a move undoes.
+
+## Before
+```python
+generator = pipeline("text-generation", model=name, device_map="auto", device=0)
+```
+
+## After
+```python
+generator = pipeline("text-generation", model=name, device_map="auto")
+```
+
+## Safety
+Safe where the conflict is certain. For a model that is dispatched on some paths only, the
+pipeline is reported and left as it is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devicefix.facts.dispatch import read_device_map
+from devicefix.facts.events import LibraryCall, ModelMove
+from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.guards import excludes_dispatch
+from devicefix.facts.places import CPU
+from devicefix.facts.syntax import keyword_of
+from devicefix.facts.values import NONE, Choice, Constant, Entries, Instance
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
+
+from ._findings import editor, note, report
+from ._model_moves import remove_move
+from ._pins import unused_names
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for call in facts.events(LibraryCall):
+        if call.name == "pipeline":
+            yield from _pipeline(call)
+        elif call.name.endswith("cpu_offload") and call.name.startswith("enable"):
+            yield from _moves_after_offload(facts, call)
+
+
+def _pipeline(call: LibraryCall) -> Iterator[Finding]:
+    site, arguments = call.site, call.arguments
+    keyword, device = keyword_of(site.call, "device"), arguments.value(None, "device")
+    if keyword is None or device is NONE or isinstance(device, Choice):
+        return
+    model, device_map = arguments.value(1, "model"), arguments.value(None, "device_map")
+    dispatch = model.dispatch if isinstance(model, Instance) else None
+    if dispatch is None and isinstance(device_map, (Constant, Entries)):
+        dispatch = read_device_map(site, device_map, offload=False)
+    if dispatch is None or dispatch.single or excludes_dispatch(site, dispatch):
+        return
+    edits = (editor(site).remove_argument(site.call, keyword), *unused_names(site, keyword.value))
+    fix = Fix("Leave the placement to `device_map`", edits, safe=not site.frame.caller)
+    message = "`pipeline` gets a `device`, but its model is placed by `device_map`"
+    evidence = [note(dispatch.site, "placed here")]
+    yield from report(
+        RULE.name,
+        site._replace(node=keyword.value),
+        message,
+        fix if dispatch.certain else None,
+        evidence,
+    )
+
+
+def _moves_after_offload(facts: FileFacts, offload: LibraryCall) -> Iterator[Finding]:
+    enabled = offload.site
+    for move in facts.events(ModelMove):
+        site = move.site
+        if (
+            move.model is not offload.result
+            or site.frame is not enabled.frame
+            or move.device.place == CPU
+        ):
+            continue
+        if site.node.lineno > enabled.node.lineno and set(enabled.branches) <= set(site.branches):
+            fix = Fix("Remove the move", tuple(remove_move(move, None)))
+            message = "This pipeline is offloaded; moving it undoes that, or raises"
+            yield from report(RULE.name, site, message, fix, [note(enabled, "offloaded here")])
+
+
+RULE = Rule("placement-conflict", __doc__, check)

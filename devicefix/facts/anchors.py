@@ -1,0 +1,203 @@
+"""Finds an expression for a device that is bound, valid and free of side effects at a site."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from .dispatch import Dispatch
+from .events import Meeting, Operand
+from .frames import Arguments, Site
+from .places import Place, same_place
+from .syntax import contains, dotted_name, is_repeatable
+from .values import Device, Instance, Tensor
+
+_TEXT_HEAD = re.compile(
+    r"CausalLM|LMHead|MaskedLM|Seq2SeqLM|(Sequence|Token)Classification|ForQuestionAnswering"
+    r"|MultipleChoice|^(M?T5|M?Bart|Pegasus|Marian|Bert|Roberta|GPT|Llama|Mistral|OPT|Bloom)[A-Z2]"
+)
+_NOT_TEXT = re.compile(
+    r"(?i)llava|vision|visual|vl[A-Z]|blip|clip|image|video|audio|speech|whisper|wav2vec|hubert"
+    r"|musicgen|idefics|fuyu|git[A-Z]|ocr"
+)
+_WEIGHTED = ("Linear", "Embedding", "EmbeddingBag", "Conv1d", "Conv2d", "Conv3d")
+
+
+def device_beside(
+    site: Site, meeting: Meeting, other: Operand, loosely: bool = False
+) -> str | None:
+    """The device of `other`, an operand of the meeting, as written at `site`."""
+    place = other.tensor.place
+    if place is None:
+        return None
+    if other.node is not None and _can_reuse(site, meeting.site, other):
+        return f"{meeting.site.source(other.node)}.device"
+    hints = [other.node] if other.node is not None and meeting.site.frame is site.frame else []
+    found = device_at(site, place, hints, loosely)
+    if found is None and place.kind == "own":
+        return _own_device(site, meeting, other)
+    return found
+
+
+def _can_reuse(site: Site, used: Site, operand: Operand) -> bool:
+    """Whether the operand's own expression means the same at `site`."""
+    node, tensor = operand.node, operand.tensor
+    if node is None or site.frame is not used.frame or not is_repeatable(node):
+        return False
+    if tensor.role == "bundle" or tensor.strays or (tensor.proof and tensor.proof.mixed):
+        return False
+    if site.statement is used.statement and site.branches == used.branches:
+        if site.clock == used.clock or not isinstance(node, ast.Name):
+            return _root_is_unchanged(site, used, node) and not (
+                isinstance(node, ast.Subscript) and site.node is not used.node
+            )
+    if isinstance(node, ast.Name):
+        return False  # found again by its value
+    unconditional = used.branches == site.branches[: len(used.branches)]
+    return (
+        unconditional and isinstance(node, ast.Attribute) and _root_is_unchanged(site, used, node)
+    )
+
+
+def _root_is_unchanged(site: Site, used: Site, node: ast.expr) -> bool:
+    names = [dotted_name(part) for part in ast.walk(node)]
+    return all(site.value_of(name) is used.value_of(name) for name in names if name)
+
+
+def _names_near(site: Site, hints: list[ast.expr]) -> Iterator[str]:
+    for node in (*hints, site.node):
+        for part in ast.walk(node):
+            if isinstance(part, ast.Name):
+                yield part.id
+    yield from site.frame.bound
+    yield from site.frame.variables.recent(site.clock)
+
+
+def device_at(
+    site: Site,
+    place: Place,
+    hints: list[ast.expr] | None = None,
+    loosely: bool = False,
+    tensors_only: bool = False,
+) -> str | None:
+    """`loosely` takes any input for any other, which is right where the code crashes as it is."""
+    best: tuple[int, str] | None = None
+    for name in dict.fromkeys(_names_near(site, hints or [])):
+        value, found = site.value_of(name), None
+        if isinstance(value, Tensor) and value.has_device and not value.strays and value.place:
+            if value.proof and value.proof.called:
+                found = None
+            elif same_place(value.place, place):
+                found = (1, f"{name}.device")
+            elif loosely and value.place.portable and place.portable and not place.shards:
+                found = (5, f"{name}.device") if not value.place.shards else None
+        elif tensors_only:
+            continue
+        elif isinstance(value, Device) and value.place and not value.strays:
+            if same_place(value.place, place):
+                found = (0 if value.source == "followed" else 2, name)
+        elif isinstance(value, Instance) and not value.generic and value.location == place:
+            found = (3, model_device(name, value)) if value.is_module else None
+        if found and (best is None or found[0] < best[0]):
+            best = found
+    if (best is None or best[0] > 3) and not tensors_only:
+        return _outer_device(site, place) or (best[1] if best else None)
+    return best[1] if best else None
+
+
+def _outer_device(site: Site, place: Place) -> str | None:
+    """A global, or an attribute of `self`, that the site's function can read."""
+    frame = site.frame
+    if frame.function is None or place.portable:
+        return None
+    receiver = frame.receiver
+    found: dict[str, object] = {}
+    if receiver and receiver.cls and frame.name != "__init__":
+        kept = {name: held.value for name, held in receiver.cls.holdings.items() if held}
+        for name, value in {**kept, **receiver.attributes}.items():
+            found[f"{frame.receiver_name}.{name}"] = value
+    for node in ast.walk(frame.function.node):
+        if isinstance(node, ast.Name) and node.id in frame.module.variables:
+            if node.id not in frame.variables.current:
+                found[node.id] = frame.unit.global_value(frame.module, node.id)
+    for name, held in found.items():
+        if isinstance(held, Instance) and held.is_module and held.location == place:
+            return model_device(name, held)
+    return next((n for n, v in found.items() if isinstance(v, Device) and v.place == place), None)
+
+
+def _own_device(site: Site, meeting: Meeting, other: Operand) -> str | None:
+    frame = site.frame
+    if frame.receiver is None or not frame.receiver.is_module or other.tensor.place is None:
+        return None
+    layer = meeting.module
+    if layer and layer.parent is frame.receiver and layer.name.endswith(_WEIGHTED):
+        if meeting.site.frame is frame and meeting.site.branches == site.branches:
+            return f"{frame.receiver_name}.{layer.label}.weight.device"
+    return model_device(frame.receiver_name, frame.receiver)
+
+
+def model_device(code: str, model: Instance, inputs: Arguments | None = None) -> str:
+    """Where a model, written as `code`, takes its inputs."""
+    if model.wrapped:
+        return model_device(f"{code}.module", model.wrapped, inputs)
+    dispatch = model.dispatch
+    if dispatch and (
+        may_start_on_meta(dispatch)
+        or (model.kind != "pretrained" and not dispatch.layout and not dispatch.single)
+    ):
+        return first_real_device(code)
+    if model.kind != "pretrained":
+        return f"next({code}.parameters()).device"
+    if dispatch and takes_text(model, inputs):
+        return f"{code}.get_input_embeddings().weight.device"
+    return f"{code}.device"
+
+
+def may_start_on_meta(dispatch: Dispatch) -> bool:
+    if dispatch.layout:
+        return dispatch.is_offloaded("") or next(iter(dispatch.layout.values())) in ("cpu", "disk")
+    return dispatch.offload
+
+
+def first_real_device(code: str) -> str:
+    """Hooks take inputs from any real device, the CPU too."""
+    return f'next((p.device for p in {code}.parameters() if not p.is_meta), "cpu")'
+
+
+def takes_text(model: Instance, inputs: Arguments | None) -> bool:
+    if inputs and any(_NOT_TEXT.search(name) or "pixel" in name for name in inputs.keywords):
+        return False
+    names = [name.rpartition(".")[2] for name in model.name.split("|")]
+    return all(_TEXT_HEAD.search(name) and not _NOT_TEXT.search(name) for name in names)
+
+
+def model_named(site: Site, dispatch: Dispatch, used: Site) -> tuple[str, Instance | None] | None:
+    """How the model that is called at `used` can be written at `site`."""
+    for name in dict.fromkeys(_names_near(site, [used.node] if used.frame is site.frame else [])):
+        value = site.value_of(name)
+        inner = value.wrapped or value if isinstance(value, Instance) else None
+        if isinstance(value, Instance) and inner and inner.dispatch:
+            if inner.dispatch.site.node is dispatch.site.node:
+                return name, value
+    callee = dotted_name(used.call.func)
+    if callee is None:
+        return None
+    head = callee.split(".")
+    on_self = head[0] == used.frame.receiver_name and len(head) > 1
+    name = ".".join(head[: 1 + on_self])
+    if site.frame is used.frame:
+        written = site.frame.variables.current
+        unchanged = name not in written and (on_self or site.frame.function is not None)
+        return (name, None) if unchanged or contains(used.node, site.node) else None
+    if on_self and site.frame.receiver and site.frame.owner is used.frame.owner:
+        return (name, None) if site.frame.name != "__init__" else None
+    is_global = name not in used.frame.variables.current or used.frame.function is None
+    if is_global and site.frame.module is used.frame.module and site.frame.function:
+        return (
+            (name, None)
+            if name in site.frame.module.variables and name not in site.frame.variables.current
+            else None
+        )
+    return None

@@ -1,0 +1,180 @@
+"""The project's classes: their bases, their methods and what they store on `self`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from .frames import Frame, Site
+from .syntax import FunctionNode, last_name, statements_in, targets_of
+from .values import External, Function, Value
+
+if TYPE_CHECKING:
+    from .modules import Module
+    from .stores import Holding
+    from .unit import Unit
+
+# Known by name, also in their own repositories: the analysis models them instead of reading them.
+PRETRAINED_BASES = frozenset({"PreTrainedModel", "ModelMixin"})
+_MODELLED_BASES = PRETRAINED_BASES | {"GenerationMixin", "ModelOutput", "BaseOutput", "ConfigMixin"}
+_MODEL_NAME = re.compile(r"^Auto\w*Model|Model$|ModelWith|[a-z0-9A-Z]For[A-Z]|^\w*PreTrainedModel$")
+_DATA_NAME = re.compile(
+    r"Dataset|Data[Ss]et|Collat|DataModule|DataLoader|DataPipe|BatchSampler|Tokenizer|Corpus"
+)
+
+
+def names_a_model(name: str) -> bool:
+    """Whether a class of transformers or its kin is a model, going by its naming convention."""
+    return bool(_MODEL_NAME.search(name)) and not re.search("Collator|Config|Output", name)
+
+
+class Store(NamedTuple):
+    """An assignment to an attribute. The site's node is the target."""
+
+    site: Site
+    value: Value
+
+
+class Attribute(NamedTuple):
+    """A plain tensor attribute, as one read of it found it."""
+
+    owner: Class
+    name: str
+    stores: tuple[Store, ...]
+    lazy: bool
+
+    @property
+    def subject(self) -> str:
+        first = self.stores[0].site.frame.owner or self.owner
+        return f"{first.subject}.{self.name}"
+
+
+class Class(Value):
+    def __init__(self, unit: Unit, node: ast.ClassDef, module: Module, scope: Frame) -> None:
+        self.unit, self.node, self.module, self.scope = unit, node, module, scope
+        self.name = node.name
+        self.subject = f"{module.path}:{node.name}"
+        self.methods: dict[str, FunctionNode] = {}
+        self.constants: dict[str, ast.expr] = {}
+        self.holdings: dict[str, Holding | None] = {}
+        self._lineage: list[Class] | None = None
+        self.outside_bases: list[str] = []
+        for statement in statements_in(node.body):
+            if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                if not any(last_name(d) in ("setter", "deleter") for d in statement.decorator_list):
+                    self.methods[statement.name] = statement
+            elif isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value:
+                for target in targets_of(statement):
+                    self.constants[last_name(target)] = statement.value
+
+    @property
+    def lineage(self) -> list[Class]:
+        """This class and its bases in the project, in lookup order."""
+        if self._lineage is None:
+            self._lineage = found = [self]
+            for node in self.node.bases:
+                name = last_name(node)
+                base = None if name in _MODELLED_BASES else self.scope.evaluate(node)
+                if isinstance(base, Class):
+                    inherited = [cls for cls in base.lineage if cls is not self]
+                    found[:] = [cls for cls in found if cls not in inherited] + inherited
+                    self.outside_bases += base.outside_bases
+                else:
+                    self.outside_bases.append(base.name if isinstance(base, External) else name)
+        return self._lineage
+
+    def inherits(self, pattern: str | re.Pattern[str]) -> bool:
+        """Whether the name of this class or of any base matches."""
+        names = [cls.name for cls in self.lineage] + self.outside_bases
+        return any(re.search(pattern, name) for name in names)
+
+    @cached_property
+    def kind(self) -> Literal["object", "module", "pretrained"]:
+        if any(cls.name in PRETRAINED_BASES for cls in self.lineage):
+            return "pretrained"
+        kind: Literal["object", "module"] = "object"
+        for base in self.outside_bases:
+            package, name = base.partition(".")[0], base.rpartition(".")[2]
+            if name in PRETRAINED_BASES or (package == "transformers" and names_a_model(name)):
+                return "pretrained"
+            if base.startswith(("torch.nn.", "torch.jit.", "torchvision.models.")) or (
+                name in ("LightningModule", "Metric") and name != base
+            ):
+                kind = "object" if "Parameter" in name else "module"
+        if kind == "object" and self.outside_bases and self._looks_like_module():
+            return "module"
+        return kind
+
+    def _looks_like_module(self) -> bool:
+        """For a class whose base is out of sight: it has a `forward`, and its file uses torch."""
+        unseen = [
+            base
+            for base in self.outside_bases
+            if not base.startswith(("builtins.", "abc.", "typing.", "torch.")) and base
+        ]
+        return bool(unseen) and "forward" in self.methods and "torch" in self.module.text
+
+    @cached_property
+    def handles_data(self) -> bool:
+        return self.kind == "object" and (
+            self.inherits(_DATA_NAME)
+            or self.inherits(r"^torch\.utils\.data")
+            or ("__getitem__" in self.methods and "__len__" in self.methods)
+        )
+
+    @cached_property
+    def can_be_split(self) -> bool:
+        """Whether `device_map` may put its parts on different devices."""
+        if self.kind != "pretrained":
+            return False
+        kept_whole = re.findall(r"_no_split_modules\s*=\s*\[([^\]]*)", self.module.text)
+        return not any(re.search(rf"[\"']{self.name}[\"']", names) for names in kept_whole)
+
+    def method(self, name: str, after: Class | None = None) -> Function | None:
+        lineage = self.lineage
+        start = lineage.index(after) + 1 if after in lineage and after else 0
+        for cls in lineage[start:]:
+            if name in cls.methods:
+                return Function(cls.methods[name], cls.module, cls, cls.scope)
+        return None
+
+    def constant(self, name: str) -> tuple[Class, ast.expr] | None:
+        return next(((c, c.constants[name]) for c in self.lineage if name in c.constants), None)
+
+    @cached_property
+    def _writers(self) -> dict[str, list[FunctionNode]]:
+        writers: dict[str, list[FunctionNode]] = {}
+        for method in self.methods.values():
+            receiver = method.args.args[0].arg if method.args.args else ""
+            for statement in statements_in(method.body):
+                for name in _attributes_written(statement, receiver):
+                    if method not in writers.setdefault(name, []):
+                        writers[name].append(method)
+        return writers
+
+    def writers(self, attribute: str) -> list[Function]:
+        """The methods, inherited ones first, that assign or fill an attribute."""
+        return [
+            Function(method, cls.module, cls, cls.scope)
+            for cls in reversed(self.lineage)
+            for method in cls._writers.get(attribute, ())
+        ]
+
+
+def _attributes_written(statement: ast.stmt, receiver: str) -> list[str]:
+    if isinstance(statement, ast.Expr):
+        call = statement.value
+        if isinstance(call, ast.Call) and call.args and isinstance(call.args[0], ast.Constant):
+            registers = last_name(call) in ("register_buffer", "register_parameter", "add_module")
+            return [str(call.args[0].value)] if registers else []
+        return []
+    names = []
+    for target in targets_of(statement):
+        attribute = target.value if isinstance(target, ast.Subscript) else target
+        if isinstance(attribute, ast.Attribute):
+            owner = attribute.value
+            if isinstance(owner, ast.Name) and owner.id == receiver:
+                names.append(attribute.attr)
+    return names

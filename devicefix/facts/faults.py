@@ -1,0 +1,107 @@
+"""Sorts the meetings of a file into CPU tensors that meet a GPU, by where each was made."""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from . import traits
+from .events import Meeting, Operand
+from .frames import Frame, Site
+from .guards import chooses_by_device, runs_at_construction
+from .places import may_be_gpu
+from .traits import Variant
+from .values import Origin, Tensor
+
+if TYPE_CHECKING:
+    from .file_facts import FileFacts
+
+
+class Fault(NamedTuple):
+    meeting: Meeting
+    stray: Operand
+    other: Operand
+
+
+def is_credible(meeting: Meeting, other: Operand) -> bool:
+    """Whether `other` is a tensor that can be on a GPU when the meeting takes place."""
+    place = other.tensor.place
+    if place is None or not may_be_gpu(place) or not other.tensor.proven:
+        return False
+    if place.portable and runs_at_construction(meeting.site.frame):
+        return False
+    return not chooses_by_device(meeting.site)
+
+
+def stray_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
+    found: dict[Origin, list[Fault]] = {}
+    for meeting in facts.events(Meeting):
+        stray, other = meeting.first, meeting.second
+        if not stray.tensor.strays or not is_credible(meeting, other):
+            continue
+        if not stray.tensor.proven and meeting.operation != "call":
+            continue
+        for origin in stray.tensor.strays:
+            if origin not in other.tensor.strays and not chooses_by_device(origin.site):
+                found.setdefault(origin, []).append(Fault(meeting, stray, other))
+    return found
+
+
+def company(origin: Origin) -> list[Origin]:
+    """The origin, and all that must move if it does."""
+    group = {origin: None}
+    pending = [origin]
+    while pending and len(group) < 50:
+        fresh = [partner for partner in pending.pop().partners if partner not in group]
+        group.update(dict.fromkeys(fresh))
+        pending += fresh
+    return list(group)
+
+
+def callers_of(frame: Frame) -> list[Frame]:
+    """The frame, and those whose calls led to it."""
+    frames = [frame]
+    while frames[-1].caller:
+        frames.append(frames[-1].caller.frame)
+    return frames
+
+
+def use_of(origin: Origin, fault: Fault) -> tuple[Site, ast.expr | None]:
+    """Where the function that made the tensor uses it, or hands it to the one that does."""
+    site, node, tensor = fault.meeting.site, fault.stray.node, fault.stray.tensor
+    while site.frame is not origin.site.frame and site.frame.caller:
+        carriers = [
+            (given, value)
+            for given, value in site.frame.arguments.values()
+            if isinstance(value, Tensor) and origin in (*value.strays, *value.pins)
+        ]
+        if not carriers:
+            break
+        site, (node, tensor) = site.frame.caller, carriers[0]
+    spread = [k.value for k in getattr(site.node, "keywords", ()) if k.arg is None]
+    return site, None if node in spread and tensor.role != "bundle" else node
+
+
+def variants(site: Site, faults: Iterable[Fault]) -> list[Variant]:
+    """The states of the project under which a tensor made at `site` is a fault."""
+    subjects = [site.path]
+    folder = site.path
+    while folder:
+        folder = posixpath.dirname(folder)
+        subjects.append(f"{folder}/")
+    if site.frame.function:
+        subjects.append(site.frame.function.subject)
+    if site.frame.owner:
+        subjects.append(site.frame.owner.subject)
+    on_cpu = tuple(traits.lacks(subject, traits.DEFAULT_DEVICE) for subject in subjects)
+    places = (fault.other.tensor.place for fault in faults)
+    reached = dict.fromkeys(
+        variant
+        for place in places
+        for variant in traits.reaches_gpu(
+            place.parameter if place and place.kind == "input" else None
+        )
+    )
+    return [on_cpu] if () in reached else [on_cpu + variant for variant in reached]

@@ -1,0 +1,171 @@
+"""Reading and writing `value[index]`."""
+
+from __future__ import annotations
+
+import ast
+
+from . import attributes, containers
+from .events import Operand
+from .frames import Frame
+from .joins import is_number, join_all, union
+from .meetings import meet, meet_index, use_on_host
+from .narrowing import variable_key
+from .values import (
+    ARRAY,
+    NONE,
+    NUMBER,
+    SCALAR,
+    SHAPE,
+    UNKNOWN,
+    Choice,
+    Constant,
+    Entries,
+    Instance,
+    Items,
+    Proof,
+    Tensor,
+    Value,
+)
+
+_Index = list[tuple[ast.expr, Value]]
+
+
+def evaluate(frame: Frame, node: ast.Subscript) -> Value:
+    value, index = frame.evaluate(node.value), _evaluate_index(frame, node.slice)
+    sliced = isinstance(node.slice, ast.Slice)
+    key = index[0][1] if len(index) == 1 else UNKNOWN
+    if isinstance(value, Choice):
+        value = value.value
+    if isinstance(value, Tensor):
+        return _of_tensor(frame, node, value, index)
+    if isinstance(value, Items):
+        return Items(value.values) if sliced else _of_items(value, node.slice, key)
+    if isinstance(value, Entries):
+        if isinstance(key, Constant) and key.value in value.known:
+            return value.known[key.value]
+        if isinstance(key, Constant):
+            return value.others or UNKNOWN
+        return containers.any_entry(value)
+    if isinstance(value, Instance) and containers.LAYERS in value.attributes:
+        label = str(key.value) if isinstance(key, Constant) else containers.LAYERS
+        return value if sliced else containers.layer_of(value, label)
+    if value is SHAPE:
+        return SHAPE if sliced else NUMBER
+    if value is ARRAY:
+        for part, picked in index:
+            if isinstance(picked, Tensor) and picked.rank != SCALAR:
+                use_on_host(frame, node, Operand(part, picked), "numpy")
+        return ARRAY if all(not is_number(v) and v is not UNKNOWN for _, v in index) else UNKNOWN
+    return UNKNOWN
+
+
+_SLICE = Value()
+
+
+def _evaluate_index(frame: Frame, node: ast.expr) -> _Index:
+    index: _Index = []
+    for part in node.elts if isinstance(node, ast.Tuple) else (node,):
+        if isinstance(part, ast.Slice):
+            for bound in (part.lower, part.upper):
+                if bound is not None and not isinstance(bound, (ast.Constant, ast.Name)):
+                    frame.evaluate(bound)
+            index.append((part, _SLICE))
+        else:
+            index.append((part, frame.evaluate(part)))
+    return index
+
+
+def _of_items(items: Items, node: ast.expr, key: Value) -> Value:
+    position = key.value if isinstance(key, Constant) else None
+    if isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant):
+        position = -node.operand.value if type(node.operand.value) is int else None
+    if items.exact and type(position) is int and -len(items.values) <= position < len(items.values):
+        return items.values[position]
+    return join_all(items.values)
+
+
+def _of_tensor(frame: Frame, node: ast.Subscript, tensor: Tensor, index: _Index) -> Value:
+    key = index[0][1] if index else UNKNOWN
+    if isinstance(key, Constant) and isinstance(key.value, str):
+        return attributes.part_of(tensor, key.value)
+    if tensor.role == "bundle":
+        return attributes.part_of(tensor, None)
+    rank, kept, place = max(tensor.rank, 0), 0, tensor.place
+    strays = tensor.strays
+    for part, value in index:
+        if value is NONE:
+            rank, kept = rank + 1, kept + 1
+        elif value is _SLICE:
+            kept += 1
+        elif isinstance(value, Tensor):
+            table = Operand(node.value, tensor)
+            if (found := meet_index(frame, node, table, Operand(part, value))) != tensor.place:
+                place, strays = found, ()
+            if value.proven and value.rank != SCALAR:
+                kept = max(kept, value.rank, 1 if value.proof is None else 0)
+            rank -= 1
+        elif isinstance(value, Items):
+            kept = max(kept, 1)
+        elif not (isinstance(value, Constant) and value.value is ...):
+            rank -= 1
+    rank = max(rank, kept)
+    proof = tensor.proof
+    if proof is not None:
+        if len(index) > 1 and tensor.place and not tensor.place.assumed:
+            proof.shown = True  # no list takes such an index, and modules take no numpy arrays
+        mixed, proof = proof.mixed, Proof((proof,))
+        proof.mixed = mixed
+    elif rank < 1 and len(index) == 1 and is_number(key) and tensor.rank == 1:
+        rank = SCALAR
+    result = tensor.derive(rank, proof)
+    result.place, result.strays = place, strays
+    return result
+
+
+def store(frame: Frame, node: ast.Subscript, value: Value) -> None:
+    holder, index = frame.evaluate(node.value), _evaluate_index(frame, node.slice)
+    key = index[0][1] if len(index) == 1 else UNKNOWN
+    if isinstance(holder, Entries):
+        containers.set_entry(frame, holder, key, value, node)
+        attributes.note_item_store(frame, node, value)
+    elif isinstance(holder, Items):
+        if containers.was_moved(value):
+            holder.values = [value] * len(holder.values)
+        else:
+            containers.add_item(holder, value)
+    elif isinstance(holder, Tensor):
+        if holder.role == "bundle" or (isinstance(key, Constant) and isinstance(key.value, str)):
+            _store_in_batch(frame, node, holder, value)
+        else:
+            _store_in_tensor(frame, node, holder, index, value)
+
+
+def _store_in_batch(frame: Frame, node: ast.Subscript, batch: Tensor, value: Value) -> None:
+    name = variable_key(frame, node.value)
+    if name and isinstance(value, Tensor):
+        changed = batch.copy()
+        if containers.was_moved(value) and (batch.strays or not batch.pins):
+            changed.place, changed.strays = value.place, ()
+            changed.moved = union(batch.moved, batch.strays)
+        elif batch.role == "bundle":
+            changed.strays = union(batch.strays, value.strays)
+        changed.pins = union(batch.pins, value.pins)
+        frame.variables.set(name, changed)
+
+
+def _store_in_tensor(
+    frame: Frame, node: ast.Subscript, tensor: Tensor, index: _Index, value: Value
+) -> None:
+    """A slice is copied from any device; with a tensor as index, the devices must agree."""
+    table = Operand(node.value, tensor, written=True)
+    picks = [Operand(n, v) for n, v in index if isinstance(v, Tensor) and v.rank != SCALAR]
+    for pick in picks:
+        meet_index(frame, node, table, pick)
+    statement = frame.statement
+    if isinstance(value, Tensor) and any(pick.tensor.proven for pick in picks):
+        whole = isinstance(statement, ast.Assign) and statement.targets == [node]
+        source = Operand(
+            statement.value if whole and isinstance(statement, ast.Assign) else None, value
+        )
+        if tensor.proven and (value.rank > 0 or not value.strays):
+            meet(frame, node, "assignment", [table, source], takes_cpu_scalars=True)

@@ -1,0 +1,150 @@
+"""Brings the operands of one operation together, and records the pairs that may be apart."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from .events import HostNeed, HostUse, Meeting, Operand
+from .frames import Frame
+from .joins import union
+from .places import ANY_SHARD, CPU, Place, may_be_gpu, note_together
+from .values import SCALAR, Instance, Origin, Proof, Tensor
+
+
+def meet(
+    frame: Frame,
+    node: ast.expr,
+    operation: str,
+    operands: Sequence[Operand],
+    takes_cpu_scalars: bool,
+    module: Instance | None = None,
+) -> Tensor:
+    """The operation's result, as it will be once any fault here is repaired."""
+    every = [operand.tensor for operand in operands]
+    if takes_cpu_scalars:
+        operands = [o for o in operands if not _passes_as_number(o)] or operands
+    home = max(operands, key=_claim_to_stay)
+    anchor = home.tensor
+    strays: tuple[Origin, ...] = ()
+    pins: tuple[Origin, ...] = ()
+    moved: tuple[Origin, ...] = ()
+    for operand in operands:
+        tensor = operand.tensor
+        strays, pins = union(strays, tensor.strays), union(pins, tensor.pins)
+        moved = union(moved, tensor.moved)
+        if tensor.proven:
+            note_together(tensor.place, anchor.place)
+        if operand is not home and _may_be_apart(tensor, anchor):
+            _record(frame, Meeting(frame.site(node), operation, operand, home, module))
+        elif operand is home and tensor.strays and tensor.place:
+            # A default made on the CPU, where callers may also pass their own.
+            other = next((o for o in operands if o is not home and o.tensor.place), None)
+            if other and may_be_gpu(other.tensor.place):
+                _record(frame, Meeting(frame.site(node), operation, home, other, module))
+    place = anchor.place
+    if may_be_gpu(place) and anchor.proven:
+        settled = any(o is not home and o.tensor.place and o.tensor.proven for o in operands)
+        strays = () if settled else anchor.strays
+    elif strays:
+        _tie(strays, held=place == CPU)
+        place = CPU if place == CPU else None
+    _tie(pins)
+    result = Tensor(place, strays, pins, max(tensor.rank for tensor in every), _either(every))
+    result.moved = moved
+    return result
+
+
+def _record(frame: Frame, meeting: Meeting) -> None:
+    for tensor, other in (
+        (meeting.first.tensor, meeting.second.tensor),
+        (meeting.second.tensor, meeting.first.tensor),
+    ):
+        if (other.strays or other.pins) and tensor.place and (parameter := tensor.place.parameter):
+            parameter.sensitive = True
+    frame.record(meeting)
+
+
+def _passes_as_number(operand: Operand) -> bool:
+    tensor = operand.tensor
+    on_cpu = tensor.place == CPU or (bool(tensor.strays) and tensor.place is None)
+    return on_cpu and tensor.rank < 1 and not (operand.written and tensor.rank == 0)
+
+
+def _claim_to_stay(operand: Operand) -> tuple[object, ...]:
+    """The operand with the best claim keeps its place, and the others come to it."""
+    tensor = operand.tensor
+    place = tensor.place
+    if place is None or place.kind == "cpu":
+        return (place is not None,)
+    return (
+        2,
+        tensor.proof is None or tensor.proof.holds(),
+        not tensor.strays,
+        not tensor.pins,
+        operand.written,
+        len(place.shards),
+        place.kind != "own" or operand.node is not None,
+    )
+
+
+def _may_be_apart(tensor: Tensor, anchor: Tensor) -> bool:
+    here, there = tensor.place, anchor.place
+    if there is None or there.kind == "cpu":
+        return False
+    if tensor.strays:
+        return True
+    if here is None or here == there or here.kind == "cpu":
+        return False
+    return bool(tensor.pins or anchor.pins) or (
+        here.shards != there.shards
+        and here.portable
+        and there.portable
+        and ANY_SHARD not in (here.shards, there.shards)
+    )
+
+
+def _tie(origins: Sequence[Origin], held: bool = False) -> None:
+    for origin in origins:
+        origin.held = origin.held or held
+        if len(origins) > 1:
+            origin.partners.update(dict.fromkeys(origins))
+
+
+def _either(tensors: Sequence[Tensor]) -> Proof | None:
+    proofs = [tensor.proof for tensor in tensors if tensor.proof is not None]
+    if len(proofs) < len(tensors):
+        return None
+    combined = Proof(tuple(proofs))
+    combined.mixed = all(proof.mixed for proof in proofs)
+    return combined
+
+
+def meet_index(frame: Frame, node: ast.expr, table: Operand, index: Operand) -> Place | None:
+    """`table[index]` takes an index from the CPU or from its own device. Gives the result's place."""
+    rows, picks = table.tensor, index.tensor
+    if picks.strays and not may_be_gpu(rows.place):
+        for stray in picks.strays:
+            stray.partners.update(dict.fromkeys(rows.strays))
+            stray.held = stray.held or not rows.strays
+    if picks.rank == SCALAR or not may_be_gpu(picks.place):
+        return rows.place
+    if rows.strays or rows.place == CPU:
+        _record(frame, Meeting(frame.site(node), "index", table, index))
+        return picks.place if rows.strays and picks.proven else rows.place
+    if not picks.strays and _may_be_apart(picks, rows):
+        _record(frame, Meeting(frame.site(node), "index", index, table))
+    return rows.place
+
+
+def use_on_host(frame: Frame, node: ast.expr, operand: Operand, need: HostNeed) -> None:
+    """Note a use that works only for a tensor on the CPU."""
+    tensor = operand.tensor
+    for stray in tensor.strays:
+        stray.held = True
+    for pin in tensor.pins:
+        pin.refused = True
+    if tensor.place and may_be_gpu(tensor.place):
+        if parameter := tensor.place.parameter:
+            parameter.sensitive = True
+        frame.record(HostUse(frame.site(node), operand, need))

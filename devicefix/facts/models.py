@@ -1,0 +1,315 @@
+"""Calls of modules, and of the methods that every module has."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from . import attributes, functions, moves, tensors, traits
+from .containers import LAYERS, item_of
+from .dispatch import Dispatch
+from .events import ModelCall, Operand
+from .frames import Argument, Arguments, Frame
+from .joins import join, union
+from .meetings import meet
+from .operations import STATELESS_LAYERS
+from .places import Place, may_be_gpu, note_together
+from .shards import output_shards
+from .values import (
+    SCALAR,
+    UNKNOWN,
+    Constant,
+    Entries,
+    Function,
+    Instance,
+    Items,
+    Origin,
+    Proof,
+    Tensor,
+    Value,
+    tensors_in,
+)
+
+WEIGHTS = "weights"  # the attribute under which a loss module keeps its tensors
+CASTS = frozenset({"half", "bfloat16", "double", "float"})
+_RETURNING_SELF = frozenset(
+    "eval train requires_grad_ apply merge_and_unload to_bettertransformer share_memory".split()
+)
+_RETURNING_TUPLES = re.compile("LSTM|GRU|RNN|Attention")
+# What transformers' models use together in their first layers, or in their loss.
+_COMPANIONS = frozenset(
+    "input_ids attention_mask position_ids cache_position token_type_ids inputs_embeds".split()
+)
+
+
+def has_state(module: Instance) -> bool:
+    """Whether the module is known to hold parameters or buffers."""
+    if module.kind == "pretrained" or module.cls:
+        return True
+    if LAYERS in module.attributes:
+        inner = module.attributes[LAYERS]
+        return isinstance(inner, Instance) and has_state(inner)
+    names = module.name.split("|")
+    return any(
+        name.startswith(("torch.nn.", "torchvision.", "timm."))
+        and (name.endswith("PReLU") or not any(word in name for word in STATELESS_LAYERS))
+        for name in names
+    )
+
+
+def call_method(
+    frame: Frame, node: ast.Call, module: Instance, name: str, arguments: Arguments
+) -> Value | None:
+    """A method that the project does not define; None if it is not one of torch's."""
+    first = arguments.value(0)
+    if name in moves.MOVES:
+        return moves.move_module(frame, node, module, name, arguments)
+    if name in CASTS:
+        if name != "float":
+            traits.mark(frame, module.wrapped or module, traits.CAST)
+        return module
+    if name in _RETURNING_SELF:
+        return module
+    if name in ("forward", "generate", "__call__"):
+        return call(frame, node, module, arguments, name)
+    if name in ("parameters", "buffers"):
+        return Items([attributes.parameter_of(module.wrapped or module)])
+    if name in ("register_buffer", "register_parameter", "add_module"):
+        value = arguments.value(1, "tensor", "param", "module") or UNKNOWN
+        if name != "add_module":
+            value = as_parameter(value)
+        if LAYERS in module.attributes:
+            add_layer(module, value)
+        elif isinstance(first, Constant):
+            attributes.store(frame, node, module, str(first.value), value)
+        return UNKNOWN
+    if LAYERS in module.attributes:
+        return _call_on_layers(frame, node, module, name, arguments)
+    if name in ("get_input_embeddings", "get_output_embeddings"):
+        embedding = Instance("module", "torch.nn.Embedding", None)
+        embedding.parent = module
+        embedding.label = "embed_tokens" if "input" in name else "lm_head"
+        return embedding
+    return None
+
+
+def as_parameter(value: Value | None) -> Tensor:
+    parameter = Tensor(rank=value.rank if isinstance(value, Tensor) else 0)
+    parameter.role, parameter.optional = (
+        "parameter",
+        not isinstance(value, Tensor) or value.optional,
+    )
+    return parameter
+
+
+def add_layer(holder: Instance, value: Value) -> None:
+    if isinstance(value, (Items, Entries)):
+        parts = value.values if isinstance(value, Items) else [*value.known.values(), value.others]
+        for part in parts:
+            add_layer(holder, part or UNKNOWN)
+    elif isinstance(value, Instance):
+        value.registered = True
+        holder.holds = (*holder.holds, *value.holds, *([value.cls.subject] if value.cls else []))
+        known = holder.attributes[LAYERS]
+        holder.attributes[LAYERS] = value if known is UNKNOWN else join(known, value)
+
+
+def _call_on_layers(
+    frame: Frame, node: ast.Call, holder: Instance, name: str, arguments: Arguments
+) -> Value:
+    if name in ("append", "extend", "insert", "update") and arguments.positional:
+        add_layer(holder, arguments.positional[-1].value)
+    layer = item_of(frame, node, holder)
+    if name == "items":
+        return Items([Items([UNKNOWN, layer], exact=True)])
+    return Items([layer]) if name in ("values", "children") else UNKNOWN
+
+
+def _inputs(arguments: Arguments) -> list[Operand]:
+    inputs = [
+        Operand(node if tensor is value else None, tensor)
+        for node, value in arguments.all()
+        for tensor in tensors_in(value, 1)
+    ]
+    for operand in inputs:
+        for pin in operand.tensor.pins:
+            pin.fed = True
+    return inputs
+
+
+def call(
+    frame: Frame, node: ast.Call, module: Instance, arguments: Arguments, method: str = "forward"
+) -> Value:
+    if frame.default_device:
+        traits.mark(frame, module, traits.DEFAULT_DEVICE)
+    if module.wrapped:
+        return Tensor(module.wrapped.location or Place("variable", module.site), proof=Proof())
+    placed = module.placed
+    if placed and placed.dispatch and frame.receiver is not placed:
+        return _call_dispatched(frame, node, module, placed, placed.dispatch, arguments)
+    inputs = _inputs(arguments)
+    if module.name.startswith("torch.nn.") and module.name.endswith("Loss"):
+        return _call_loss(frame, node, module, inputs)
+    lead = _leading(inputs)
+    incoming = lead.place.shards if lead and lead.place else frozenset()
+    shards = output_shards(frame, module, incoming)
+    forward = (
+        module.cls.method(method if method != "__call__" else "forward") if module.cls else None
+    )
+    if forward and method != "generate":
+        module.opened = shards is None
+        result = _call_forward(frame, node, forward.bound_to(module), arguments, shards is None)
+        if shards is None:
+            return result
+    else:
+        result = _call_outside(frame, node, module, inputs, method)
+    location = module.location
+    if location and location.portable and lead and lead.place and lead.place.portable:
+        if has_state(module):
+            note_together(location, lead.place)
+        location = lead.place
+    if location and shards:
+        location = location._replace(shards=shards)
+    elif location and location.shards:
+        location = location._replace(shards=frozenset())
+    if not forward and not has_state(module) and module.name.startswith("torch.nn."):
+        return result
+    return _output(result, location or (lead.place if lead else None), 2)
+
+
+def _leading(inputs: list[Operand]) -> Tensor | None:
+    placed = [o.tensor for o in inputs if may_be_gpu(o.tensor.place)]
+    return max(placed, key=lambda t: len(t.place.shards) if t.place else 0, default=None)
+
+
+def _call_forward(
+    frame: Frame, node: ast.Call, forward: Function, arguments: Arguments, opened: bool
+) -> Value:
+    """A hook brings a whole submodule's inputs to its device, whichever shard they come from."""
+
+    def arrived(argument: Argument) -> Argument:
+        value = argument.value
+        if isinstance(value, Tensor) and value.place and value.place.shards and not opened:
+            value = value.copy()
+            value.place = value.place and value.place._replace(shards=frozenset())
+        return Argument(argument.node, value)
+
+    passed = Arguments([arrived(argument) for argument in arguments.positional])
+    passed.keywords = {name: arrived(argument) for name, argument in arguments.keywords.items()}
+    passed.spread = arguments.spread
+    return functions.call(frame, node, forward, passed)
+
+
+def _call_outside(
+    frame: Frame, node: ast.Call, module: Instance, inputs: list[Operand], method: str
+) -> Value:
+    """A module from a library, which needs its inputs beside its parameters."""
+    is_layer = module.name.startswith("torch.nn.")
+    if is_layer and inputs and inputs[0].node is not None and "RNN" not in module.name:
+        tensors.prove(inputs[0].tensor)
+    if not has_state(module):
+        if is_layer and inputs:
+            return inputs[0].tensor.derive(inputs[0].tensor.rank)
+        return Tensor(proof=Proof())
+    location = module.location
+    if location and not location.portable:
+        for operand in inputs:
+            for pin in operand.tensor.pins:
+                pin.held = True  # this module needs it there
+    if may_be_gpu(location):
+        parameters = Operand(None, Tensor(location))
+        for operand in inputs:
+            if operand.tensor.strays or operand.tensor.pins:
+                beside = [o for o in inputs if o.tensor.place and not o.tensor.strays][:1]
+                operands = [operand, parameters]
+                if beside and beside[0] is not operand and operand.tensor.strays:
+                    operands = [operand, beside[0]]
+                meet(frame, node, "call", operands, False, module)
+    elif inputs and _is_built_here(frame, module) and module.site:
+        layer = Operand(node.func, Tensor(None, (Origin("layer", module.site),), rank=1))
+        meet(frame, node, "call", [layer, inputs[0]], False)
+    else:
+        for operand in inputs:
+            for stray in operand.tensor.strays:
+                stray.held = True
+    certain = is_layer and not _RETURNING_TUPLES.search(module.name)
+    return Tensor(rank=1) if certain else Tensor(proof=Proof(shown=method == "generate"))
+
+
+def _is_built_here(frame: Frame, module: Instance) -> bool:
+    built = module.site
+    in_module = frame.receiver is not None and frame.receiver.is_module
+    return bool(built and built.frame is frame and in_module and not module.history)
+
+
+def _call_loss(frame: Frame, node: ast.Call, loss: Instance, inputs: list[Operand]) -> Value:
+    operands = [operand for operand in inputs if operand.node is not None][:3]
+    for operand in operands:
+        tensors.prove(operand.tensor)
+    weights = loss.attributes.get(WEIGHTS)
+    if isinstance(weights, Tensor) and not loss.history and not loss.registered:
+        operands.append(Operand(node.func, weights))
+    if not operands:
+        return Tensor(rank=SCALAR)
+    return meet(frame, node, "loss", operands, False).derive(SCALAR)
+
+
+def _output(result: Value, place: Place | None, depth: int) -> Value:
+    """A module's output is on its device, whatever its `forward` says about shapes."""
+    if isinstance(result, Items) and depth and result.exact:
+        return Items([_output(item, place, depth - 1) for item in result.values], exact=True)
+    if not isinstance(result, Tensor):
+        return Tensor(place, proof=Proof()) if depth == 2 or result is UNKNOWN else result
+    if (result.strays and not result.place) or (result.place and result.place.kind == "cpu"):
+        return result
+    output = result.derive(result.rank, result.proof and Proof(shown=result.proven))
+    output.place, output.optional, output.strays = place, result.optional, ()
+    output.pins = result.pins if result.place == place else ()
+    if output.proof and result.proof:
+        output.proof.mixed = result.proof.mixed
+    return output
+
+
+def _call_dispatched(
+    frame: Frame,
+    node: ast.Call,
+    module: Instance,
+    root: Instance,
+    dispatch: Dispatch,
+    arguments: Arguments,
+) -> Value:
+    chain = module.lineage()
+    part = ".".join(link.label for link in reversed(chain[: chain.index(root)]))
+    frame.record(ModelCall(frame.site(node), root, dispatch, arguments, part))
+    inputs, location = _inputs(arguments), root.location
+    output = Tensor(location, proof=Proof(shown=getattr(node.func, "attr", "") == "generate"))
+    for operand in inputs:
+        tensor = operand.tensor
+        output.pins = union(output.pins, tensor.pins)
+        if tensor.pins:
+            output.place = tensor.place
+        if tensor.strays and dispatch.always_hooked and not part:
+            output.place, output.strays = None, tensor.strays
+        elif tensor.strays:
+            meet(frame, node, "call", [operand, Operand(None, Tensor(location))], False, root)
+    return output
+
+
+def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> Value:
+    """A model or function that came as a parameter, or a submodule of unknown type."""
+    if isinstance(callee, Tensor) and callee.proof:
+        callee.proof.called = True
+    companions = [
+        Operand(argument.node, argument.value)
+        for name, argument in arguments.keywords.items()
+        if name in _COMPANIONS and isinstance(argument.value, Tensor)
+    ]
+    for operand in companions:
+        tensors.prove(operand.tensor)
+    if any(operand.tensor.strays for operand in companions):
+        meet(frame, node, "call", companions, False)
+    inputs = _inputs(arguments)
+    lead = _leading([operand for operand in inputs if operand.tensor.proven] or inputs)
+    if lead is None:
+        return UNKNOWN
+    return Tensor(lead.place, pins=lead.pins, proof=Proof())

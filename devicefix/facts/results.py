@@ -1,0 +1,158 @@
+"""Translates what a function returns into its caller's terms."""
+
+from __future__ import annotations
+
+from .frames import Argument, Frame, Site
+from .places import CPU, Place, place_named
+from .values import (
+    NONE,
+    UNKNOWN,
+    Constant,
+    Device,
+    Entries,
+    Instance,
+    Items,
+    Origin,
+    Proof,
+    Tensor,
+    Value,
+    tensors_in,
+)
+
+
+def as_seen_by_caller(
+    site: Site, callee: Frame, given: dict[str, Argument], receiver: Value | None
+) -> Value:
+    if not callee.finished:
+        return UNKNOWN
+    returned = callee.returned or UNKNOWN
+    if isinstance(returned, Items) and returned.exact and len(returned.values) > 1:
+        whole = _Translation(site, callee, given, receiver, whole=False)
+    else:
+        whole = _Translation(site, callee, given, receiver, whole=isinstance(returned, Tensor))
+    return whole.of(returned, 3)
+
+
+class _Translation:
+    def __init__(
+        self,
+        site: Site,
+        callee: Frame,
+        given: dict[str, Argument],
+        receiver: Value | None,
+        whole: bool,
+    ) -> None:
+        self.site, self.callee, self.given, self.receiver = site, callee, given, receiver
+        self.whole = whole  # the call's value is the tensor itself, so `.to()` can follow it
+
+    def of(self, value: Value, depth: int) -> Value:
+        if isinstance(value, Tensor):
+            return self._tensor(value)
+        if isinstance(value, Instance):
+            if value is self.callee.receiver:
+                return self.receiver or UNKNOWN
+            shared = self.callee.caller or value.parent or value.generic
+            return value if shared else value.copy()
+        if isinstance(value, Device) and value.place and not self.callee.caller:
+            if value.place.parameter or value.place.portable:
+                return Device(self._place(value.place), "followed")
+        if isinstance(value, Items):
+            return (
+                Items([self.of(v, depth - 1) for v in value.values], value.exact)
+                if depth
+                else UNKNOWN
+            )
+        if isinstance(value, Entries) and depth:
+            known = {key: self.of(item, depth - 1) for key, item in value.known.items()}
+            entries = Entries(known, value.others and self.of(value.others, depth - 1))
+            entries.sites = dict(value.sites)
+            return entries
+        return UNKNOWN if value is NONE else value
+
+    def _tensor(self, tensor: Tensor) -> Tensor:
+        proof = tensor.proof
+        result = tensor.copy()
+        if proof and not self.callee.caller:
+            source = self._argument_behind(tensor.place)
+            known = proof.holds() or bool(source and source.proven and not proof.parts)
+            result.proof = Proof(shown=known)
+            result.proof.mixed = proof.mixed and not (source and source.has_device)
+        if tensor.place and not self.callee.caller:
+            result.place = self._place(tensor.place)
+            if tensor.place.parameter:
+                source = self._argument_behind(tensor.place)
+                result.pins = source.pins if source else ()
+                if source is None and (pin := self._pin(tensor.place)):
+                    result.pins = (pin,)
+                if source is None and self._left_on_cpu(tensor.place):
+                    result.strays = (self._origin(tensor.pins),)
+                    return result
+        made = [o for o in tensor.strays if o.kind != "attribute" and self._is_inside(o)]
+        if made:
+            others = [origin for origin in tensor.strays if origin not in made]
+            result.strays = (*others, self._origin(tuple(made)))
+        return result
+
+    def _pin(self, place: Place) -> Origin | None:
+        """The call itself names the device, as in `encode(text, "cuda")`."""
+        argument = self.given.get(place.parameter.name) if place.parameter else None
+        device = argument and _device_of(argument.value)
+        if not argument or not device or device.source == "followed" or device.place in (CPU, None):
+            return None
+        pin = Origin("move", self.site, device)
+        pin.argument = argument.node
+        return pin
+
+    def _origin(self, inner: tuple[Origin, ...]) -> Origin:
+        origin = Origin("result" if self.whole else "part", self.site)
+        origin.inner = inner
+        return origin
+
+    def _is_inside(self, origin: Origin) -> bool:
+        return origin.site.frame is self.callee or origin.site.frame.function is None
+
+    def _argument_behind(self, place: Place | None) -> Tensor | None:
+        parameter = place and place.parameter
+        argument = self.given.get(parameter.name) if parameter else None
+        tensors = tensors_in(argument.value) if argument else []
+        return tensors[0] if tensors else None
+
+    def _left_on_cpu(self, place: Place) -> bool:
+        """The callee takes a `device` that defaults to the CPU, and this call gives none."""
+        parameter = place.parameter
+        if not parameter or not parameter.defaults_to_cpu or parameter.name in self.given:
+            return False
+        keywords = getattr(self.site.node, "keywords", ())
+        return place.kind == "variable" and all(keyword.arg for keyword in keywords)
+
+    def _place(self, place: Place) -> Place | None:
+        if place.kind == "own":
+            found = self.receiver.location if isinstance(self.receiver, Instance) else None
+        elif place.parameter is None:
+            return place
+        elif self.callee.parameters.get(place.parameter.name) is not place.parameter:
+            return (
+                place
+                if self.callee.function and self.callee.function.closure is self.site.frame
+                else None
+            )
+        else:
+            argument = self.given.get(place.parameter.name)
+            found = _place_of(argument.value) if argument else None
+        if found and place.shards and self.receiver is self.site.frame.receiver is not None:
+            return found._replace(shards=found.shards | place.shards)
+        return found
+
+
+def _device_of(value: Value) -> Device | None:
+    if isinstance(value, Constant) and isinstance(value.value, str):
+        return Device(place_named(value.value), "literal")
+    return value if isinstance(value, Device) else None
+
+
+def _place_of(value: Value) -> Place | None:
+    if device := _device_of(value):
+        return device.place
+    if isinstance(value, Instance):
+        return value.location
+    return next((tensor.place for tensor in tensors_in(value) if tensor.place), None)

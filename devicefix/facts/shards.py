@@ -1,0 +1,104 @@
+"""Which part of a splittable model a submodule's output comes from."""
+
+from __future__ import annotations
+
+import re
+
+from .classes import Class
+from .containers import LAYERS
+from .dispatch import Dispatch
+from .frames import Frame
+from .values import Instance, Tensor, Value
+
+_TOWER_NAME = re.compile(r"(^|_)(model|encoder|decoder|backbone|tower|transformer)$")
+
+
+def output_shards(
+    frame: Frame, module: Instance, incoming: frozenset[str]
+) -> frozenset[str] | None:
+    """None where the module is itself spread over devices, so that its `forward` decides."""
+    chain = module.lineage()
+    root = chain[-1]
+    if root.split is None or frame.receiver not in chain[1:] or not _is_open(frame, root):
+        return incoming
+    path = ".".join(part.label for part in reversed(chain[:-1]))
+    if root.split.layout:
+        return _by_layout(root.split, path)
+    if root.kind == "pretrained":
+        return _in_pretrained(root, chain, incoming)
+    if module.cls and _is_big(module) and module.cls.name not in root.split.unsplit:
+        if LAYERS not in path:
+            return None
+    first = next(iter(_submodules(root.cls)), "")
+    return frozenset() if path == first else frozenset({path})
+
+
+def _is_open(frame: Frame, root: Instance) -> bool:
+    """Inside a part that is kept whole, hooks have brought everything to one device."""
+    return frame.receiver is root or (frame.receiver is not None and frame.receiver.opened)
+
+
+def _by_layout(dispatch: Dispatch, path: str) -> frozenset[str] | None:
+    layout = dispatch.layout or {}
+    gpus = [device for device in layout.values() if device not in ("cpu", "disk")]
+
+    def executing(device: str | None) -> str | None:
+        return gpus[0] if gpus and device in ("cpu", "disk") else device
+
+    prefix = path.partition(f".{LAYERS}")[0]
+    devices = {executing(dispatch.device_of(path))} - {None} or {
+        executing(device) for name, device in layout.items() if name.startswith(f"{prefix}.")
+    }
+    if len(devices) > 1:
+        return frozenset({path}) if LAYERS in path else None
+    return frozenset(str(device) for device in devices - {executing(dispatch.input_device)})
+
+
+def _in_pretrained(
+    root: Instance, chain: list[Instance], incoming: frozenset[str]
+) -> frozenset[str]:
+    """Only large parts count: a map can cut anywhere, but real ones cut between blocks."""
+    module, top = chain[0], chain[-2]
+    if _is_big(module) or any(part.label == LAYERS for part in chain) or _is_shared(root, top):
+        return incoming | {top.label}
+    towers = [name for name, part in _submodules(root.cls).items() if _is_big(part, name)]
+    return incoming | {top.label} if top.label in towers[1:] else incoming
+
+
+def _is_shared(root: Instance, module: Instance) -> bool:
+    """An embedding that the constructor may be handed lives with the model that owns it."""
+    held = root.cls.holdings.get(module.label) if root.cls else None
+    return bool(held and "embed" in module.label) and any(
+        isinstance(store.value, Tensor) and store.site.frame.name == "__init__"
+        for store in (held.stores if held else ())
+    )
+
+
+def _is_big(module: Instance, label: str = "", depth: int = 3) -> bool:
+    if module.kind == "pretrained" or module.name.endswith(("ModuleList", "TransformerEncoder")):
+        return True
+    if module.cls is None:
+        return not module.name.startswith("torch.") and bool(
+            _TOWER_NAME.search(label or module.label)
+        )
+    parts = _submodules(module.cls).items() if depth else ()
+    return any(_is_big(part, name, depth - 1) for name, part in parts)
+
+
+def _submodules(cls: Class | None) -> dict[str, Instance]:
+    constructor = cls.method("__init__") if cls else None
+    frame = cls.unit.summary(constructor) if cls and constructor else None
+    last: dict[str, Value] = (
+        {name: s[-1].value for name, s in frame.stores.items()} if frame else {}
+    )
+    return {
+        name: value
+        for name, value in last.items()
+        if isinstance(value, Instance) and value.is_module
+    }
+
+
+def block_classes(model: Instance) -> list[str]:
+    """The project's classes that a model repeats in its lists of layers."""
+    holders = [model, *_submodules(model.cls).values()]
+    return sorted({subject.rpartition(":")[2] for holder in holders for subject in holder.holds})

@@ -1,0 +1,155 @@
+"""What a function may assume of its parameters when its callers are not known."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from .frames import Frame
+from .places import Parameter, Place, place_named
+from .stores import is_construction
+from .syntax import FunctionNode, last_name
+from .values import (
+    ARRAY,
+    DTYPE,
+    NUMBER,
+    SHAPE,
+    UNKNOWN,
+    Device,
+    Items,
+    Proof,
+    Tensor,
+    Value,
+)
+
+_DEVICE_PARAMETER = re.compile(r"(^|_)device$|^dev$")
+_CONTAINERS = frozenset({"List", "list", "Sequence", "Iterable", "Tuple", "tuple"})
+_PLAIN = frozenset({"int", "float", "bool"})
+_DATA_FUNCTION = re.compile(r"(?i)collat|^__getitem__$|^_?pre_?process")
+# Whose methods the libraries call with tensors on the model's device.
+_HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
+_ENTRY_POINTS = frozenset(
+    {"forward", "__call__", "training_step", "validation_step", "test_step", "predict_step"}
+)
+
+
+def parameters_of(node: FunctionNode) -> Iterator[tuple[ast.arg, ast.expr | None]]:
+    signature = node.args
+    positional = signature.posonlyargs + signature.args
+    defaults = [None] * (len(positional) - len(signature.defaults)) + list(signature.defaults)
+    yield from zip(positional, defaults, strict=True)
+    yield from zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
+
+
+def handles_data(frame: Frame) -> bool:
+    function = frame.function
+    while function:
+        if _DATA_FUNCTION.search(function.node.name) and not (
+            function.owner and function.owner.kind != "object"
+        ):
+            return True
+        if function.owner and function.owner.handles_data:
+            return True
+        function = function.closure.function if function.closure else None
+    return False
+
+
+def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) -> Value:
+    name, types = parameter.arg, _type_names(parameter.annotation)
+    literal = default.value if isinstance(default, ast.Constant) else None
+    if _DEVICE_PARAMETER.search(name) or "device" in types:
+        return _device(frame, name, default)
+    if name == "dtype":
+        return DTYPE
+    optional = "None" in types or "Optional" in types or (default is not None and literal is None)
+    optional = optional and (default is None or isinstance(default, ast.Constant))
+    types -= {"None", "Optional", "Union", "torch", "np"}
+    tensor_types = {type_ for type_ in types if type_.endswith("Tensor")}
+    if not tensor_types:
+        if isinstance(literal, (str, bool)) or types == {"str"}:
+            return UNKNOWN
+        if literal is not None or (types and types <= _PLAIN):
+            return NUMBER
+        if types and types <= _CONTAINERS | _PLAIN and types & _PLAIN:
+            return (
+                Items([NUMBER])
+                if types.isdisjoint(_PLAIN - {"int", "float"})
+                and not _is_union(parameter.annotation)
+                else UNKNOWN
+            )
+        if types == {"ndarray"}:
+            return ARRAY
+        if types == {"Size"}:
+            return SHAPE
+    place = _place(frame, name)
+    if tensor_types and types - tensor_types <= _CONTAINERS and not _is_union(parameter.annotation):
+        tensor = Tensor(place)
+        if types != tensor_types and not frame.name.endswith("reorder_cache"):
+            return Items([Tensor(place, proof=Proof(shown=True))])
+        if types != tensor_types:
+            tensor.proof = Proof()
+    else:
+        tensor = Tensor(place, proof=Proof(shown=bool(tensor_types)))
+        assert tensor.proof
+        tensor.proof.mixed = bool(tensor_types)
+    tensor.optional = optional
+    return tensor
+
+
+def _place(frame: Frame, name: str) -> Place | None:
+    """Constructors and data code get CPU tensors, for all that is known."""
+    assert frame.function
+    if frame.handles_data or is_construction(frame.name):
+        return None
+    owner = frame.function.owner
+    called_on_gpu = (
+        owner and frame.name in _ENTRY_POINTS and (owner.kind != "object" or owner.inherits(_HOOKS))
+    )
+    parameter = frame.parameters[name] = Parameter(frame.function.subject, name, not called_on_gpu)
+    shards: frozenset[str] = frozenset()
+    if owner and owner.kind == "pretrained" and "reorder" in frame.name and "idx" not in name:
+        shards = frozenset({"layers"})  # the cache of each layer is on that layer's device
+    return Place("input", parameter, shards)
+
+
+def _device(frame: Frame, name: str, default: ast.expr | None) -> Device:
+    assert frame.function
+    parameter = frame.parameters[name] = Parameter(frame.function.subject, name, True)
+    scope = frame.function.closure or frame
+    value = scope.evaluate(default) if default else None
+    place = value.place if isinstance(value, Device) else place_named(getattr(value, "value", None))
+    to_gpu = place is not None and place.kind == "fixed"
+    parameter.sensitive = to_gpu
+    parameter.defaults_to_cpu = default is not None and not to_gpu and value is not UNKNOWN
+    return Device(Place("variable", parameter), "default" if to_gpu else "given")
+
+
+def _type_names(node: ast.expr | None) -> set[str]:
+    if node is None:
+        return set()
+    if isinstance(node, ast.Constant):
+        return set(re.findall(r"\w+", str(node.value))) - {"Ellipsis"}
+    if isinstance(node, ast.Subscript):
+        return _type_names(node.value) | _type_names(node.slice)
+    if isinstance(node, ast.BinOp):
+        return _type_names(node.left) | _type_names(node.right)
+    if isinstance(node, ast.Tuple):
+        return set().union(*map(_type_names, node.elts))
+    return {last_name(node)}
+
+
+def _is_union(node: ast.expr | None) -> bool:
+    """Whether an annotation admits several types besides None."""
+    return len(_alternatives(node)) > 1 and not all(
+        last_name(option).endswith("Tensor") for option in _alternatives(node)
+    )
+
+
+def _alternatives(node: ast.expr | None) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp):
+        return _alternatives(node.left) + _alternatives(node.right)
+    if isinstance(node, ast.Subscript) and last_name(node.value) in ("Optional", "Union"):
+        options = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        return [alternative for option in options for alternative in _alternatives(option)]
+    return [] if node is None or getattr(node, "value", 0) is None else [node]

@@ -1,0 +1,134 @@
+"""What an attribute of a project class holds, judged from every method that assigns it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import NamedTuple
+
+from .classes import Class, Store
+from .joins import join_all
+from .places import AT_CONSTRUCTION, OWN
+from .syntax import words_in
+from .values import NONE, UNKNOWN, Device, Instance, Tensor, Value, tensors_in
+
+_DEVICE_WORDS = re.compile(r"(?i)device|cuda")
+
+
+class Holding(NamedTuple):
+    value: Value
+    stores: tuple[Store, ...]
+    managed: bool  # the class keeps it on the right device itself
+    lazy: bool  # computed on first use, wherever the module was then
+
+
+def holding(cls: Class, name: str) -> Holding | None:
+    if name in cls.holdings:
+        return cls.holdings[name]
+    stores: list[Store] = []
+    finished = True
+    for writer in cls.writers(name):
+        if (frame := cls.unit.summary(writer)) is not None:
+            stores += frame.stores.get(name, ())
+        finished = finished and frame is not None and frame.finished
+    found = _combine(cls, name, stores) if stores else None
+    if finished:
+        cls.holdings[name] = found
+    return found
+
+
+def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
+    live = [
+        store for at, store in enumerate(stores) if not _replaced(store, stores[at + 1 : at + 9])
+    ]
+    values = [store.value for store in live]
+    for value in values:
+        if isinstance(value, Tensor) and value.role == "parameter":
+            return Holding(value, tuple(stores), managed=True, lazy=False)
+    if any(isinstance(value, Instance) for value in values):
+        dispatched = any(isinstance(value, Instance) and value.dispatch for value in values)
+        values = [value for value in values if dispatched or isinstance(value, Instance)]
+    elif any(isinstance(value, Device) for value in values):
+        return Holding(_stored_device(cls, live), tuple(stores), managed=False, lazy=False)
+    later = [store for store in stores if not is_construction(store.site.frame.name)]
+    managed = any(_follows_input(store) for store in later) or _moves_itself(cls, name)
+    lazy = cls.kind != "object" and any(_is_lazy(store, name) for store in later)
+    if len(values) > 1 and any(isinstance(value, Tensor) for value in values):
+        values = [value for value in values if value is not UNKNOWN] if not later else values
+    return Holding(join_all(values), tuple(stores), managed, lazy and not managed)
+
+
+def is_construction(method: str) -> bool:
+    return method in ("__init__", "__post_init__", "__new__")
+
+
+def _replaced(store: Store, later: list[Store]) -> bool:
+    """Whether the same method, or a subclass's constructor, always assigns it again."""
+    site = store.site
+    for other in (store.site for store in later):
+        if other.frame is site.frame and site.branches[: len(other.branches)] == other.branches:
+            return True
+        if other.frame.name == site.frame.name == "__init__" and other.frame is not site.frame:
+            return not other.branches
+    return False
+
+
+def _stored_device(cls: Class, stores: list[Store]) -> Value:
+    device = join_all(store.value for store in stores if store.value is not NONE)
+    if not isinstance(device, Device):
+        return device
+    if any(not is_construction(store.site.frame.name) for store in stores):
+        return Device(None, "followed")  # the class keeps it up to date
+    if device.source == "followed" and cls.kind != "object" and device.place in (OWN, None):
+        device = Device(AT_CONSTRUCTION, "default")
+    kept = Device(device.place, device.source)
+    kept.stored, kept.lookup = device.source != "followed", device.lookup
+    return kept
+
+
+def _tests(store: Store) -> set[str]:
+    return {word for branch in store.site.branches for word in words_in(branch.test)}
+
+
+def _follows_input(store: Store) -> bool:
+    """A method moves the attribute, or rebuilds it when the device differs."""
+    if any(_DEVICE_WORDS.search(word) for word in _tests(store)):
+        return True
+    return any(
+        origin.kind == "attribute" for tensor in tensors_in(store.value) for origin in tensor.moved
+    ) or _moves_own_value(store)
+
+
+def _moves_own_value(store: Store) -> bool:
+    statement, target = store.site.statement, store.site.node
+    value = getattr(statement, "value", None)
+    if value is None or not isinstance(target, ast.Attribute):
+        return False
+    words = words_in(value)
+    return target.attr in words and bool(words & {"to", "cuda", "type_as", "fn"})
+
+
+def _moves_itself(cls: Class, name: str) -> bool:
+    """The class overrides `to` or `_apply`, and that method touches its attributes."""
+    for method in filter(None, map(cls.method, ("to", "_apply", "cuda", "to_device"))):
+        if words_in(method.node) & {name, "setattr", "__dict__", "vars"}:
+            return True
+    return False
+
+
+def _is_lazy(store: Store, name: str) -> bool:
+    """Stored under a test of the module's own state, and not computed from its old value."""
+    site = store.site
+    placed = any(t.place and (t.place.portable or t.pins) for t in tensors_in(store.value))
+    if not placed or not site.branches or site.frame.receiver_name not in _tests(store):
+        return False
+    value = getattr(site.statement, "value", None)
+    if value is None or name in words_in(value) or isinstance(site.statement, ast.AugAssign):
+        return False
+    cached = re.search(r"(?i)cach|table|mask|pos|freq|cos|sin|grid|bias|window|pe$|kernel", name)
+    return bool(cached or (name in _tests(store) and _made_here(store)))
+
+
+def _made_here(store: Store) -> bool:
+    value = getattr(store.site.statement, "value", None)
+    return value is not None and "device" in words_in(value)

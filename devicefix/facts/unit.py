@@ -1,0 +1,246 @@
+"""The analysis of one file, with whatever it needs from the files that it imports."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import posixpath
+import re
+from collections import Counter, defaultdict
+
+from ..model.findings import FileError
+from ..model.rules import AnalysisOptions
+from . import expressions as _expressions  # noqa: F401  (registers the evaluators)
+from . import functions, statements, traits
+from .classes import Class
+from .events import Event
+from .frames import Frame
+from .joins import join
+from .modules import Import, Module, ModuleIndex
+from .syntax import FunctionNode, statements_in
+from .values import NONE, UNKNOWN, External, Function, Instance, Origin, Package, Value
+
+# These bound the work on any input; real code stays far below them.
+_DEEPEST_CALL = 14
+_MOST_FOLLOWED = 60
+_TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
+
+
+class Unit:
+    def __init__(self, index: ModuleIndex, path: str, options: AnalysisOptions) -> None:
+        self.index, self.options = index, options
+        self.module = index.load(path)
+        self.is_test = bool(_TEST_FILE.search(path))
+        self.events: dict[type, list[Event]] = defaultdict(list)
+        self.traits: dict[tuple[str, str], None] = {}
+        self.links: dict[tuple[str, str], None] = {}
+        self.modules: dict[str, Module | None] = {path: self.module}
+        self.callers: dict[FunctionNode, list[Frame]] = defaultdict(list)
+        self.unsplit_classes: frozenset[str] = frozenset()
+        self.attribute_reads: list[Origin] = []
+        self._members: list[tuple[Class, Instance]] = []
+        self._summaries: dict[FunctionNode, Frame] = {}
+        self._classes: dict[ast.ClassDef, Class] = {}
+        self._constants: dict[ast.expr, Value] = {}
+        self._scopes: dict[str, Frame] = {}
+        self._started: set[str] = set()
+        self._globals: dict[tuple[str, str], Value] = {}
+        self._set_in_functions: dict[tuple[str, str], Value] = {}
+        self._followed: Counter[FunctionNode] = Counter()
+        self._running: list[FunctionNode] = []
+        self._sets_default_device = False
+
+    # Running
+
+    def run(self) -> None:
+        top = self._top(self.module)
+        setters = [f for f in top.nested if isinstance(f, Function) and _sets_globals(f)]
+        pending = list(reversed([*setters, *top.nested]))
+        while pending:
+            defined = pending.pop()
+            if isinstance(defined, Class):
+                pending += filter(None, map(defined.method, reversed(defined.methods)))
+                self._note_bases(defined)
+            elif frame := self.summary(defined):
+                pending += reversed(frame.nested)
+        self._finish()
+
+    def summary(self, function: Function, caller: Frame | None = None) -> Frame | None:
+        """The function's run for all callers; unfinished if the function is recursive."""
+        node = function.node
+        if caller is not None:
+            self.callers[node].append(caller)
+        if node not in self._summaries:
+            if len(self._running) >= _DEEPEST_CALL:
+                return None
+            self._summaries[node] = frame = functions.start_generic(self, function)
+            self._execute(frame, node)
+        return self._summaries[node]
+
+    def follow(self, frame: Frame) -> bool:
+        assert frame.function
+        node = frame.function.node
+        self._followed[node] += 1
+        if node in self._running or len(self._running) >= _DEEPEST_CALL:
+            return False
+        if self._followed[node] > _MOST_FOLLOWED:
+            return False
+        self._execute(frame, node)
+        return True
+
+    def _execute(self, frame: Frame, node: FunctionNode) -> None:
+        self._running.append(node)
+        if frame.execute(node.body) and frame.returned is not None:
+            frame.returned = join(frame.returned, NONE)
+        self._running.pop()
+        frame.finished = True
+
+    def assign(self, frame: Frame, target: ast.expr, value: Value) -> None:
+        statements.assign(frame, target, value)
+
+    # Recording
+
+    def record(self, frame: Frame, event: Event) -> None:
+        if frame.reporting:
+            self.events[type(event)].append(event)
+
+    def add_trait(self, frame: Frame, subject: str, trait: str) -> None:
+        if frame.reporting and not self.is_test:  # tests put things where users would not
+            self.traits[subject, trait] = None
+
+    def add_link(self, frame: Frame, donor: str, heir: str) -> None:
+        if frame.reporting and not self.is_test and donor != heir:
+            self.links[donor, heir] = None
+
+    def add_member(self, frame: Frame, owner: Class, child: Instance) -> None:
+        if frame.reporting:
+            self._members.append((owner, child))
+
+    def set_default_device(self, frame: Frame) -> None:
+        if frame.reporting and frame.module is self.module:
+            self._sets_default_device = True
+            folder = posixpath.dirname(self.module.path)
+            in_library = frame.function and self.index.file_of(folder)
+            if not in_library and not self.is_test:
+                self.traits[f"{folder}/", traits.DEFAULT_DEVICE] = None
+
+    def _note_bases(self, cls: Class) -> None:
+        for base in cls.lineage[1:]:
+            self.links[cls.subject, base.subject] = None
+        if cls.kind == "pretrained":
+            self.traits[cls.subject, traits.PRETRAINED] = None
+
+    def _finish(self) -> None:
+        for owner, child in self._members:
+            for subject in (child.cls.subject,) if child.cls else child.holds:
+                self.links[owner.subject, subject] = None
+        for read in self.attribute_reads:
+            if read.attribute and (read.held or read.partners):
+                self.traits[read.attribute.subject, traits.HELD] = None
+        if self._sets_default_device:
+            for path in [self.module.path] if self.is_test else self.modules:
+                self.traits[path, traits.DEFAULT_DEVICE] = None
+
+    # Names
+
+    def _load(self, path: str) -> Module | None:
+        if path not in self.modules:
+            try:
+                self.modules[path] = self.index.load(path)
+            except FileError:  # reported when that file has its turn
+                self.modules[path] = None
+        return self.modules[path]
+
+    def _scope(self, module: Module) -> Frame:
+        if module.path not in self._scopes:
+            self._scopes[module.path] = Frame(self, module, None)
+        return self._scopes[module.path]
+
+    def _top(self, module: Module) -> Frame:
+        frame = self._scope(module)
+        if module.path not in self._started:
+            self._started.add(module.path)
+            for statement in module.tree.body:
+                frame.execute([statement])
+        return frame
+
+    def class_of(self, node: ast.ClassDef, scope: Frame) -> Class:
+        if node not in self._classes:
+            self._classes[node] = Class(self, node, scope.module, scope)
+        return self._classes[node]
+
+    def class_constant(self, cls: Class, node: ast.expr) -> Value:
+        if node not in self._constants:
+            self._constants[node] = UNKNOWN
+            self._constants[node] = cls.scope.evaluate(node)
+        return self._constants[node]
+
+    def set_global(self, module: Module, name: str, value: Value) -> None:
+        self._set_in_functions[module.path, name] = value
+
+    def global_value(self, module: Module, name: str) -> Value:
+        key = (module.path, name)
+        if key in self._set_in_functions:
+            return self._set_in_functions[key]
+        if name in module.variables:
+            value = self._top(module).variables.current.get(name)
+            if value is not None:
+                return value
+        if key not in self._globals:
+            self._globals[key] = UNKNOWN  # ends import cycles
+            self._globals[key] = self._bound_value(module, name)
+        return self._globals[key]
+
+    def _bound_value(self, module: Module, name: str) -> Value:
+        binding = module.bindings.get(name)
+        if isinstance(binding, Import):
+            return self.imported_value(module.path, binding)
+        if isinstance(binding, ast.ClassDef):
+            return self.class_of(binding, self._scope(module))
+        if binding is not None:
+            return Function(binding, module, closure=self._scope(module))
+        if hasattr(builtins, name):
+            return External(f"builtins.{name}")
+        for star in reversed(module.star_imports):
+            value = self.imported_value(module.path, star._replace(name=name))
+            if value is not UNKNOWN and not (
+                isinstance(value, External)
+                and self.index.find(module.path, star) is None
+                and not star.module.startswith(("torch", "transformers"))
+            ):
+                return value
+        return UNKNOWN
+
+    def imported_value(self, importer: str, imported: Import) -> Value:
+        stem = self.index.find(importer, imported)
+        if stem is not None:
+            return self.member(stem, imported.name) if imported.name else Package(stem)
+        if imported.level:
+            return UNKNOWN
+        return External(f"{imported.module}.{imported.name}" if imported.name else imported.module)
+
+    def member(self, stem: str, name: str) -> Value:
+        path, child = self.index.file_of(stem), posixpath.join(stem, name)
+        module = self._load(path) if path else None
+        if module and (name in module.bindings or name in module.variables or module.star_imports):
+            value = self.global_value(module, name)
+            if value is not UNKNOWN:
+                return value
+        return Package(child) if self.index.exists(child) else UNKNOWN
+
+    def is_declared_loader(self, callee: Value) -> bool:
+        if not self.options.loaders:
+            return False
+        if isinstance(callee, Function):
+            name = (
+                callee.subject.replace("/__init__.py:", ".").replace(".py:", ".").replace("/", ".")
+            )
+        else:
+            name = callee.name if isinstance(callee, External) else ""
+        return any(name == known or name.endswith(f".{known}") for known in self.options.loaders)
+
+
+def _sets_globals(function: Function) -> bool:
+    return "global " in function.module.text and any(
+        isinstance(statement, ast.Global) for statement in statements_in(function.node.body)
+    )
