@@ -101,6 +101,7 @@ class _Planner:
         self._history = History()
         self._links: list[set[str]] = []
         self._problems: set[Problem] = set()
+        self._troubled: set[str] = set()  # files that the rules or their fixes failed on
         self._originals: dict[Finding, Finding] = {}  # for the findings of the latest scan
         self._met: dict[Finding, None] = {}
         self._open: dict[Finding, str | None] = {}  # with the reason why its fix is held back
@@ -151,7 +152,7 @@ class _Planner:
     def _take_stock(self, found: Scan, stale: set[str]) -> None:
         """Match the findings of a scan with those of the earlier ones."""
         history = self._history
-        self._problems.update(found.problems)
+        self._give_up(found.problems)
         known = {history.identity(f, is_original=True): f for f in self._met if f.path not in stale}
         self._originals = {}
         for finding in (*found.findings, *(entry.finding for entry in found.withheld)):
@@ -161,6 +162,10 @@ class _Planner:
         self._met.update(dict.fromkeys(self._originals.values()))
         self._open = {each: why for each, why in self._open.items() if each.path in stale}
         self._open.update((self._originals[f], None) for f in found.findings if f.path not in stale)
+
+    def _give_up(self, problems: Collection[Problem]) -> None:
+        self._problems.update(problems)
+        self._troubled.update(problem.path for problem in problems)
 
     def _choose(self, found: Scan, stale: set[str]) -> Choice:
         choice = Choice(found, self._settings)
@@ -174,6 +179,8 @@ class _Planner:
     def _why_untouchable(self, path: str) -> str | None:
         if path not in self._targets:
             return "is outside the targets"
+        if path in self._troubled:
+            return "could not be handled"
         try:
             return "is generated" if self._project.source(path).generated else None
         except FileError as error:
@@ -203,15 +210,17 @@ class _Planner:
         for finding in outcome.fixed if outcome.files else ():
             self._made[self._originals[finding]] = finding.fix
             self._open.pop(self._originals[finding], None)
-        self._problems.update(outcome.problems)
+        self._give_up(outcome.problems)
         self._links += linked_files(outcome.fixed)
         self._history.record(outcome.files)
         self._reported.update(self._open)
 
     def run_transform(self, transform: Transform) -> Step:
-        name, broken = transform.name, {problem.path for problem in self._problems}
+        name = transform.name
         paths = (
-            p for p in sorted(self._targets - broken) if not self._settings.ignores_in(p, name)
+            p
+            for p in sorted(self._targets - self._troubled)
+            if not self._settings.ignores_in(p, name)
         )
         files, problems = run_transform(transform, self._current(), paths)
         self._problems.update(problems)

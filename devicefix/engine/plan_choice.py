@@ -126,7 +126,7 @@ class Choice:
         """`may_change` gives the reason why a file must stay as it is, or None."""
         reasons = {}
         for finding in self.chosen:
-            for path in sorted(files_of([finding]) - {finding.path}):
+            for path in sorted(files_of([finding])):
                 if reason := may_change(path):
                     reasons[finding] = f"it would change {path}, which {reason}"
         self.hold(reasons)

@@ -7,6 +7,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 
 from ..model.edits import Edit, span_of
 from .arguments import argument_operations
@@ -107,7 +108,8 @@ def _add_imports(draft: Draft, users: list[tuple[Edit, int]]) -> Iterator[Shift]
     """Add one import at a time, as each may serve other users or give the next its place."""
     users = sorted(users, key=lambda user: user[1])
     wanted = [(node, edit, at) for edit, at in users for node in single_imports(edit)]
-    wanted = [each for each in wanted if not _is_plainly_imported(draft.text, each[0], each[2])]
+    plain_from = cache(partial(_plainly_imported_from, draft.text))
+    wanted = [(node, edit, at) for node, edit, at in wanted if at < plain_from(ast.unparse(node))]
     while wanted:
         region = Region(draft.document(), (0, len(draft.text)))
         importer = Importer(region)
@@ -124,18 +126,17 @@ def _add_imports(draft: Draft, users: list[tuple[Edit, int]]) -> Iterator[Shift]
         yield shift
 
 
-def _is_plainly_imported(text: str, node: ast.Import | ast.ImportFrom, user: int) -> bool:
-    """True for the common case of `import torch`, which then needs no parse of the whole file."""
-    name = bound_name(node.names[0])
-    line = re.compile(rf"^{re.escape(ast.unparse(node))}$", re.MULTILINE)
-    found = line.search(text, 0, user)
-    return (
-        isinstance(node, ast.Import)
-        and not node.names[0].asname
-        and found is not None
-        and bare(text[: found.start()]).count('"') % 2 == 0
-        and not re.search(rf"{name}(?<![\w.]{name}) ?[=,:)]", text)
-    )
+def _plainly_imported_from(text: str, statement: str) -> int:
+    """Where a plain `import torch` takes effect. Past there, the file need not be parsed for it."""
+    name = statement.removeprefix("import ")
+    found = re.search(rf"^{statement}$", text, re.MULTILINE) if name.isidentifier() else None
+    if (
+        found is None
+        or not re.search(rf"^{statement}$", bare(text)[: found.end()], re.MULTILINE)  # in a string
+        or re.search(rf"{name}(?<![\w.]{name}) ?[=,:)]", text)  # The name may be bound again.
+    ):
+        return len(text) + 1
+    return found.end()
 
 
 def _sweep(draft: Draft, orphans: list[Orphan], is_shared: IsShared) -> list[Orphan]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..files.project import Project
 from ..model.findings import FileError
-from .line_width import DEFAULT_WIDTH, common_width, evident_width, line_lengths, overruns
+from .line_width import COMMON_WIDTHS, DEFAULT_WIDTH, evident_width, line_lengths, overruns
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -44,7 +44,7 @@ class FormatSettings:
         first = configured or Format(DEFAULT_WIDTH)
         lengths = line_lengths(text)
         expected = configured.width if configured else self._tree_width(path)
-        guesses = self._tree_width(path), evident_width(lengths), common_width(lengths)
+        guesses = self._tree_width(path), evident_width(lengths), *COMMON_WIDTHS
         widths = dict.fromkeys([first.width, *filter(None, guesses)])
         return [
             first._replace(width=width)
@@ -57,18 +57,20 @@ class FormatSettings:
         return not self._configuration(Path(path).parent) and (self._tree_width(path) or 0) > width
 
     def _tree_width(self, path: str) -> int | None:
-        """The width of the files under the same top folder."""
+        """The width of the files under the same top folder, or else of the whole project."""
+        return self._width_under(path[: path.find("/") + 1]) or self._width_under("")
+
+    def _width_under(self, folder: str) -> int | None:
         if self._project is None:
             return None
-        top = path[: path.find("/") + 1]
-        if top not in self._tree_widths:
-            paths = [p for p in self._project.paths if p.startswith(top) and p.endswith(".py")]
+        if folder not in self._tree_widths:
+            paths = [p for p in self._project.paths if p.startswith(folder) and p.endswith(".py")]
             lengths: Counter[int] = Counter()
             for sample in paths[:: len(paths) // _SAMPLED_FILES or 1]:
                 with suppress(FileError):
                     lengths += line_lengths(self._project.text(sample))
-            self._tree_widths[top] = evident_width(lengths)
-        return self._tree_widths[top]
+            self._tree_widths[folder] = evident_width(lengths)
+        return self._tree_widths[folder]
 
     def _configuration(self, folder: Path) -> Format | None:
         if self._project is None:

@@ -8,8 +8,8 @@ from collections import Counter
 from .lexing import STRING_OR_COMMENT
 
 DEFAULT_WIDTH = 88
-_COMMON_WIDTHS = (DEFAULT_WIDTH, 100, 119, 120)
-_KNOWN_WIDTHS = (*_COMMON_WIDTHS, 79, 80, 90, 96, 99, 110, 115, 125, 127, 128, 130, 140, 150, 160)
+COMMON_WIDTHS = (DEFAULT_WIDTH, 100, 119, 120)
+_KNOWN_WIDTHS = (*COMMON_WIDTHS, 79, 80, 90, 96, 99, 110, 115, 125, 127, 128, 130, 140, 150, 160)
 _MARGIN = 6  # columns before the edge in which a formatter leaves many line ends
 _OVERRUN_WEIGHT = 6
 _ENOUGH_EVIDENCE = 3
@@ -45,9 +45,5 @@ def evident_width(lengths: Counter[int]) -> int | None:
     fitting = [width for width in _KNOWN_WIDTHS if evidence(width) >= _ENOUGH_EVIDENCE]
     # A few columns too many are as telling as a few too few, so the tightest fit wins.
     return min(
-        fitting, key=lambda w: (overruns(lengths, w), w not in _COMMON_WIDTHS, w), default=None
+        fitting, key=lambda w: (overruns(lengths, w), w not in COMMON_WIDTHS, w), default=None
     )
-
-
-def common_width(lengths: Counter[int]) -> int | None:
-    return next((width for width in _COMMON_WIDTHS if not overruns(lengths, width)), None)

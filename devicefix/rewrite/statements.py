@@ -141,7 +141,7 @@ class StatementWriter:
         indent, opening = indentation(text, start), ""
         if not region.begins_line(line[0]):
             indent += self._style.step(region, line[0])
-            start, opening = len(text[:low].rstrip(" \t\f\\\n")), "\n"
+            start, opening = text.rindex(":", start, low) + 1, "\n"
         separator = text[region.end(line[0]) : region.start(line[1])] if line[1:] else "; "
         fates = [self._fates.get(statement) or Fate() for statement in line]
 

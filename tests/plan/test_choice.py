@@ -90,6 +90,13 @@ def test_a_fix_that_fails_in_one_file_is_made_in_none(tree):
     ]
 
 
+def test_a_file_that_a_rule_crashes_on_is_left_untouched(tree):
+    tree.write(a="one()\nbad()\n", b="one()\n")
+    plan = tree.plan(tree.rule("one"), tree.rule("bad", lambda *_: 1 / 0))
+    assert tree.texts(plan.changes) == {"b": "ONE()\n"}
+    assert [problem.path for problem in plan.problems] == ["a.py"]
+
+
 def test_a_fix_never_reaches_outside_the_targets(tree):
     tree.write(a="move()\n", b="four()\n")
     rule = tree.rule("move", in_both_files("x"))

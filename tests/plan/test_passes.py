@@ -162,8 +162,9 @@ def test_a_transform_can_be_turned_down(tree, options):
 @pytest.mark.parametrize(
     ("run", "cause"), [(lambda *_: "(", "syntax error"), (lambda *_: 1 / 0, "crash")]
 )
-def test_a_failing_transform_leaves_the_file_to_the_rules(tree, run, cause):
+def test_a_failing_transform_leaves_the_file_to_the_other_steps(tree, run, cause):
     tree.write(a="one()\n")
-    plan = tree.plan(tree.rule("one"), transforms=[Transform("bad", "", run)], unsafe_fixes=True)
-    assert tree.texts(plan.changes) == {"a": "ONE()\n"}
+    transforms = [Transform("bad", "", run), RENAME]
+    plan = tree.plan(tree.rule("one"), transforms=transforms, unsafe_fixes=True)
+    assert tree.texts(plan.changes) == {"a": "uno()\n"}
     assert cause in plan.problems[0].cause
