@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..model.rules import Rule
     from ..plugins.kinds import Transform
 
-__all__ = ["Held", "Plan", "Review", "StopReview", "plan_fixes", "preview"]
+__all__ = ["Held", "Plan", "Review", "StopReview", "plan_fixes", "preview", "previewer"]
 
 Review = Callable[[Finding, Sequence[Change]], bool]
 
@@ -74,7 +74,12 @@ def plan_fixes(
 
 def preview(project: Project, findings: Iterable[Finding]) -> tuple[Change, ...]:
     """The changes of these fixes alone, or none if they cannot be made."""
-    return _preview(Workshop(project), list(findings))
+    return previewer(project)(list(findings))
+
+
+def previewer(project: Project) -> Callable[[Sequence[Finding]], tuple[Change, ...]]:
+    """`preview` for many groups, which learns the project's style only once."""
+    return partial(_preview, Workshop(project))
 
 
 def _preview(workshop: Workshop, findings: Sequence[Finding]) -> tuple[Change, ...]:
