@@ -133,9 +133,10 @@ def _report(outcome: Outcome, root: Path, offer_fix: bool) -> None:
     from ..sim.report import count, describe
     from ..sim.trace import remedy, static_findings
 
+    involved = {site.path for mismatch in mismatches for site in mismatch.sites}
     try:
         project, settings, _, _ = open_workspace([root])
-        findings = static_findings(project, settings)
+        findings = static_findings(project, settings, involved)
         remedies = [remedy(mismatch, findings, project) for mismatch in mismatches]
     except UsageError as cause:  # a faulty configuration must not cost the report
         remedies = [f"no rule was looked up: {cause}"] * len(mismatches)

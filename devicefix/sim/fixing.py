@@ -12,13 +12,13 @@ from ..model.rules import Rule
 from ..plugins.registry import all_rules
 from .records import Mismatch
 from .suspects import Distance, distance, vouch_for, with_partners
-from .trace import static_findings
-from .trace_rule import NAME, trace_rule
+from .trace import selecting_trace, static_findings
+from .trace_rule import trace_rule
 
 
 def next_plan(mismatches: Sequence[Mismatch], project: Project, settings: Settings) -> Plan | None:
     """The best-founded change that these mismatches call for, if there is one."""
-    settings = settings._replace(baseline=None, select=settings.select and (*settings.select, NAME))
+    settings = selecting_trace(settings)._replace(baseline=None)
     targets, _ = project.select([project.root])
     for rules in _attempts(mismatches, project, settings):
         plan = plan_fixes(project, settings, targets, rules=rules)

@@ -12,6 +12,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from filecmp import cmp
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from typing import Any
@@ -19,6 +20,7 @@ from typing import Any
 from .imports import Finder, after_import
 from .sites import is_within
 
+_SOURCE_FOLDERS = ("", "src")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # For each audit event, the places of its paths and of the folder descriptors that they start from.
 _ENTRY_EVENTS = {
@@ -34,9 +36,9 @@ _CONTENT_EVENTS = frozenset(
 )
 
 
-def isolate(copy: str, original: str) -> None:
+def isolate(copy: str, original: str, note: Callable[[str], None]) -> None:
     sys.dont_write_bytecode = True
-    sys.meta_path.insert(0, _Redirect(copy, original))
+    sys.meta_path.insert(0, _Redirect(copy, original, note))
     guard = _Guard(copy, original)
     sys.addaudithook(guard.audit)
 
@@ -124,16 +126,31 @@ def _is_path(value: object) -> bool:
 class _Redirect(Finder):
     """Finds a module as the other finders do (those of editable installs too), then in the copy."""
 
-    def __init__(self, copy: str, original: str) -> None:
-        self._copy, self._original = copy, original
+    def __init__(self, copy: str, original: str, note: Callable[[str], None]) -> None:
+        self._copy, self._original, self._note = copy, original, note
 
     def adjust(self, spec: ModuleSpec) -> ModuleSpec:
-        twin = self._twin(spec.origin) if spec.has_location and spec.origin else None
+        if not spec.has_location or not spec.origin:
+            return spec
+        twin = self._twin(spec.origin) or self._patched_source(spec.origin)
         if twin is None:
             return spec
         folders = spec.submodule_search_locations
         moved = None if folders is None else [self._twin(folder) or folder for folder in folders]
         return spec_from_file_location(spec.name, twin, submodule_search_locations=moved) or spec
+
+    def _patched_source(self, path: str) -> str | None:
+        """For a module of the project that was installed by copying, its source if patched."""
+        _, installed, name = path.rpartition(f"site-packages{os.sep}")
+        for folder in _SOURCE_FOLDERS if installed else ():
+            original, twin = (
+                os.path.join(top, folder, name) for top in (self._original, self._copy)
+            )
+            if os.path.isfile(original) and os.path.isfile(twin) and not cmp(original, twin, False):
+                if cmp(original, path, False):
+                    return twin
+                self._note(f"{path} was imported in place of the patched {original}; reinstall it")
+        return None
 
     def _twin(self, path: str) -> str | None:
         real = os.path.realpath(path)

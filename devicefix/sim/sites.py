@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from types import FrameType
 from typing import Literal
 
@@ -42,30 +42,31 @@ class SiteFinder:
         return known
 
     def locate(
-        self, frames: Iterable[tuple[FrameType, int]]
+        self, frames: Iterable[FrameType], lines: Mapping[FrameType, int] | None = None
     ) -> tuple[tuple[Site, ...], Site | None]:
-        """The user's lines, and the line of a dependency if one is further in than all of them."""
+        """The user's lines, and the line of a dependency if one is further in than all of them.
+
+        `frames` come innermost first, and `lines` has the lines of those that have ended.
+        """
         stack: list[Site] = []
         dependency = None
-        called: list[str] = []  # the dependency's functions, innermost first
-        moves = False
-        for frame, line in frames:
-            owner, path = self.classify(frame)
+        called: list[str] = []  # the functions between here and the user's code
+        for frame in frames:
+            owner, path = self._files.get(frame.f_code.co_filename) or self.classify(frame)
+            if owner == "hidden" or (stack and owner != "user"):
+                continue
             if owner == "user":
-                stack.append(Site(path, line or 0))
-            elif owner == "dependency" and not stack:
-                dependency = dependency or Site(path, line or 0)
-                called.append(frame.f_code.co_name)
-            elif owner == "torch" and not stack and not called:
-                moves = moves or frame.f_code.co_name in _MOVES
-        # `model.to(...)` is the user's move, though a library and its decorator carry it out.
-        is_own_move = bool(stack) and (
-            (moves and called == ["wrapper"]) or not _MOVES.isdisjoint(called[-2:])
-        )
-        return tuple(stack), None if is_own_move else dependency
+                stack.append(Site(path, (lines[frame] if lines else frame.f_lineno) or 0))
+                continue
+            called.append(frame.f_code.co_name)
+            if owner == "dependency" and dependency is None:
+                dependency = Site(path, (lines[frame] if lines else frame.f_lineno) or 0)
+        # `model.to(...)` is the user's move, though a library and its wrappers carry it out.
+        entry = next((name for name in reversed(called) if name != "wrapper"), None)
+        return tuple(stack), None if stack and entry in _MOVES else dependency
 
     def here(self) -> tuple[tuple[Site, ...], Site | None]:
-        return self.locate((frame, frame.f_lineno) for frame in frames_from(sys._getframe(1)))
+        return self.locate(frames_from(sys._getframe(1)))
 
     def _classify(self, name: str, module: object) -> tuple[Owner, str]:
         path = os.path.realpath(name)

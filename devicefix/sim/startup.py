@@ -40,7 +40,7 @@ def start(session: Session) -> None:
     if session.original is not None:
         from .isolation import isolate
 
-        isolate(session.root, session.original)
+        isolate(session.root, session.original, lambda text: record(Event("note", text)))
     if session.machine.seeded:
         import random
 
@@ -65,7 +65,8 @@ def summarise(error: BaseException) -> str:
 
 def _record_crash(error: BaseException) -> None:
     """The event's text is the whole chain, since workers pass an error on inside another."""
-    stack, dependency = process.sites.locate(reversed(list(traceback.walk_tb(error.__traceback__))))
+    lines = dict(traceback.walk_tb(error.__traceback__))
+    stack, dependency = process.sites.locate(reversed(lines), lines)
     chain = "".join(traceback.format_exception(type(error), error, None, limit=0))
     record(Event("crash", chain, Mismatch(summarise(error), stack, dependency)))
 

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..model.edits import span_of
 from ..model.findings import FileError, Finding
 from ..model.rules import Rule
+from .nodes import find
 from .records import Mismatch, Site
 
 if TYPE_CHECKING:
     from ..facts.file_facts import FileFacts
     from ..files.project import Project
+
+_SETTERS = (ast.Assign, ast.AnnAssign, ast.Expr)
 
 
 class Distance(IntEnum):
@@ -29,21 +32,25 @@ class Distance(IntEnum):
 
 
 def distance(finding: Finding, mismatch: Mismatch, project: Project) -> Distance:
-    origins = [operand.origin.stack for operand in mismatch.operands if operand.origin]
-    causes = {stack[0] for stack in (mismatch.stack, *origins) if stack}
     lines = range(finding.span.line, finding.span.end_line + 1)
     own = {Site(finding.path, line) for line in lines}
     cited = {Site(evidence.path, evidence.line) for evidence in finding.evidence}
-    # The other operand's origin is cited by every finding about that model or batch.
-    stray = {stack[0] for stack in (mismatch.stack, *origins[:1]) if stack}
-    if own & causes or cited & stray:
+    origins = [each.origin.stack[:1] if each.origin else () for each in mismatch.operands]
+    # Citing the other operand's origin means little: every finding about that batch does.
+    if any(own.intersection(each) for each in origins) or (origins and cited & set(origins[0])):
+        return Distance.CAUSE
+    here = [site.line for site in mismatch.sites if site.path == finding.path]
+    if not here and cited.isdisjoint(mismatch.sites):
+        return Distance.ELSEWHERE
+    home, *others = _functions(project, finding.path, [finding.span.line, *here])
+    at_collision = not (own | cited).isdisjoint(mismatch.stack[:1])
+    if mismatch.repair is None and at_collision:
+        return Distance.CAUSE
+    # One line may hold several faults, so the finding must be about this operand.
+    if (at_collision or home in others) and _concerns_operand(finding, mismatch, project):
         return Distance.CAUSE
     if not (own | cited).isdisjoint(mismatch.sites):
         return Distance.CALLER
-    here = [site.line for site in mismatch.sites if site.path == finding.path]
-    if not here:
-        return Distance.ELSEWHERE
-    home, *others = _functions(project, finding.path, [finding.span.line, *here])
     return Distance.FUNCTION if home in others else Distance.FILE
 
 
@@ -85,13 +92,41 @@ def _vouch(
 
 
 def _identity(finding: Finding) -> object:
-    """Stays the same while other fixes shift the finding's lines."""
-    wording = re.sub(r"\d+", "", finding.message)
-    return finding.rule, finding.path, finding.span.column, finding.span.end_column, wording
+    return finding.rule, finding.path, finding.span
 
 
 def _needs(finding: Finding, other: Finding) -> bool:
     return finding.fix is not None and not set(finding.fix.needs).isdisjoint(other.provides)
+
+
+def _concerns_operand(finding: Finding, mismatch: Mismatch, project: Project) -> bool:
+    """Whether the finding lies in the stray operand, or in a statement that sets or moves it."""
+    if mismatch.repair is None:
+        return False
+    key = mismatch.repair.target
+    try:
+        operand, tree = find(project.parse(key.path), key), project.parse(finding.path)
+    except FileError:
+        return False
+    if operand is None:
+        return False
+    start, span = finding.span[:2], span_of(operand)
+    if finding.path == key.path and span[:2] <= start < span[2:]:
+        return True
+    subjects: list[ast.AST] = []
+    for node in ast.walk(tree):
+        if isinstance(node, _SETTERS) and span_of(node)[:2] <= start < span_of(node)[2:]:
+            subjects += _subjects(node)
+    return not set(map(ast.unparse, subjects)).isdisjoint(map(ast.unparse, ast.walk(operand)))
+
+
+def _subjects(statement: ast.Assign | ast.AnnAssign | ast.Expr) -> list[ast.expr]:
+    if not isinstance(statement, ast.Expr):
+        return statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+    method = getattr(statement.value, "func", None)
+    if isinstance(method, ast.Attribute) and method.attr in ("to", "cuda"):
+        return [method.value]
+    return []
 
 
 def _functions(project: Project, path: str, lines: list[int]) -> list[int]:

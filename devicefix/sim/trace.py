@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..config.settings import Settings
+from ..engine.plan import plan_fixes
 from ..engine.scan import scan
 from ..files.project import Project
 from ..model.findings import Finding
@@ -28,12 +29,34 @@ def rules_with_trace(file: Path, project: Project, settings: Settings) -> list[R
     fixable = [finding for finding in findings if finding.fix]
     causes = {mismatch: causes_of(mismatch, fixable, project) for mismatch in mismatches}
     vouched = with_partners((each for found in causes.values() for each in found), findings)
-    unexplained = [mismatch for mismatch, found in causes.items() if not found]
-    return [*vouch_for(all_rules(settings), vouched, only=False), trace_rule(unexplained)]
+    rules = vouch_for(all_rules(settings), vouched, only=False)
+    made = _fixed_places(vouched, project, settings)
+    unexplained = [
+        mismatch
+        for mismatch, found in causes.items()
+        if made.isdisjoint((finding.path, finding.span) for finding in found)
+    ]
+    return [*rules, trace_rule(unexplained)]
 
 
-def static_findings(project: Project, settings: Settings) -> list[Finding]:
-    targets, _ = project.select([project.root])
+def selecting_trace(settings: Settings) -> Settings:
+    """Whoever brings a trace wants its rule, also beside a `select` that cannot name it."""
+    return settings._replace(select=settings.select and (*settings.select, NAME))
+
+
+def _fixed_places(findings: list[Finding], project: Project, settings: Settings) -> set[object]:
+    """A fix may still be held back, for one by a partner that the user ignores."""
+    if not findings:
+        return set()
+    rules = vouch_for(all_rules(settings), findings, only=True)
+    plan = plan_fixes(project, settings, {finding.path for finding in findings}, rules=rules)
+    return {(finding.path, finding.span) for finding in plan.fixed}
+
+
+def static_findings(
+    project: Project, settings: Settings, paths: Iterable[str] = ("",)
+) -> list[Finding]:
+    targets, _ = project.select([project.root / path for path in paths])
     return scan(project, settings._replace(baseline=None), targets).findings
 
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from ..files.project import Project
 from ..model.changes import Change
+from ..model.findings import UsageError
 from .machine import Machine
-from .mirror import mirror, write_into
+from .mirror import Mirror
 from .report import count, describe
 from .runner import Outcome, open_session, run_detached
 
@@ -46,14 +47,19 @@ class Bench(NamedTuple):
         root, cwd = self.project.root, Path.cwd().resolve()
         with tempfile.TemporaryDirectory(prefix="devicefix-", ignore_cleanup_errors=True) as folder:
             copy = Path(folder).resolve() / (root.name or "project")
-            mirror(root, copy, self.project.paths)
-            write_into(copy, self.changes if patched else ())
+            mirror = Mirror(root, copy, self.project.paths)
+            mirror.write(self.changes if patched else ())
             start = copy / cwd.relative_to(root) if cwd.is_relative_to(root) else copy
             command = [_relocate(word, cwd, root, copy) for word in self.command]
             variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "PWD": str(start)}
             with open_session(machine, copy, root) as session:
                 outcome, stdout, stderr = run_detached(
                     command, session, cwd=start, variables=variables, timeout=self.timeout
+                )
+            if leaks := mirror.leaks():
+                raise UsageError(
+                    f"{leaks[0]} changed while the command ran. If the command wrote it from "
+                    "outside Python, give it an output path that does not exist yet."
                 )
             failure = "" if outcome.passed else self._failure(outcome, stderr or stdout, copy)
         stdout, failure = (text.replace(str(copy), str(root)) for text in (stdout, failure))

@@ -190,6 +190,48 @@ def test_apply_repairs_every_site_of_a_trace(traced, devicefix):
     assert devicefix("run", "main.py").stdout == "2.0\n"
 
 
+HIDDEN_LAYERS = """
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = [nn.Linear(2, 2)]
+    def forward(self, x):
+        return self.layers[0](x)
+"""
+
+
+@pytest.mark.parametrize("way", ["run --fix", "apply --trace"])
+def test_a_crash_justifies_the_unsafe_fix_of_its_own_site_only(way, project, forking, devicefix):
+    unused = HIDDEN_LAYERS.replace("Net", "Other") + "other = Other().cuda()\n"
+    body = HIDDEN_LAYERS + "Net().cuda()(torch.ones(2).cuda())\n"
+    root = write_program(project, body + unused)
+    assert {item["fix"] for item in json.loads(devicefix("check", "--format=json").stdout)} == {
+        "unsafe"
+    }
+    if way == "run --fix":
+        devicefix("run", "--fix", "main.py")
+    else:
+        assert "rule hidden-layers" in devicefix("run", "--trace", "trace.json", "main.py").stderr
+        devicefix("apply", "--trace", "trace.json")
+    repaired = body.replace("[nn.Linear(2, 2)]", "nn.ModuleList([nn.Linear(2, 2)])")
+    assert (root / "main.py").read_text() == HEAD + repaired + unused
+
+
+def test_a_trace_yields_to_a_static_fix_of_the_same_operand_only(project, forking, devicefix):
+    body = """
+        x = torch.ones(2).cuda()
+        known = torch.ones(2)
+        hidden = stored(torch.ones(2))
+        x * known + hidden
+    """
+    root = write_program(project, body)
+    devicefix("run", "--keep-going", "--trace", "trace.json", "main.py")
+    devicefix("apply", "--trace", "trace.json")
+    text = (root / "main.py").read_text()
+    assert "known = torch.ones(2, device=x.device)" in text
+    assert "x * known + hidden.to(x.device)" in text
+
+
 def test_a_stale_trace_is_refused(traced, devicefix):
     edited = "def f(x, b, a):\n    return x * a + b\n"
     (traced / "maths.py").write_text(edited)

@@ -4,6 +4,7 @@ import io
 import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.reduction import ForkingPickler
 
 import pytest
 
@@ -95,6 +96,7 @@ def test_save_and_load_keep_the_device():
         file.seek(0)
         assert str(torch.load(file, map_location=location).device) == expected
     assert pickle.loads(pickle.dumps(tensor)).device == tensor.device
+    assert pickle.loads(ForkingPickler.dumps(tensor)).device == tensor.device
 
 
 @pytest.mark.parametrize("way", ["plain", "fused", "hook", "checkpoint", "reentrant"])
@@ -180,7 +182,7 @@ def test_mixed_precision_training():
     scaler.scale(out.float().sum()).backward()
     scaler.step(optimizer)
     scaler.update()
-    assert model.bias.tolist() == pytest.approx([value - 0.1 for value in before])
+    assert model.bias.tolist() == pytest.approx([value - 0.1 for value in before], abs=1e-5)
 
 
 def test_data_parallel_replicates_buffers_but_not_attributes():

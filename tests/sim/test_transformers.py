@@ -64,7 +64,9 @@ def test_trainer_trains_a_split_model():
     before = model.lm_head.weight.clone()
     rows = [{"input_ids": torch.arange(5), "labels": torch.arange(5)}] * 4
     arguments = TrainingArguments("out", max_steps=2, report_to=[], gradient_checkpointing=True)
-    Trainer(model, arguments, train_dataset=rows).train()
+    trainer = Trainer(model, arguments, train_dataset=rows)
+    trainer.model_accepts_loss_kwargs = False  # transformers 4.46 leaves their count on cuda:0
+    trainer.train()
     assert model.lm_head.weight.device.index == 1
     assert not torch.equal(before, model.lm_head.weight)
 

@@ -3,13 +3,14 @@
 import difflib
 import json
 import os
+import shutil
 import sys
 import textwrap
 
 import pytest
 
 from devicefix.files.project import Project
-from devicefix.sim.mirror import mirror
+from devicefix.sim.mirror import Mirror
 from devicefix.sim.outputs import Difference, first_difference
 
 # It works on one device, and fails on two GPUs.
@@ -112,7 +113,7 @@ def test_the_copy_is_imported_and_the_work_tree_is_never_written(
         safetensors.torch.save_file({{"w": torch.ones(1)}}, "b.safetensors")
         with open("c.log", "ab") as log:
             log.write(b"more")
-        assert os.path.getsize("c.log") == 2**18 + 4
+        assert os.path.getsize("c.log") == 2**20 + 4
         pathlib.Path("data/0").write_text("new")
         os.remove("data/1")
         os.mkdir("data/cache")
@@ -123,7 +124,7 @@ def test_the_copy_is_imported_and_the_work_tree_is_never_written(
     """
     project({"main.py": textwrap.dedent(program), **{f"data/{n}": "old" for n in range(1001)}})
     for name in ("a.pt", "b.safetensors", "c.log"):
-        (root / name).write_bytes(bytes(2**18))
+        (root / name).write_bytes(bytes(2**20))
     monkeypatch.setenv("PYTHONPATH", str(root / "src"))  # as an editable install does
 
     def snapshot():
@@ -135,12 +136,31 @@ def test_the_copy_is_imported_and_the_work_tree_is_never_written(
     assert snapshot() == before
 
 
+def test_a_write_from_outside_python_is_reported(project, devicefix):
+    (project({"main.py": ""}) / "big.log").write_bytes(bytes(2**20))
+    result = devicefix("verify", "--", "sh", "-c", "echo more >> big.log")
+    assert result.exit_code == 2 and "big.log changed while the command ran" in result.stderr
+
+
+@pytest.mark.parametrize("install", ["editable", "copied"])
+def test_an_installed_project_is_imported_with_the_patch(
+    install, project, forking, devicefix, tmp_path
+):
+    root = project({"src/tool.py": PINNED})
+    folder = root / "src"
+    if install == "copied":
+        folder = shutil.copytree(folder, tmp_path / "site-packages")
+    project({"main.py": f"import sys\nsys.path.insert(0, {str(folder)!r})\nimport tool\n"})
+    result = devicefix("verify", "--unsafe-fixes", "--", sys.executable, "main.py")
+    assert "patch: 1 file: src/tool.py\nafter: passes" in result.stdout, result.output
+
+
 def test_a_link_within_the_project_leads_to_the_copy(project, tmp_path):
     root = project({"real/code.py": "", ".git/HEAD": ""})
     (root / "alias").symlink_to(root / "real")
     copy = tmp_path / "elsewhere" / "copy"
     copy.parent.mkdir()
-    mirror(root, copy, Project(root).paths)
+    Mirror(root, copy, Project(root).paths)
     assert (copy / "alias/code.py").resolve() == copy / "real/code.py"
     assert sorted(os.listdir(copy)) == ["alias", "real"]
 

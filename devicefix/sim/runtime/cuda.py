@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 import time
+from abc import ABCMeta
 from collections.abc import Callable
 from contextlib import nullcontext
 from types import SimpleNamespace
@@ -78,8 +80,19 @@ def _properties(device: Any = None) -> SimpleNamespace:
         major=_CAPABILITY[0],
         minor=_CAPABILITY[1],
         total_memory=_memory_info()[1],
-        multi_processor_count=1,
+        uuid=f"simulated-{gpus.index_of(device)}",
         is_integrated=False,
+        is_multi_gpu_board=False,
+        # Libraries choose kernels by these, so they are plausible ones for the capability.
+        multi_processor_count=108,
+        max_threads_per_multi_processor=2048,
+        regs_per_multiprocessor=65536,
+        shared_memory_per_block=49152,
+        warp_size=32,
+        L2_cache_size=40 * 2**20,
+        clock_rate=1_400_000,
+        memory_clock_rate=1_200_000,
+        memory_bus_width=5120,
     )
 
 
@@ -150,6 +163,10 @@ def patch() -> None:
     for module in (torch.cuda.random, torch.cuda.memory):
         names = [name for name in vars(module) if name in vars(torch.cuda) and name[:2] != "__"]
         assign(module, **{name: getattr(torch.cuda, name) for name in names})
+    for name, stand_in in (("_StreamBase", Stream), ("_EventBase", _Event)):
+        base = getattr(sys.modules.get("torch._streambase"), name, None)
+        if isinstance(base, ABCMeta):  # the compiler of torch 2.4 and 2.5 insists on these
+            base.register(stand_in)
     assign(torch.Tensor, record_stream=_nothing)
     assign(torch.cuda.CUDAGraph, __new__=unsupported("A CUDA graph"))
     nvtx = ("range_push", "range_pop", "range_start", "range_end", "mark")

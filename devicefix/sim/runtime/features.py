@@ -7,10 +7,12 @@ import inspect
 import os
 import threading
 from collections.abc import Sequence
+from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.multiprocessing.reductions import reduce_tensor
 
 from . import labels
 from .cuda import Stream, assign, constant
@@ -35,6 +37,26 @@ def _patch_threads() -> None:
         original(thread)
 
     assign(threading.Thread, start=start)
+
+
+def _patch_processes() -> None:
+    """A tensor that is sent to another process takes its label along."""
+
+    def reduce(tensor: Tensor) -> Any:
+        label = labels.label_of(tensor)
+        with labels.unobserved():
+            return _rebuild, (label, *reduce_tensor(tensor))  # type: ignore[no-untyped-call]
+
+    for kind in (Tensor, torch.nn.Parameter):
+        ForkingPickler.register(kind, reduce)
+
+
+def _rebuild(label: labels.Label | None, build: Any, arguments: Sequence[Any]) -> Any:
+    with labels.unobserved():
+        tensor = build(*arguments)
+    if label is not None:
+        labels.set_label(tensor, label)
+    return tensor
 
 
 def _patch_data_parallel() -> None:
@@ -120,6 +142,7 @@ def _patch_compilers() -> None:
 
 def patch() -> None:
     _patch_threads()
+    _patch_processes()
     _patch_data_parallel()
     _patch_distributed()
     _patch_autocast()

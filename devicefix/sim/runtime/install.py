@@ -16,6 +16,7 @@ from . import (
     gpus,
     gradients,
     methods,
+    offload,
     placement,
     randomness,
     refusals,
@@ -37,6 +38,7 @@ def _patch_torch() -> None:
         part.patch()
     for module in (checker, constructors, features, gpus, gradients, methods, placement, refusals):
         vars(module)["__tracebackhide__"] = True  # pytest then shows the user's line
+    after_import("accelerate.hooks", offload.patch)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=gpus.after_fork)
     if threading.current_thread() is not threading.main_thread():

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from . import gpus
 from .labels import CPU, Label, label_new, label_of, new_label, place_of, set_label, unobserved
-from .refusals import Call, require_host
+from .offload import borrow
+from .refusals import Call, note, require_host
 
 _Gradients = tuple[Tensor | None, ...]
 
@@ -21,7 +22,9 @@ def move(tensor: Tensor, place: int, **options: Any) -> Tensor:
     if source.place == place and not tensor.is_meta:
         return _convert(tensor, "cpu", **options)
     gpus.use(place)
-    moved: Tensor = tensor.to("cpu", **{**options, "copy": True})
+    moved = borrow(tensor, options.get("dtype"))
+    if moved is None:
+        moved = tensor.to("cpu", **{**options, "copy": True})
     set_label(moved, new_label(place, "moved"))
     if moved.grad_fn is not None:
         moved.grad_fn.register_hook(lambda gradients, _: _send_back(gradients, source))
@@ -152,6 +155,12 @@ def _deepcopy(tensor: Tensor, memo: dict[Any, Any]) -> Any:
     return duplicate
 
 
+def _export(tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
+    if place_of(tensor) != CPU:
+        note("DLPack does not carry a simulated device: the other side sees a CPU tensor")
+    return tensor.__dlpack__(*args, **kwargs)
+
+
 def _new_device(*args: Any, **kwargs: Any) -> torch.device:
     if len(args) == 1 and not kwargs:
         return gpus.as_device(args[0])
@@ -177,6 +186,7 @@ OVERRIDES: dict[Any, Callable[..., Any]] = {
     Tensor.numpy: _needing_host(Tensor.numpy),
     Tensor.__array__: _needing_host(Tensor.__array__),
     Tensor.pin_memory: _pin_memory,
+    Tensor.__dlpack__: _export,
     Tensor.__deepcopy__: _deepcopy,
     torch._C._nn._parse_to: _parse_to,
     torch.device: _new_device,

@@ -17,6 +17,7 @@ _INNER_WIDTH = re.compile(
 )
 _EXPERTS = re.compile(r"(n|num)_((local|routed)_)?experts")
 _FEWEST_HEADS = 2
+_FREE_WIDTH = 128  # for a model whose heads do not add up to its width anyway
 
 
 def shrink(config: Any, layers: int, widths: dict[int, int] | None = None) -> None:
@@ -54,7 +55,8 @@ def _make_narrow(config: Any, widths: dict[int, int]) -> None:
     width = own.get("hidden_size") or next(iter(own.values()), 0)
     most = max(heads.values(), default=0)
     if most > _FEWEST_HEADS and width and width % most == 0:
-        widths[width] = width // most * _FEWEST_HEADS
+        head = vars(config).get("head_dim") or width // most
+        widths[width] = head * _FEWEST_HEADS if head * most == width else _FREE_WIDTH
         vars(config).update(dict.fromkeys(heads, _FEWEST_HEADS))
         for name, shared in _numbers(config, _SHARED_HEADS).items():
             vars(config)[name] = _FEWEST_HEADS if shared == most else 1
