@@ -128,6 +128,6 @@ def test_a_model_without_visible_blocks_goes_on_the_checklist(port):
 )
 def test_limits_pass_through(port, given, code):
     flags = [part for value in given for part in ("--max-memory", value)]
-    text, _ = port(f"{LOAD}.cuda()", *flags, "--offload-folder", 'the "disk"')
+    text, _ = port(f"{LOAD}.cuda()", *flags, "--offload-folder", "C:\\spill")
     assert squeezed(f"max_memory={code}") in squeezed(text)
-    assert 'offload_folder="the \\"disk\\""' in text
+    assert 'offload_folder="C:\\\\spill"' in text

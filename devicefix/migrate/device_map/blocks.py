@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import json
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from ...facts.classes import Class
+from ...facts.classes import Class, names_a_model
 from ...facts.values import Instance
-from ..syntax import last_name
+from ..syntax import keyword, last_name
 
 _STACKS = {"ModuleList", "Sequential", "TransformerEncoder", "TransformerDecoder", "Transformer"}
 _TORCH_BLOCKS = {
@@ -18,10 +20,23 @@ _TORCH_BLOCKS = {
 }
 
 
-def blocks_of(model: Instance) -> list[str] | None:
-    """The names of the classes to keep whole; None if the model is no visible stack of layers."""
+class Blocks(NamedTuple):
+    classes: list[str]
+    pretrained: list[str]  # the attribute paths of transformers models, which name their own
+
+    def code(self, model: str) -> str | None:
+        listed = [f"*{model}{path}._no_split_modules" for path in self.pretrained]
+        listed += map(json.dumps, self.classes)
+        return f"[{', '.join(listed)}]" if listed else None
+
+
+def blocks_of(model: Instance) -> Blocks | None:
+    """What to keep whole; None if the model is no visible stack of layers."""
     if model.site is None:
         return None
+    if model.kind == "pretrained":
+        is_own = model.cls and not model.cls.constant("_no_split_modules")
+        return None if is_own else Blocks([], [""])
     frame, call = model.site.frame, model.site.node
     words = _words([call])
     values = (frame.unit.global_value(frame.module, word) for word in sorted(words))
@@ -40,9 +55,23 @@ def blocks_of(model: Instance) -> list[str] | None:
                 pending += _children(child)
             else:
                 blocks.add(child.name)
-    if words.isdisjoint(_STACKS) or "from_pretrained" in words:
+    backbones = _backbones(model.cls) if model.cls else []
+    if not backbones and (words.isdisjoint(_STACKS) or "from_pretrained" in words):
         return None
-    return sorted(blocks.union(*(_TORCH_BLOCKS.get(word, ()) for word in words)))
+    return Blocks(sorted(blocks.union(*(_TORCH_BLOCKS.get(w, ()) for w in words))), backbones)
+
+
+def _backbones(cls: Class) -> list[str]:
+    """The attributes that the constructor always fills with a transformers model."""
+    found = []
+    for statement in cls.methods["__init__"].body if "__init__" in cls.methods else ():
+        match statement:
+            case ast.Assign(
+                targets=[ast.Attribute(value=ast.Name(id="self"), attr=name)],
+                value=ast.Call(func=ast.Attribute(value=loader, attr="from_pretrained")) as call,
+            ) if names_a_model(last_name(loader)) and not keyword(call, "device_map"):
+                found.append(f".{name}")
+    return found
 
 
 def _is_trunk(cls: Class, outer: frozenset[Class]) -> bool:
@@ -50,8 +79,8 @@ def _is_trunk(cls: Class, outer: frozenset[Class]) -> bool:
     words, children = _built_from(cls), [c for c in _children(cls) if c not in outer]
     if words & {"TransformerEncoder", "TransformerDecoder", "Transformer"}:
         return True
-    has_attention = any("Head" in child.name or "Expert" in child.name for child in children)
-    if "ModuleList" in words and children and not has_attention:
+    runs_side_by_side = any("Head" in child.name or "Expert" in child.name for child in children)
+    if "ModuleList" in words and children and not runs_side_by_side:
         return True
     return any(_is_trunk(child, outer | {cls}) for child in children)
 

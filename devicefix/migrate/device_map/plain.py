@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-import json
 
 from ...facts.events import ModelMove
 from ...model.edits import Edit, Editor
 from ..syntax import argument, last_name
+from .blocks import Blocks
 from .limits import Limits
 
 _KEEP_THE_MODEL = ("to", "cuda", "eval", "half", "float", "bfloat16", "requires_grad_")
@@ -17,7 +17,7 @@ _IMPORTS = (
 )
 
 
-def dispatch_edits(move: ModelMove, blocks: list[str], limits: Limits) -> list[Edit] | None:
+def dispatch_edits(move: ModelMove, blocks: Blocks, limits: Limits) -> list[Edit] | None:
     """None if the moved model has no name under which it could be dispatched."""
     call, statement, edit = move.site.call, move.site.statement, Editor(move.site.path)
     name = _holder(statement, call)
@@ -25,7 +25,7 @@ def dispatch_edits(move: ModelMove, blocks: list[str], limits: Limits) -> list[E
         return None
     following = _rest_of_block(move.site.frame.module.tree, statement)
     setup = [later for later in following if _sets_up(later, name)]
-    code = _dispatch_code(name, blocks, limits)
+    code = _dispatch_code(name, blocks.code(name), limits)
     if move.dtype and move.device_node:
         given = next((k for k in call.keywords if k.value is move.device_node), move.device_node)
         edits = [edit.remove_argument(call, given)]
@@ -88,8 +88,8 @@ def _sets_up(statement: ast.stmt, name: str) -> bool:
     return False
 
 
-def _dispatch_code(name: str, blocks: list[str], limits: Limits) -> str:
-    whole = [f"no_split_module_classes={json.dumps(blocks)}"] if blocks else []
+def _dispatch_code(name: str, blocks: str | None, limits: Limits) -> str:
+    whole = [f"no_split_module_classes={blocks}"] if blocks else []
     budget = [f"max_memory={limits.max_memory}"] if limits.max_memory else []
     memory = _call("get_balanced_memory", [name, *budget, *whole], depth=2)
     device_map = _call("infer_auto_device_map", [name, f"max_memory={memory}", *whole], depth=1)
@@ -98,7 +98,7 @@ def _dispatch_code(name: str, blocks: list[str], limits: Limits) -> str:
         arguments.append(f"offload_dir={limits.offload_folder}")
     if blocks:
         # A block may read the weights of its layers without calling them.
-        arguments.append(f"preload_module_classes={json.dumps(blocks)}")
+        arguments.append(f"preload_module_classes={blocks}")
     return f"{name} = {_call('dispatch_model', arguments, depth=0)}"
 
 
