@@ -40,6 +40,8 @@ from ._model_moves import guard_move, remove_move
 
 def check(facts: FileFacts) -> Iterator[Finding]:
     for move, dispatch in _moves(facts):
+        if move.device.place is None:
+            continue  # it may be a dtype
         if dispatch.single or excludes_dispatch(move.site, dispatch):
             continue
         if dispatch.certain:

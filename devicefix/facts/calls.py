@@ -40,6 +40,9 @@ from .values import (
 )
 
 _MODEL_NAME = re.compile(r"(?i)model|net$|module|encoder|decoder")
+# Calls that bear on no placement, and would draw in much of a project's utility code.
+_ONLY_TESTS = ("is_", "_is_", "has_", "requires_", "isinstance", "hasattr")
+_ONLY_LOGS = frozenset({"logger", "logging", "warnings"})
 _WATCHED_METHODS = frozenset(
     {"load_state_dict", "enable_model_cpu_offload", "enable_sequential_cpu_offload"}
 )
@@ -48,8 +51,12 @@ _WATCHED_METHODS = frozenset(
 def evaluate(frame: Frame, node: ast.Call) -> Value:
     func = node.func
     if not isinstance(func, ast.Attribute):
+        if isinstance(func, ast.Name) and func.id.startswith(_ONLY_TESTS):
+            return UNKNOWN
         callee = frame.evaluate(func)
         return call(frame, node, callee, _evaluate_arguments(frame, node))
+    if isinstance(func.value, ast.Name) and func.value.id in _ONLY_LOGS:
+        return UNKNOWN
     if isinstance(func.value, ast.Call) and last_name(func.value) == "super":
         return _call_super(frame, node, func.attr, _evaluate_arguments(frame, node))
     receiver = frame.evaluate(func.value)

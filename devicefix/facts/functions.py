@@ -7,6 +7,7 @@ something which the summary could not assume (a CPU tensor, a placed model) is f
 from __future__ import annotations
 
 import ast
+import re
 from typing import TYPE_CHECKING
 
 from . import traits
@@ -33,6 +34,11 @@ from .values import (
 
 if TYPE_CHECKING:
     from .unit import Unit
+
+
+_UNREAD_CLASS = re.compile(
+    r"^(Pre[tT]rained|Auto).*(Config|Tokenizer\w*|Processor|Extractor)$|Config$"
+)
 
 
 def generic_instance(cls: Class) -> Instance:
@@ -81,6 +87,8 @@ def _bind(frame: Frame, name: str, value: Value) -> None:
 
 def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments) -> Value:
     unit = frame.unit
+    if _can_be_passed_over(frame, function, arguments):
+        return UNKNOWN
     summary = unit.summary(function, frame)
     if summary is None:
         return UNKNOWN
@@ -95,6 +103,23 @@ def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments)
         if unit.follow(followed):
             return as_seen_by_caller(site, followed, given, receiver)
     return as_seen_by_caller(site, summary, given, receiver)
+
+
+def _can_be_passed_over(frame: Frame, function: Function, arguments: Arguments) -> bool:
+    """Neither the callee nor its arguments hold anything that a finding could start from."""
+    owner, receiver = function.owner, function.receiver
+    if (function.closure and function.closure.function) or receiver is frame.receiver is not None:
+        return False
+    if isinstance(receiver, Instance) and (receiver.opened or _is_news(receiver)):
+        return False
+    if owner and _UNREAD_CLASS.search(owner.name):
+        return True
+    values = [argument.value for argument in arguments.all()]
+    if any(map(_is_news, values)) or "device_map" in arguments.keywords:
+        return False
+    if function.node.name != "forward" and any(isinstance(v, (Tensor, Device)) for v in values):
+        return False  # its result may be computed from them
+    return not frame.unit.matters(function.module, owner.name if owner else function.node.name)
 
 
 def _match(function: Function, arguments: Arguments) -> dict[str, Argument]:

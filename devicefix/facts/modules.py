@@ -8,7 +8,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple, Protocol
 
-from .syntax import assigned_names, statements_in
+from .syntax import assigned_names, changed_names, statements_in
 
 # Parsed trees take some 30 times the size of their text.
 _KEPT_CHARACTERS = 2_500_000
@@ -59,6 +59,7 @@ class Module:
         self.bindings: dict[str, Binding] = {}
         self.variables: set[str] = set()
         self.star_imports: list[Import] = []
+        self._changes: dict[str, list[ast.stmt]] | None = None
         self._lines: list[str] | None = None
         for statement in statements_in(tree.body):
             if isinstance(statement, (ast.Import, ast.ImportFrom)):
@@ -71,6 +72,15 @@ class Module:
                 self.bindings[statement.name] = statement
             else:
                 self.variables.update(assigned_names(statement))
+
+    def statements_about(self, name: str) -> list[ast.stmt]:
+        """The top-level statements that assign a variable, or change what it holds."""
+        if self._changes is None:
+            self._changes = defaultdict(list)
+            for top in self.tree.body:
+                for root in {r for s in statements_in([top]) for r in changed_names(s)}:
+                    self._changes[root].append(top)
+        return self._changes.get(name, [])
 
     def source(self, node: ast.expr | ast.stmt) -> str:
         """A node's code on one line."""

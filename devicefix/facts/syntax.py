@@ -48,6 +48,16 @@ def assigned_names(statement: ast.stmt) -> list[str]:
     return [target.id for target in targets_of(statement) if isinstance(target, ast.Name)]
 
 
+def changed_names(statement: ast.stmt) -> Iterator[str]:
+    """The variables that a statement assigns, stores into, or calls a method of."""
+    nodes = [statement.value] if isinstance(statement, ast.Expr) else targets_of(statement)
+    for node in nodes:
+        while isinstance(node, (ast.Attribute, ast.Subscript, ast.Call)):
+            node = node.func if isinstance(node, ast.Call) else node.value
+        if isinstance(node, ast.Name):
+            yield node.id
+
+
 def dotted_name(node: ast.AST | None) -> str | None:
     """`a.b.c` for a chain of attributes on a name."""
     if isinstance(node, ast.Name):

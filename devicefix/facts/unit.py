@@ -17,17 +17,25 @@ from .events import Event
 from .frames import Frame
 from .joins import join
 from .modules import Import, Module, ModuleIndex
+from .relevance import TOP_LEVEL, Relevance
 from .syntax import FunctionNode, statements_in
 from .values import NONE, UNKNOWN, External, Function, Instance, Origin, Package, Value
 
 # These bound the work on any input; real code stays far below them.
 _DEEPEST_CALL = 14
 _MOST_FOLLOWED = 60
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SETUP = re.compile(r"init|^(set|get)_\w*(embeddings|decoder|encoder)$|prune|prepare_inputs")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 
 class Unit:
-    def __init__(self, index: ModuleIndex, path: str, options: AnalysisOptions) -> None:
+    def __init__(
+        self, index: ModuleIndex, path: str, options: AnalysisOptions, relevance: Relevance | None
+    ) -> None:
+        """Without `relevance`, every definition is run."""
+        self._relevance = relevance
+        self.judged_from: set[str] = set()
         self.index, self.options = index, options
         self.module = index.load(path)
         self.is_test = bool(_TEST_FILE.search(path))
@@ -43,27 +51,46 @@ class Unit:
         self._classes: dict[ast.ClassDef, Class] = {}
         self._constants: dict[ast.expr, Value] = {}
         self._scopes: dict[str, Frame] = {}
-        self._started: set[str] = set()
+        self._started: set[ast.stmt] = set()
         self._globals: dict[tuple[str, str], Value] = {}
         self._set_in_functions: dict[tuple[str, str], Value] = {}
         self._followed: Counter[FunctionNode] = Counter()
         self._running: list[FunctionNode] = []
-        self._sets_default_device = False
+        self._sets_default_device = self._runs_whole = False
 
     # Running
 
     def run(self) -> None:
-        top = self._top(self.module)
+        top = self._scope(self.module)
+        self._runs_whole = self.matters(self.module, TOP_LEVEL)
+        for statement in self.module.tree.body:
+            if self._runs_whole or isinstance(statement, _DEFINITIONS):
+                top.execute([statement])
+        top.nested = [defined for defined in top.nested if self._is_worth_running(defined)]
         setters = [f for f in top.nested if isinstance(f, Function) and _sets_globals(f)]
         pending = list(reversed([*setters, *top.nested]))
         while pending:
             defined = pending.pop()
             if isinstance(defined, Class):
-                pending += filter(None, map(defined.method, reversed(defined.methods)))
+                whole = bool(defined.scope.function) or self.matters(self.module, defined.name)
+                names = [name for name in defined.methods if whole or not _SETUP.search(name)]
+                pending += filter(None, map(defined.method, reversed(names)))
                 self._note_bases(defined)
             elif frame := self.summary(defined):
                 pending += reversed(frame.nested)
         self._finish()
+
+    def matters(self, module: Module, name: str) -> bool:
+        if self._relevance is None:
+            return True
+        verdict = self._relevance.judge(module.path, name)
+        self.judged_from |= verdict.files
+        return verdict.matters
+
+    def _is_worth_running(self, defined: Function | Class) -> bool:
+        if self.matters(self.module, defined.node.name):
+            return True
+        return isinstance(defined, Class) and bool(defined.node.bases) and defined.can_be_split
 
     def summary(self, function: Function, caller: Frame | None = None) -> Frame | None:
         """The function's run for all callers; unfinished if the function is recursive."""
@@ -156,13 +183,17 @@ class Unit:
             self._scopes[module.path] = Frame(self, module, None)
         return self._scopes[module.path]
 
-    def _top(self, module: Module) -> Frame:
+    def _variable(self, module: Module, name: str) -> Value | None:
+        """Of another file's top level, only what bears on the variable is run."""
         frame = self._scope(module)
-        if module.path not in self._started:
-            self._started.add(module.path)
-            for statement in module.tree.body:
-                frame.execute([statement])
-        return frame
+        if module is not self.module or not self._runs_whole:
+            running, branches = frame.statement, frame.branches
+            for statement in module.statements_about(name):
+                if statement not in self._started:
+                    self._started.add(statement)
+                    frame.execute([statement])
+            frame.statement, frame.branches = running, branches
+        return frame.variables.current.get(name)
 
     def class_of(self, node: ast.ClassDef, scope: Frame) -> Class:
         if node not in self._classes:
@@ -183,7 +214,7 @@ class Unit:
         if key in self._set_in_functions:
             return self._set_in_functions[key]
         if name in module.variables:
-            value = self._top(module).variables.current.get(name)
+            value = self._variable(module, name)
             if value is not None:
                 return value
         if key not in self._globals:
