@@ -9,6 +9,6 @@ if __name__ == "__main__":
     if sys.path[0] in ("", os.getcwd()):
         del sys.path[0]
 
-    from .cli import main
+    from .cli.start import start
 
-    main(prog_name="devicefix")
+    start()

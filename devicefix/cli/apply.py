@@ -28,9 +28,7 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Also repair the mismatches that `devicefix run --trace FILE` recorded.",
 )
-@inputs.baseline_option
-@inputs.no_baseline_option
-@inputs.stdin_option
+@options.input_options
 @options.shared_options
 @options.pin_device_option
 @options.plugin_option
@@ -63,8 +61,9 @@ def command(
     _mention_idle_plugins(settings)
     rules = None
     if trace is not None:
-        from ..sim.trace import rules_with_trace
+        from ..sim.trace import rules_with_trace, selecting_trace
 
+        settings = selecting_trace(settings)
         rules = rules_with_trace(trace, project, settings)
     with progress_bar() as progress:
         plan = plan_fixes(

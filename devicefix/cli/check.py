@@ -2,24 +2,13 @@
 
 from __future__ import annotations
 
-import json
-from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from ..config.settings import Settings
-from ..engine.outlook import describe_scan
-from ..engine.scan import scan
-from ..engine.workspace import Workspace
-from ..model.findings import Problem, UsageError
-from ..report import machine, text
-from ..report.items import Item, shown_path, shown_problems
-from . import inputs, options
-from .console import error, exit_status, progress_bar, say, show
-
-_FOR_PEOPLE = ("full", "concise")
+from . import options
+from .checking import run_check
+from .start import FORMATS
 
 
 @click.command("check")
@@ -27,96 +16,21 @@ _FOR_PEOPLE = ("full", "concise")
 @click.option(
     "--format",
     "output_format",
-    type=click.Choice([*_FOR_PEOPLE, "json", "sarif", "github"]),
+    type=click.Choice(FORMATS),
     default="full",
     help="How to print the findings. Default: full.",
 )
 @click.option("--show-fixes", is_flag=True, help="Add the edits of each fix (full and json).")
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead.")
-@inputs.baseline_option
-@inputs.no_baseline_option
 @click.option("--write-baseline", is_flag=True, help="Accept the present findings in the baseline.")
-@inputs.stdin_option
+@options.input_options
 @options.shared_options
 @options.pin_device_option
 @options.plugin_option
-def command(
-    paths: tuple[str, ...],
-    output_format: str,
-    show_fixes: bool,
-    statistics: bool,
-    no_baseline: bool,
-    write_baseline: bool,
-    stdin_filename: str | None,
-    **overrides: Any,
-) -> None:
+def command(**arguments: Any) -> None:
     """Report device faults; change no source file.
 
     PATH defaults to the current folder. The exit status is 0 if nothing was found, 1 if something
     was, and 2 if a file could not be handled.
     """
-    if statistics and output_format in ("sarif", "github"):
-        raise UsageError(f"--statistics has no {output_format} form; use --format json.")
-    workspace, _ = inputs.open_inputs(paths, stdin_filename, no_baseline, overrides)
-    if write_baseline:
-        raise SystemExit(_write_baseline(workspace))
-
-    project, settings, targets, _ = workspace
-    with progress_bar() as progress:
-        result = scan(project, settings, targets, progress=progress)
-    with_edits = output_format == "sarif" or (show_fixes and not statistics)
-    items = describe_scan(project, settings, result, with_edits=with_edits)
-    problems = shown_problems(project, workspace.problems + result.problems)
-    if statistics:
-        as_json = output_format == "json"
-        show(json.dumps(text.statistics(items)) if as_json else text.statistics_table(items))
-    else:
-        show(_render(output_format, items, problems, settings))
-    for problem in problems:
-        error(text.problem_line(problem))
-    if output_format in _FOR_PEOPLE and targets:
-        say(_summary(items, len(targets), problems, settings))
-    raise SystemExit(exit_status(items, problems))
-
-
-def _render(
-    output_format: str, items: Sequence[Item], problems: Sequence[Problem], settings: Settings
-) -> str:
-    if output_format == "sarif":
-        from ..plugins.catalogue import rule_docs
-        from ..report.sarif import sarif_report
-
-        return sarif_report(items, problems, rule_docs(settings))
-    if output_format == "github":
-        return machine.github_report(items, problems)
-    if output_format == "json":
-        return machine.json_report(items)
-    return text.full_report(items) if output_format == "full" else text.concise_report(items)
-
-
-def _summary(
-    items: Sequence[Item], files: int, problems: Sequence[Problem], settings: Settings
-) -> str:
-    found = text.counted(len(items), "finding") if items else "no findings"
-    sentences = [f"Checked {text.counted(files, 'file')}: {found}."]
-    if problems:
-        failed = len({problem.path for problem in problems})
-        sentences.append(f"{text.counted(failed, 'file')} could not be handled.")
-    fixes = Counter(item.fix for item in items)
-    if fixes["unsafe"] and (settings.unsafe_fixes or not fixes["safe"]):
-        sentences.append(f"`devicefix apply --unsafe-fixes` fixes {len(items) - fixes[None]}.")
-    elif fixes["safe"]:
-        more = f", and {fixes['unsafe']} more with --unsafe-fixes" if fixes["unsafe"] else ""
-        sentences.append(f"`devicefix apply` fixes {fixes['safe']}{more}.")
-    return " ".join(sentences)
-
-
-def _write_baseline(workspace: Workspace) -> int:
-    from ..engine.acceptance import write_baseline
-
-    with progress_bar() as progress:
-        path, accepted, problems = write_baseline(workspace, progress)
-    for problem in shown_problems(workspace.project, problems):
-        error(text.problem_line(problem))
-    say(f"{shown_path(workspace.project, path)} accepts {text.counted(accepted, 'finding')}.")
-    return exit_status((), problems)
+    raise SystemExit(run_check(**arguments))

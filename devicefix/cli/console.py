@@ -1,7 +1,8 @@
-"""Messages, colour, the progress bar and the exit statuses."""
+"""Messages, colour, the progress bar and the exit statuses. A plain `check` needs no Click."""
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator, Sized
@@ -9,7 +10,8 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TextIO
 
-import click
+from ..model.findings import UsageError
+from ..report.styles import style, unstyle
 
 CLEAN, FINDINGS, FAILED, INTERRUPTED = 0, 1, 2, 130
 
@@ -34,18 +36,48 @@ def _is_terminal(stream: TextIO) -> bool:
 
 def show(text: str) -> None:
     """Print a result, on stdout. Styles are dropped where colour is not wanted."""
-    if text:
-        click.echo(text, color=wants_colour(sys.stdout))
+    _print(text, sys.stdout)
 
 
 def say(text: str) -> None:
     """Print a message, on stderr."""
+    _print(text, sys.stderr)
+
+
+def _print(text: str, stream: TextIO) -> None:
     if text:
-        click.echo(text, err=True, color=wants_colour(sys.stderr))
+        print(text if wants_colour(stream) else unstyle(text), file=stream, flush=True)
 
 
 def error(text: str) -> None:
-    say(f"{click.style('error:', fg='red', bold=True)} {text}")
+    say(f"{style('error:', 'red', 'bold')} {text}")
+
+
+@contextmanager
+def errors_as_status(*passed_on: type[Exception]) -> Iterator[None]:
+    """Run a command, so that whatever goes wrong ends in a message and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        yield
+    except passed_on:
+        raise
+    except BrokenPipeError:
+        # The reader has had enough. Python would complain again as it flushes at exit.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise SystemExit(FINDINGS) from None
+    except KeyboardInterrupt:
+        error("interrupted")
+        raise SystemExit(INTERRUPTED) from None
+    except (UsageError, OSError) as cause:
+        error(str(cause))
+        raise SystemExit(FAILED) from None
+    except Exception:
+        # Python's own status for a crash is 1, which a script would read as "findings".
+        sys.excepthook(*sys.exc_info())
+        error("devicefix crashed. This is a bug; please report it with the text above.")
+        raise SystemExit(FAILED) from None
 
 
 @contextmanager
@@ -60,7 +92,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     def draw(line: str) -> None:
         nonlocal width
         if line or width:
-            click.echo(f"\r{line.ljust(width)}\r", err=True, nl=False)
+            print(f"\r{line.ljust(width)}", end="\r", file=sys.stderr, flush=True)
         width = len(line)
 
     def update(done: int, total: int) -> None:

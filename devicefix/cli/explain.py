@@ -7,8 +7,8 @@ import click
 from ..config.settings import Settings
 from ..config.spelling import suggestion
 from ..model.findings import UsageError
-from ..plugins.catalogue import rule_docs
 from ..report.manual import explanation
+from .catalogue import rule_docs
 from .console import show
 from .options import complete_rule, plugin_option
 

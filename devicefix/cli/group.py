@@ -1,9 +1,7 @@
-"""The `devicefix` program: finds the command and turns errors into exit statuses."""
+"""The Click group that holds the commands."""
 
 from __future__ import annotations
 
-import io
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -11,8 +9,7 @@ import click
 
 from .. import __version__
 from ..config.spelling import suggestion
-from ..model.findings import UsageError
-from .console import FAILED, INTERRUPTED, error
+from .console import errors_as_status
 
 COMMANDS = ("check", "apply", "migrate", "run", "verify", "bot", "rules", "explain", "completion")
 
@@ -32,23 +29,8 @@ class LazyGroup(click.Group):
         return None
 
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
-            sys.stdout.reconfigure(errors="backslashreplace")
-        try:
+        with errors_as_status(click.ClickException, click.exceptions.Exit):
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
-            raise  # Click handles these, the closed pipe in silence.
-        except (KeyboardInterrupt, click.Abort):
-            error("interrupted")
-            ctx.exit(INTERRUPTED)
-        except (UsageError, OSError) as cause:
-            error(str(cause))
-            ctx.exit(FAILED)
-        except Exception:
-            # Python's own status for a crash is 1, which a script would read as "findings".
-            sys.excepthook(*sys.exc_info())
-            error("devicefix crashed. This is a bug; please report it with the text above.")
-            ctx.exit(FAILED)
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

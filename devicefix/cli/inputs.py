@@ -6,28 +6,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-import click
-
 from ..engine.workspace import Workspace, open_workspace
 from ..model.findings import UsageError
 from .console import say
 
 _STDIN_NAME = "<stdin>.py"
-
-stdin_option = click.option(
-    "--stdin-filename",
-    metavar="FILE",
-    help="Read this file's text from stdin, as an editor has it. The PATH - reads stdin too.",
-)
-baseline_option = click.option(
-    "--baseline",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, resolve_path=True),
-    help="Pass over the findings in this file. Default: devicefix-baseline.json, if it exists.",
-)
-no_baseline_option = click.option(
-    "--no-baseline", is_flag=True, help="Include the findings that are in the baseline."
-)
 
 
 def reads_stdin(paths: Sequence[str], stdin_filename: str | None) -> bool:
@@ -39,7 +22,7 @@ def open_inputs(
 ) -> tuple[Workspace, bytes | None]:
     """The workspace, and what was read from stdin if anything was."""
     if no_baseline:
-        if overrides["baseline"]:
+        if overrides.get("baseline"):
             raise UsageError("--baseline and --no-baseline cannot be combined.")
         overrides = {**overrides, "baseline": ""}
     if reads_stdin(paths, stdin_filename):

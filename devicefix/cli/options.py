@@ -98,6 +98,22 @@ shared_options = _all_of(
     ),
 )
 
+# baseline, no_baseline, stdin_filename: see `inputs.open_inputs`
+input_options = _all_of(
+    click.option(
+        "--baseline",
+        metavar="FILE",
+        type=click.Path(dir_okay=False, resolve_path=True),
+        help="Pass over the findings in this file. Default: devicefix-baseline.json, if it exists.",
+    ),
+    click.option("--no-baseline", is_flag=True, help="Include the findings in the baseline."),
+    click.option(
+        "--stdin-filename",
+        metavar="FILE",
+        help="Read this file's text from stdin, as an editor has it. The PATH - reads stdin too.",
+    ),
+)
+
 # plugins
 plugin_option = _all_of(
     click.option(

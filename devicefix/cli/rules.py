@@ -7,8 +7,8 @@ import json
 import click
 
 from ..config.settings import Settings
-from ..plugins.catalogue import rule_docs
 from ..report.manual import rule_table, rules_page, summary_of
+from .catalogue import rule_docs
 from .console import show
 from .options import plugin_option
 

@@ -30,12 +30,14 @@ def describe_scan(
             item = item._replace(fix=None)
         elif not cautious.stands(finding):
             item = item._replace(fix="unsafe")
-        if with_edits:
-            from .plan import preview
-
-            changes = preview(project, bold.needs.closure([finding])) if item.fix else ()
-            item = item._replace(edits=tuple(_edits(project, changes)))
         items.append(item)
+    if with_edits:
+        from .plan import previewer
+
+        preview = previewer(project)
+        for index, (finding, item) in enumerate(zip(found.findings, items, strict=True)):
+            changes = preview(bold.needs.closure([finding])) if item.fix else ()
+            items[index] = item._replace(edits=tuple(_edits(project, changes)))
     return items
 
 

@@ -13,6 +13,9 @@ from ..model.rules import Rule
 from .entry_points import installed_entry_points
 from .kinds import Plugins
 
+# Findings that no module in `codemods` gives. The second comes from `apply --trace`.
+_OTHER_NAMES = (UNUSED_IGNORE, "runtime-mismatch")
+
 
 @cache
 def load_plugins(files: tuple[str, ...] = ()) -> Plugins:
@@ -22,7 +25,7 @@ def load_plugins(files: tuple[str, ...] = ()) -> Plugins:
         return Plugins()
     from .loading import load
 
-    return load(entry_points, files, taken=[*codemods.rule_names(), UNUSED_IGNORE])
+    return load(entry_points, files, taken=[*codemods.rule_names(), *_OTHER_NAMES])
 
 
 def all_rules(settings: Settings) -> list[Rule]:
@@ -37,7 +40,7 @@ def all_rule_names(settings: Settings) -> list[str]:
 
 def selectable_names(settings: Settings) -> list[str]:
     transforms = load_plugins(settings.plugins).transforms
-    return [*all_rule_names(settings), UNUSED_IGNORE, *(step.name for step in transforms)]
+    return [*all_rule_names(settings), *_OTHER_NAMES, *(step.name for step in transforms)]
 
 
 def can_report(settings: Settings, name: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from click import style
+from .styles import style
 
 
 def summary_of(doc: str) -> str:
@@ -14,17 +14,17 @@ def summary_of(doc: str) -> str:
 
 def rule_table(docs: Mapping[str, str]) -> str:
     width = max(map(len, docs))
-    rows = (f"{style(name.ljust(width), bold=True)}  {summary_of(docs[name])}" for name in docs)
+    rows = (f"{style(name.ljust(width), 'bold')}  {summary_of(docs[name])}" for name in docs)
     return "\n".join(rows)
 
 
 def explanation(name: str, doc: str) -> str:
-    lines = [style(name, bold=True)]
+    lines = [style(name, "bold")]
     for kind, line in _classify(doc):
         if kind == "heading":
-            lines.append(style(line.lstrip("# "), bold=True, underline=True))
+            lines.append(style(line.lstrip("# "), "bold", "underline"))
         elif kind == "code":
-            lines.append(style(f"    {line}", fg="cyan") if line else "")
+            lines.append(style(f"    {line}", "cyan") if line else "")
         elif kind == "prose":
             lines.append(line)
     return "\n".join(lines)

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from click import style
-
 from ..model.findings import Problem
 from .items import Item, Note
 from .replacements import Replacement
+from .styles import Style, style
 
 _WIDEST_LINE = 160
 _TAB = "    "
 # Source text and file names must not be able to steer the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))} | {9: _TAB}
+_FIX_LABELS = {
+    "safe": style("fix:", "green", "bold"),
+    "unsafe": style("unsafe fix:", "yellow", "bold"),
+}
 
 
 def plain(text: str) -> str:
@@ -31,7 +34,7 @@ def full_report(items: Iterable[Item]) -> str:
 
 def concise_report(items: Iterable[Item]) -> str:
     marks = {"safe": " [safe fix]", "unsafe": " [unsafe fix]", None: ""}
-    return "\n".join(_headline(item) + style(marks[item.fix], fg="green") for item in items)
+    return "\n".join(_headline(item) + style(marks[item.fix], "green") for item in items)
 
 
 def full_entry(item: Item) -> str:
@@ -41,11 +44,11 @@ def full_entry(item: Item) -> str:
     lines = [
         _headline(item),
         _quoted(item.line, width, source),
-        _quoted("", width, " " * start + style("^" * length, fg="red", bold=True)),
+        _quoted("", width, " " * start + style("^" * length, "red", "bold")),
     ]
     for note in item.evidence:
         place = plain(_place(note))
-        lines.append(f" {margin} {style('note:', bold=True)} {plain(note.message)} ({place})")
+        lines.append(f" {margin} {style('note:', 'bold')} {plain(note.message)} ({place})")
         if note.source and (note.path, note.cell, note.line) != (item.path, item.cell, item.line):
             lines.append(_quoted(note.line, width, _shortened(plain(note.source.strip()))))
     if item.held_back:
@@ -53,9 +56,7 @@ def full_entry(item: Item) -> str:
     elif item.fix is None:
         lines.append(f" {margin} no automatic fix")
     else:
-        label, colour = ("fix:", "green") if item.fix == "safe" else ("unsafe fix:", "yellow")
-        summary = plain(item.fix_summary or "")
-        lines.append(f" {margin} {style(label, fg=colour, bold=True)} {summary}")
+        lines.append(f" {margin} {_FIX_LABELS[item.fix]} {plain(item.fix_summary or '')}")
     if item.edits:
         lines.append(edits_as_diff(item.edits))
     return "\n".join(lines)
@@ -64,21 +65,21 @@ def full_entry(item: Item) -> str:
 def edits_as_diff(edits: Iterable[Replacement]) -> str:
     lines = []
     for edit in edits:
-        lines.append(style(f"@@ {plain(edit.path)}:{edit.line}", fg="cyan"))
-        lines += [style(f"-{plain(line)}", fg="red") for line in edit.old_text.splitlines()]
-        lines += [style(f"+{plain(line)}", fg="green") for line in edit.new_text.splitlines()]
+        lines.append(style(f"@@ {plain(edit.path)}:{edit.line}", "cyan"))
+        lines += [style(f"-{plain(line)}", "red") for line in edit.old_text.splitlines()]
+        lines += [style(f"+{plain(line)}", "green") for line in edit.new_text.splitlines()]
     return "\n".join(lines)
 
 
 def coloured_diff(diff: str) -> str:
-    colours = {"+": "green", "-": "red", "@": "cyan"}
+    colours: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
     lines = []
     for line in diff.removesuffix("\n").split("\n"):
         shown = plain(line.removesuffix("\r"))
         if line.startswith(("diff ", "index ", "--- ", "+++ ")):
-            lines.append(style(shown, bold=True))
+            lines.append(style(shown, "bold"))
         else:
-            lines.append(style(shown, fg=colours[line[0]]) if line[:1] in colours else shown)
+            lines.append(style(shown, colours[line[0]]) if line[:1] in colours else shown)
     return "\n".join(lines)
 
 
@@ -100,12 +101,12 @@ def statistics_table(items: Sequence[Item]) -> str:
     layout = "{count:>8}  {safe:>8}  {unsafe:>10}  {rule}"
     header = layout.format(count="findings", safe="safe fix", unsafe="unsafe fix", rule="rule")
     rows = [layout.format(**row) for row in statistics(items)]
-    return "\n".join([style(header, bold=True), *rows]) if rows else ""
+    return "\n".join([style(header, "bold"), *rows]) if rows else ""
 
 
 def _headline(item: Item) -> str:
-    place = style(plain(f"{_place(item)}:{item.column}:"), bold=True)
-    return f"{place} {style(item.rule, fg='red', bold=True)} {plain(item.message)}"
+    place = style(plain(f"{_place(item)}:{item.column}:"), "bold")
+    return f"{place} {style(item.rule, 'red', 'bold')} {plain(item.message)}"
 
 
 def _place(where: Item | Note) -> str:
@@ -114,7 +115,7 @@ def _place(where: Item | Note) -> str:
 
 
 def _quoted(number: int | str, width: int, code: str) -> str:
-    return f" {style(f'{number:>{width}} |', fg='blue')} {code}".rstrip()
+    return f" {style(f'{number:>{width}} |', 'blue')} {code}".rstrip()
 
 
 def _marked_part(item: Item) -> tuple[str, int, int]:

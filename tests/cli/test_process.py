@@ -1,5 +1,6 @@
 """What only a real process, pipe or terminal can show."""
 
+import inspect
 import io
 import os
 import subprocess
@@ -8,8 +9,10 @@ import sys
 import pytest
 
 from devicefix import __version__
-from devicefix.cli import console
+from devicefix.cli import check, console
+from devicefix.cli.checking import run_check
 from devicefix.cli.group import COMMANDS
+from devicefix.cli.start import plain_check
 
 from .support import DEMO_RULES, DEVICEFIX, PLAIN, PLAIN_FIXED
 
@@ -49,7 +52,7 @@ def test_a_misspelt_command_gets_a_suggestion(project):
 
 
 def test_a_crash_is_not_mistaken_for_findings(project, monkeypatch):
-    monkeypatch.setattr("devicefix.cli.check.scan", None)
+    monkeypatch.setattr("devicefix.cli.checking.scan", None)
     result = project.run("check")
     assert result.exit_code == 2
     assert "TypeError" in result.stderr
@@ -130,7 +133,28 @@ def test_a_check_imports_nothing_that_only_other_commands_need(project):
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "devicefix.engine.scan" in imported
-    assert not imported & {"libcst", "git", "torch", "github", "bowler", "importlib.metadata"}
+    assert not imported & {"click", "libcst", "git", "torch", "github", "importlib.metadata"}
+
+
+@pytest.mark.parametrize(
+    "words", ["", "a.py b=c", "--no-cache a.py --format json", "--format=sarif --jobs 2 --jobs=3 ."]
+)
+def test_a_plain_check_is_read_as_click_reads_it(words):
+    def parsed_by_click(arguments):
+        return check.command.make_context("check", arguments).params
+
+    defaults = parsed_by_click([])
+    assert defaults | plain_check(["check", *words.split()]) == parsed_by_click(words.split())
+    for name, parameter in inspect.signature(run_check).parameters.items():
+        assert parameter.default in (parameter.empty, defaults.get(name))
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["", "apply", "check -", "check -h", "check -- a", "check --format", "check --jobs=0 a.py"],
+)
+def test_all_else_is_left_to_click(words):
+    assert plain_check(words.split()) is None
 
 
 @pytest.mark.parametrize(

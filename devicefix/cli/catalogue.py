@@ -6,12 +6,13 @@ from inspect import cleandoc
 
 from ..config.settings import Settings
 from ..config.suppressions import UNUSED_IGNORE, UNUSED_IGNORE_DOC
-from .registry import all_rules, load_plugins
+from ..plugins.registry import all_rules, load_plugins
+from ..sim.trace_rule import trace_rule
 
 
 def rule_docs(settings: Settings) -> dict[str, str]:
     """Markdown by rule name. The first line of each is its summary."""
-    docs = {rule.name: rule.doc for rule in all_rules(settings)}
+    docs = {rule.name: rule.doc for rule in (*all_rules(settings), trace_rule(()))}
     docs |= {step.name: step.doc for step in load_plugins(settings.plugins).transforms}
     docs[UNUSED_IGNORE] = UNUSED_IGNORE_DOC
     return {name: cleandoc(docs[name]).strip() for name in sorted(docs)}
