@@ -169,7 +169,8 @@ class Discovery:
 
 
 def _is_source(name: str) -> bool:
-    return name.endswith(SUFFIXES) and not name.startswith("._")  # macOS keeps metadata in ._name
+    is_metadata = name.startswith("._")  # as macOS writes it on foreign disks
+    return name.lower().endswith(SUFFIXES) and not is_metadata
 
 
 def _is_ignored(full_path: str, is_folder: bool, ignores: Ignores) -> bool:

@@ -10,7 +10,8 @@ MAX_NOTEBOOK_SIZE = 200 * _MEGABYTE  # outputs included
 
 
 def check_file_size(path: str, size: int) -> None:
-    _check(size, MAX_NOTEBOOK_SIZE if path.endswith(".ipynb") else MAX_CODE_SIZE, "is too large")
+    is_notebook = path.lower().endswith(".ipynb")
+    _check(size, MAX_NOTEBOOK_SIZE if is_notebook else MAX_CODE_SIZE, "is too large")
 
 
 def check_code_size(size: int) -> None:

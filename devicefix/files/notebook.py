@@ -112,6 +112,11 @@ def _code_cells(document: str) -> dict[int, str]:
             raise FileError("is in notebook format 3; save it again with a current Jupyter")
         if not _language(notebook.get("metadata") or {}).startswith(("python", "ipython")):
             return {}
+        for number, cell in enumerate(notebook["cells"], start=1):
+            if cell.get("cell_type") not in ("code", "markdown", "raw"):
+                raise FileError(
+                    f"has an unknown cell_type in cell {number}: {cell.get('cell_type')!r}"
+                )
         return {
             index: "".join(cell.get("source", ""))
             for index, cell in enumerate(notebook["cells"])

@@ -35,7 +35,7 @@ class SourceFile:
     def __init__(self, path: str, data: bytes) -> None:
         check_file_size(path, len(data))
         self.path, self.data = path, data
-        self.is_notebook = path.endswith(".ipynb")
+        self.is_notebook = path.lower().endswith(".ipynb")
         self.encoding = "utf-8" if self.is_notebook else declared_encoding(data)
         self._notebook: Notebook | None = None
         if self.is_notebook:

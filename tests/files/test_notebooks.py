@@ -91,6 +91,10 @@ def test_other_languages_are_left_out():
     assert SourceFile("new.ipynb", b"").text == ""
 
 
+def test_the_suffix_may_be_in_capitals():
+    assert SourceFile("A.IPYNB", notebook("x")).text == "x\n"
+
+
 @pytest.mark.parametrize(
     "style",
     [
@@ -141,11 +145,12 @@ def test_an_edit_that_would_damage_a_magic_or_a_cell_is_refused(old, new):
         (b'{\n<<<<<<< HEAD\n"cells": []}', "not valid JSON in line 2"),
         (b"[1]", "not a Jupyter notebook"),
         (b'{"cells": [{"cell_type": "code", "source": 1}]}', "not a Jupyter notebook"),
+        (b'{"cells": [{"cell_type": "Code"}]}', "unknown cell_type in cell 1: 'Code'"),
         (b'{"worksheets": []}', "notebook format 3"),
         (b"[" * 200_000, "nested too deeply"),
         (notebook("a" * 5_000_001), "too much code"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_refusals_name_the_cause(data, cause):
     with pytest.raises(FileError, match=cause):
