@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..engine.plan import Plan, plan_fixes
-from ..engine.plan_history import Direction, History
+from ..engine.plan_history import History
 from ..engine.plan_series import commit_message
 from ..model.changes import Step
 from ..model.edits import Span
@@ -85,14 +85,10 @@ def with_first_step(
 
 def placed_after(plan: Plan, items: Iterable[Item]) -> list[Item]:
     """The items with their lines in the changed files."""
-    return moved(plan, items, "forward")
-
-
-def moved(plan: Plan, items: Iterable[Item], direction: Direction) -> list[Item]:
     history = History.of(plan.changes)
 
     def line_of(item: Item) -> int:
         marker = Finding("", item.path, Span(1, 0, 1, 0), "", (Evidence(item.path, item.line, ""),))
-        return history.move(marker, direction).evidence[0].line
+        return history.move(marker, "forward").evidence[0].line
 
     return [item._replace(line=line_of(item)) for item in items]

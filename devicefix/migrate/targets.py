@@ -6,11 +6,12 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..engine.plan import Plan
+from ..model.findings import Finding
 from .accelerate import project as accelerate
 from .device_map import project as device_map
 from .device_map import survey
 from .device_map.limits import Limits
-from .plan import followed_by_rules, moved, plan_port, with_first_step
+from .plan import followed_by_rules, plan_port, with_first_step
 from .port import Item
 
 if TYPE_CHECKING:
@@ -82,11 +83,12 @@ def _to_device_map(
     while True:
         ported, held = plan_port(project, settings, targets, findings)
         plan = followed_by_rules(ported, project, settings, targets, series)
-        stuck = _models_still_moved(plan, project, settings)
-        failed = [f for f in findings if (f.evidence[0].path, f.evidence[0].line) in stuck]
+        uses = device_map.uses_of_models(plan, project, settings)
+        stuck = {key: use for use in uses if use.rule == survey.MOVED for key in use.provides}
+        failed = {each: stuck[key] for each in findings for key in each.provides if key in stuck}
         if not failed:
             break
-        refusals += [stuck[f.evidence[0].path, f.evidence[0].line] for f in failed]
+        refusals += [_still_moved(plan, move) for move in failed.values()]
         findings = [finding for finding in findings if finding not in failed]
     for finding in ported.fixed:
         checklist += device_map.checklist_for(project, finding)
@@ -97,19 +99,9 @@ def _to_device_map(
     return Migration(plan, checklist, refusals + held)
 
 
-def _models_still_moved(
-    plan: Plan, project: Project, settings: Settings
-) -> dict[tuple[str, int], Item]:
-    """A refusal for each model whose move the rules left, by the line that makes the model."""
-    if not plan.changes:
-        return {}
-    stuck = {}
-    for move in device_map.still_moved(project.with_overlay(plan.changes), settings):
-        reason = (
-            "The model was not split, because this move would undo that and cannot be removed "
-            "safely: it is switched off, outside the named paths, or also moves other models."
-        )
-        places = [Item(move.path, move.span.line, reason), Item(*move.evidence[0])]
-        refusal, model = moved(plan, places, "backward")
-        stuck[model.path, model.line] = refusal
-    return stuck
+def _still_moved(plan: Plan, move: Finding) -> Item:
+    place = (move.path, move.span.line)
+    reasons = (why for held, why in plan.held if (held.path, held.span.line) == place)
+    why = next(reasons, "it is ignored, outside the named paths, or under a condition of yours")
+    text = f"The model was not split: this move would undo that, and must stay because {why}."
+    return Item(*place, text)

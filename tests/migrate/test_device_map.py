@@ -55,6 +55,14 @@ SPLITS = {
         f'{LOAD}\npipeline("task", model=model, device=0)',
         'device_map="auto") pipeline("task", model=model)',
     ),
+    "a class picked at run time": (
+        'loader = getattr(library, name)\nmodel = loader.from_pretrained("name")\nmodel.cuda()',
+        'loader.from_pretrained("name", device_map="auto")',
+    ),
+    "a model built from a config": (
+        "model = AutoModel.from_config(config).cuda()",
+        "no_split_module_classes=[*model._no_split_modules]",
+    ),
     "a plain module": (
         textwrap.dedent(STACK) + "model = Stack()\nmodel.cuda()\nmodel.half()",
         "model = Stack() model.half() model = dispatch_model(model,",
@@ -83,6 +91,7 @@ UNTOUCHED = {
     "a processor's batch": 'AutoProcessor.from_pretrained("name")(images).to("cuda")',
     "a map that is written out": LOAD.replace(")", ', device_map={"a": 0, "b": 1})'),
     "a pipeline on the CPU": 'pipeline("task", model="name", device=-1)',
+    "an embedding table": "table = nn.Embedding.from_pretrained(weights).cuda()",
     "a loss": "criterion = nn.CrossEntropyLoss().cuda()",
 }
 
@@ -109,6 +118,19 @@ def test_refusals_leave_the_model_untouched(port, code, reason):
     text, result = port(code)
     assert (text, result.exit_code) == (code, 1)
     assert squeezed(reason) in squeezed(result.stdout)
+
+
+def test_a_helper_keeps_moving_its_other_models(port):
+    text, result = port(f"def place(model):\n    model.cuda()\n{LOAD}\nplace(model)")
+    assert result.exit_code == 0
+    assert 'device_map="auto"' in text
+    assert 'if getattr(model, "hf_device_map", None) is None:' in text
+
+
+def test_a_namesake_of_from_pretrained_gets_no_map(port):
+    text, result = port('from old import BertModel\nmodel = BertModel.from_pretrained("n").cuda()')
+    assert "device_map" not in text
+    assert "stays on one GPU" in result.stdout
 
 
 def test_a_model_without_visible_blocks_goes_on_the_checklist(port):

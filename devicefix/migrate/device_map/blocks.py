@@ -35,8 +35,8 @@ def blocks_of(model: Instance) -> Blocks | None:
     if model.site is None:
         return None
     if model.kind == "pretrained":
-        is_own = model.cls and not model.cls.constant("_no_split_modules")
-        return None if is_own else Blocks([], [""])
+        names_blocks = model.cls and model.cls.constant("_no_split_modules")
+        return Blocks([], [""]) if names_blocks or model.name.startswith("transformers.") else None
     frame, call = model.site.frame, model.site.node
     words = _words([call])
     values = (frame.unit.global_value(frame.module, word) for word in sorted(words))

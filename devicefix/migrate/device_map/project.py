@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from ...engine.plan import Plan, preview
+from ...engine.plan_history import History
 from ...engine.scan import scan
 from ...model.findings import Finding, Problem
 from ...model.rules import Rule
 from ..plan import for_own_rules
 from ..port import Item, Port
 from .limits import Limits
-from .survey import OBSTACLE, REMARK, SPLIT, STILL_MOVED_RULE, survey_rules
+from .survey import LOADED, MOVED, OBSTACLE, REMARK, SPLIT, USES_RULE, candidates_rule
 
 if TYPE_CHECKING:
     from ...config.settings import Settings
@@ -21,41 +23,46 @@ if TYPE_CHECKING:
 def port_to_device_map(
     project: Project, settings: Settings, targets: Collection[str], limits: Limits
 ) -> tuple[Port, list[Problem]]:
-    found, problems = _survey(project, settings, survey_rules(limits))
-    obstacles = {key: each for each in found if each.rule == OBSTACLE for key in each.provides}
-    port = Port([], [], [])
-    for finding in found:
-        obstacle = next((obstacles[key] for key in finding.provides if key in obstacles), None)
-        if obstacle and (finding.path in targets or obstacle.path in targets):
-            port.refusals.append(_item(obstacle, f"The model was not split: it {obstacle.message}"))
-        elif finding.rule == SPLIT and finding.path in targets:
-            port.findings.append(finding)
-        elif finding.rule == REMARK and finding.path in targets:
-            port.checklist.append(_item(finding, finding.message))
+    found, problems = _survey(project, settings, candidates_rule(limits))
+    found = [each for each in found if each.path in targets or each.rule == OBSTACLE]
+    port = Port([], [_item(each, each.message) for each in found if each.rule == REMARK], [])
+    # To learn which of the loaded models go to a GPU, give all a `device_map` on trial.
+    loaded = [finding for finding in found if finding.rule == LOADED]
+    uses = uses_of_models(Plan(preview(project, loaded)), project, settings)
+    moved = {key for use in uses if use.rule == MOVED for key in use.provides}
+    obstacles = {key: f for f in [*uses, *found] if f.rule == OBSTACLE for key in f.provides}
+    for finding in (each for each in found if each.path in targets):
+        if obstacle := next((obstacles[key] for key in finding.provides if key in obstacles), None):
+            if finding.rule != OBSTACLE:
+                reason = f"The model was not split: it {obstacle.message}"
+                port.refusals.append(_item(obstacle, reason))
+        elif finding.rule == SPLIT or (finding.rule == LOADED and moved & {*finding.provides}):
+            port.findings.append(finding._replace(rule=SPLIT))
     return port, [problem for problem in problems if problem.path in targets]
 
 
 def checklist_for(project: Project, split: Finding) -> list[Item]:
-    items = []
-    if split.message == "plain":
-        text = "Check that the model's weights are all loaded before `dispatch_model` runs."
-        items.append(_item(split, text))
+    items = [_item(split, split.message)] if split.message else []
     if any(word in project.text(split.path) for word in (".backward(", "Trainer(")):
         text = "A split model trains on one GPU at a time, and offloaded weights do not train."
         items.append(_item(split, text))
     return items
 
 
-def still_moved(project: Project, settings: Settings) -> list[Finding]:
-    """The moves of split models. Each one's evidence is the line that makes the model."""
-    return _survey(project, settings, [STILL_MOVED_RULE])[0]
+def uses_of_models(plan: Plan, project: Project, settings: Settings) -> list[Finding]:
+    """The moves and wrappers of dispatched models after the plan, placed in the files as read."""
+    if not plan.changes:
+        return []
+    found, _ = _survey(project.with_overlay(plan.changes), settings, USES_RULE)
+    history = History.of(plan.changes)
+    return [history.move(finding, "backward") for finding in found]
 
 
 def _survey(
-    project: Project, settings: Settings, rules: list[Rule]
+    project: Project, settings: Settings, rule: Rule
 ) -> tuple[list[Finding], list[Problem]]:
     """Also the findings outside the targets, since they bear on the models inside."""
-    found = scan(project, for_own_rules(settings), project.paths, rules=rules)
+    found = scan(project, for_own_rules(settings), project.paths, rules=[rule])
     return [*found.findings, *(entry.finding for entry in found.withheld)], found.problems
 
 

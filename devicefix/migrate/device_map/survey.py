@@ -1,92 +1,121 @@
 """Rules that find the models which are kept on one GPU, and what stands against splitting them.
 
-Findings about one model, from whichever file, provide the same key.
+Findings about one model, from whichever file, provide the same key. The message of a finding with a
+fix is an item for the checklist.
 """
 
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
-from ...facts.dispatch import STRATEGIES
 from ...facts.events import LibraryCall, ModelMove, ModelWrap
 from ...facts.file_facts import FileFacts
 from ...facts.frames import Site
+from ...facts.modules import Module
 from ...facts.places import CPU
 from ...facts.values import Instance
 from ...model.edits import Edit, Editor, span_of
-from ...model.findings import Evidence, Finding, Fix
+from ...model.findings import Finding, Fix
 from ...model.rules import Rule
 from ..syntax import keyword, last_name
 from .blocks import blocks_of
 from .limits import Limits
 from .plain import dispatch_edits
 
-SPLIT, OBSTACLE, REMARK = "migrate-device-map", "migrate-obstacle", "migrate-remark"
-STILL_MOVED = "migrate-still-moved"
+SPLIT = "migrate-device-map"  # a model on one GPU, with the fix that splits it
+LOADED = "migrate-loaded"  # a model with such a fix, which is wanted only if it goes to a GPU
+MOVED = "migrate-moved"  # a dispatched model goes to a GPU
+OBSTACLE = "migrate-obstacle"
+REMARK = "migrate-remark"
 SUMMARY = "Split the model over the available GPUs"
 
+_LIBRARIES = ("transformers", "peft", "trl", "modelscope")
+_NO_MODEL = re.compile(r"tok|config|processor|extractor|pipe", re.IGNORECASE)
+_LOAD_FIRST = "Check that the model's weights are all loaded before `dispatch_model` runs."
 _COPIES = (
     "runs under {}, which needs a whole copy of it on each GPU, while `device_map` spreads one "
     "copy over all. Remove the wrapper first if the model does not fit."
 )
 
 
-def survey_rules(limits: Limits) -> list[Rule]:
-    return [Rule(SPLIT, SUMMARY, partial(_survey, limits=limits))]
+def candidates_rule(limits: Limits) -> Rule:
+    return Rule(SPLIT, SUMMARY, partial(_candidates, limits=limits))
 
 
-def _survey(facts: FileFacts, limits: Limits) -> Iterator[Finding]:
+def _candidates(facts: FileFacts, limits: Limits) -> Iterator[Finding]:
     for move in facts.events(ModelMove):
         model = move.model
         if move.device.place == CPU or model.site is None or model.parent or model.generic:
             continue
-        if _is_loaded(model):
-            yield from _split_loaded(model, limits)
-        elif model.dispatch is None:
+        if model.dispatch is None and not _takes_a_map(model):
             yield from _split_plain(move, limits)
     for event in facts.events(LibraryCall):
+        loaded = event.result
         if event.name == "pipeline":
             yield from _split_pipeline(event, limits)
-        elif event.name == "from_pretrained" and isinstance(event.result, Instance):
-            single = event.result.dispatch and event.result.dispatch.single
-            if single and single.place != CPU:
-                yield from _split_loaded(event.result, limits)
-            elif event.result.kind == "object" and not event.result.dispatch:
+        elif event.name == "from_pretrained" and isinstance(loaded, Instance):
+            if _takes_a_map(loaded):
+                yield from _split_loaded(loaded, limits)
+            elif loaded.kind == "object" and not loaded.dispatch:
                 text = 'A diffusers pipeline is not split; try `device_map="balanced"` by hand.'
                 yield _finding(REMARK, event.site, event.site, text)
-    for wrap in facts.events(ModelWrap):
-        if wrap.model.site and wrap.dispatch is None:
-            wrapper = "`accelerator.prepare`" if wrap.wrapper == "prepare" else f"`{wrap.wrapper}`"
-            yield _finding(OBSTACLE, wrap.site, wrap.model.site, _COPIES.format(wrapper))
+    yield from _loaded_through_variables(facts, limits)
+    yield from _wrapped(facts)
 
 
-def _is_loaded(model: Instance) -> bool:
-    assert model.site
-    return model.kind == "pretrained" and last_name(model.site.call.func) == "from_pretrained"
+def _takes_a_map(model: Instance) -> bool:
+    """Whether the model comes from the `from_pretrained` of transformers, and not a namesake."""
+    if model.kind != "pretrained" or not model.site or not _is_load(model.site.call):
+        return False
+    library, dot, _ = model.name.partition(".")
+    return not dot or library in _LIBRARIES
+
+
+def _is_load(call: ast.Call) -> bool:
+    return isinstance(call.func, ast.Attribute) and call.func.attr == "from_pretrained"
 
 
 def _split_loaded(model: Instance, limits: Limits) -> Iterator[Finding]:
     assert model.site
-    site, call, edit = model.site, model.site.call, Editor(model.site.path)
+    module, call = model.site.frame.module, model.site.call
     given = keyword(call, "device_map")
+    single = model.dispatch and model.dispatch.single
     if given is None and model.dispatch is None:
-        edits = [edit.add_keyword(call, "device_map", '"auto"')]
-    elif given and model.dispatch and model.dispatch.single:
-        if "rank" in ast.unparse(given).lower() or "process_index" in ast.unparse(given):
+        yield _candidate(module, call, limits)
+    elif given and single and single.place != CPU:
+        site = model.site
+        if re.search("rank|process_index", ast.unparse(given), re.IGNORECASE):
             yield _finding(OBSTACLE, site, site, _COPIES.format("a distributed launcher"))
-        edits = [edit.replace(given, '"auto"')]
-    else:
-        return
-    yield _finding(SPLIT, site, site, "pretrained", edits + _limit_edits(site, limits))
-    if any(given.arg is None for given in call.keywords):
-        text = "Check that the `**` arguments never hold a `device_map` of their own."
-        yield _finding(REMARK, site, site, text)
+        edits = [Editor(site.path).replace(given, '"auto"'), *_limit_edits(site.path, call, limits)]
+        yield _finding(SPLIT, site, site, "", edits)
 
 
-def _limit_edits(site: Site, limits: Limits) -> list[Edit]:
-    edit, call = Editor(site.path), site.call
+def _loaded_through_variables(facts: FileFacts, limits: Limits) -> Iterator[Finding]:
+    """`model_class.from_pretrained(...)`, where the class is picked at run time."""
+    module = facts.unit.module
+    known = {event.site.node for event in facts.events(LibraryCall)}
+    for call in ast.walk(facts.tree) if "transformers" in module.text else ():
+        if not isinstance(call, ast.Call) or not _is_load(call) or call in known:
+            continue
+        loader = ast.unparse(call.func).removesuffix(".from_pretrained")
+        is_variable = loader.partition(".")[0] not in module.bindings and loader != "super()"
+        if is_variable and not _NO_MODEL.search(loader) and not keyword(call, "device_map"):
+            yield _candidate(module, call, limits)
+
+
+def _candidate(module: Module, call: ast.Call, limits: Limits) -> Finding:
+    edits = [Editor(module.path).add_keyword(call, "device_map", '"auto"')]
+    fix = Fix(SUMMARY, (*edits, *_limit_edits(module.path, call, limits)))
+    spreads = any(given.arg is None for given in call.keywords)
+    message = "Check that the `**` arguments never hold a `device_map` too." if spreads else ""
+    return Finding(LOADED, module.path, span_of(call), message, (), fix, (_key(module, call),))
+
+
+def _limit_edits(path: str, call: ast.Call, limits: Limits) -> list[Edit]:
+    edit = Editor(path)
     edits = [edit.ensure_import(call, "import torch")] if limits.needs_torch else []
     for name, code in limits.keywords.items():
         given = keyword(call, name)
@@ -96,15 +125,11 @@ def _limit_edits(site: Site, limits: Limits) -> list[Edit]:
 
 def _split_pipeline(event: LibraryCall, limits: Limits) -> Iterator[Finding]:
     site, call, edit = event.site, event.site.call, Editor(event.site.path)
-    device = next((given for given in call.keywords if given.arg == "device"), None)
-    if device is None or ast.unparse(device.value) in ("-1", "'cpu'", "None"):
+    device = _gpu_argument(call)
+    if device is None:
         return
-    model = event.arguments.value(1, "model")
-    if isinstance(model, Instance):
-        if model.site and _is_loaded(model):
-            yield from _split_loaded(model, limits)
-        return
-    if last_name(call.func) != "pipeline" or keyword(call, "device_map"):
+    is_given_a_model = isinstance(event.arguments.value(1, "model"), Instance)
+    if is_given_a_model or last_name(call.func) != "pipeline" or keyword(call, "device_map"):
         return
     edits = [edit.remove_argument(call, device), edit.add_keyword(call, "device_map", '"auto"')]
     if limits.keywords and keyword(call, "model_kwargs"):
@@ -113,7 +138,7 @@ def _split_pipeline(event: LibraryCall, limits: Limits) -> Iterator[Finding]:
         entries = ", ".join(f'"{name}": {code}' for name, code in limits.keywords.items())
         edits.append(edit.add_keyword(call, "model_kwargs", f"{{{entries}}}"))
         edits += [edit.ensure_import(call, "import torch")] if limits.needs_torch else []
-    yield _finding(SPLIT, site, site, "pretrained", edits)
+    yield _finding(SPLIT, site, site, "", edits)
 
 
 def _split_plain(move: ModelMove, limits: Limits) -> Iterator[Finding]:
@@ -126,7 +151,7 @@ def _split_plain(move: ModelMove, limits: Limits) -> Iterator[Finding]:
     blocks = blocks_of(model)
     edits = None if blocks is None else dispatch_edits(move, blocks, limits)
     if edits:
-        yield _finding(SPLIT, move.site, model.site, "plain", edits)
+        yield _finding(SPLIT, move.site, model.site, _LOAD_FIRST, edits)
         return
     cause = "its blocks cannot be told" if blocks is None else "it has no variable to itself"
     text = (
@@ -136,17 +161,20 @@ def _split_plain(move: ModelMove, limits: Limits) -> Iterator[Finding]:
     yield _finding(REMARK, move.site, model.site, text)
 
 
-def _finding(
-    rule: str, site: Site, model: Site, message: str, edits: list[Edit] | None = None
-) -> Finding:
-    key = f"{model.path}:{model.node.lineno}:{model.node.col_offset}"
-    origin = Evidence(model.path, model.node.lineno, "the model is made here")
-    fix = Fix(SUMMARY, tuple(edits)) if edits else None
-    return Finding(rule, site.path, span_of(site.node), message, (origin,), fix, provides=(key,))
+def _gpu_argument(pipeline: ast.Call) -> ast.keyword | None:
+    device = next((given for given in pipeline.keywords if given.arg == "device"), None)
+    return None if device and ast.unparse(device.value) in ("-1", "'cpu'", "None") else device
 
 
-def _still_moved(facts: FileFacts) -> Iterator[Finding]:
-    """What would undo the split, or fail on it, after the built-in rules have had their turn."""
+def _wrapped(facts: FileFacts) -> Iterator[Finding]:
+    for wrap in facts.events(ModelWrap):
+        if wrap.model.site:
+            wrapper = "`accelerator.prepare`" if wrap.wrapper == "prepare" else f"`{wrap.wrapper}`"
+            yield _finding(OBSTACLE, wrap.site, wrap.model.site, _COPIES.format(wrapper))
+
+
+def _uses(facts: FileFacts) -> Iterator[Finding]:
+    """What happens to dispatched models. The analysis follows these further than any other."""
     places = [
         (move.site, move.model)
         for move in facts.events(ModelMove)
@@ -154,13 +182,30 @@ def _still_moved(facts: FileFacts) -> Iterator[Finding]:
     ]
     for event in facts.events(LibraryCall):
         model = event.arguments.value(1, "model")
-        if event.name == "pipeline" and "device" in event.arguments.keywords:
-            places += [(event.site, model)] if isinstance(model, Instance) else []
+        if event.name == "pipeline" and isinstance(model, Instance):
+            places += [(event.site, model)] if _gpu_argument(event.site.call) else []
     for site, model in places:
-        if model.site and model.dispatch and model.dispatch.certain:
-            strategy = keyword(model.dispatch.site.call, "device_map")
-            if getattr(strategy, "value", "auto") in STRATEGIES or isinstance(strategy, ast.Call):
-                yield _finding(STILL_MOVED, site, model.site, "")
+        is_guarded = any("hf_device_map" in ast.unparse(branch.test) for branch in site.branches)
+        if model.site and model.dispatch and not is_guarded:
+            yield _finding(MOVED, site, model.site, "")
+    yield from _wrapped(facts)
 
 
-STILL_MOVED_RULE = Rule(STILL_MOVED, "A split model is still moved", _still_moved)
+USES_RULE = Rule(MOVED, "A dispatched model is moved or wrapped", _uses)
+
+
+def _finding(
+    rule: str, site: Site, model: Site, message: str, edits: list[Edit] | None = None
+) -> Finding:
+    fix = Fix(SUMMARY, tuple(edits)) if edits else None
+    key = _key(model.frame.module, model.call)
+    return Finding(rule, site.path, span_of(site.node), message, (), fix, (key,))
+
+
+def _key(module: Module, maker: ast.Call) -> str:
+    """Names the call that makes a model, in a way that edits around it do not change."""
+    callee = ast.dump(maker.func)
+    calls = (node for node in ast.walk(module.tree) if isinstance(node, ast.Call))
+    start = span_of(maker)
+    rank = sum(span_of(call) < start and ast.dump(call.func) == callee for call in calls)
+    return f"{module.path}:{ast.unparse(maker.func)}:{rank}"
