@@ -65,7 +65,11 @@ class Blocks:
             if target.edit.kind in ("append", "replace", "rewrap")
         }
         for statement in {self._region.statement_of(call) for call in dropped} - changed:
-            if _is_idle(statement, dropped):
+            # In the body of a class, `x = x` makes an attribute.
+            in_class = isinstance(self._region.parents[statement], ast.ClassDef)
+            if _is_idle(statement, dropped) and not (
+                in_class and isinstance(statement, ast.Assign)
+            ):
                 fate = self.fates[statement]
                 fate.replacement, fate.guards = fate.replacement or "", []
 

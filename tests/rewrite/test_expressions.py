@@ -69,6 +69,7 @@ DROPPED = [
         "m = (\n    load()  # why\n    .eval()\n)",
     ),
     ("a()\nm.to(d)", "m.to(d)", "a()"),
+    ("class C:\n    m = m.to(d)", "m.to(d)", "class C:\n    m = m"),
     ("a()\nself.m = self.m.to(d)", "self.m.to(d)", "a()"),
     ("a()\nm = m.to(d) if gpu else m", "m.to(d)", "a()"),
     ("m = m.to(d) if ask() else m", "m.to(d)", "m = m if ask() else m"),

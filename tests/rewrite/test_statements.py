@@ -1,5 +1,9 @@
 import pytest
 
+from devicefix.files.source import SourceFile
+from devicefix.model.edits import Editor
+from devicefix.rewrite.apply import apply_edits
+
 REMOVED = {
     "between others": ("a()\nm()\nb()", "a()\nb()"),
     "comments stay": ("# above\nm(  # inside\n)  # after\nb()", "# above\n# inside\n# after\nb()"),
@@ -174,3 +178,12 @@ def test_mixed_line_ends_stay(bench):
     before = "with c():\r\n    a()\n    b()\r\n    m(x)\n    d()\r"
     edits = [("replace_statement", "with", "c()")]
     assert bench.unformatted(before, edits) == "c()\r\na()\nb()\r\nm(x)\nd()\r"
+
+
+@pytest.mark.parametrize("filler", ["", "a()\n" * 400], ids=["short", "long"])
+def test_syntax_newer_than_the_interpreter(filler):
+    code = filler + 'type T = int\ndef f[U](m, d):\n    print(f"{d["#"]}")\n    m.to(d)  # why\n'
+    source = SourceFile("a.py", code.encode())
+    move = source.parse().body[-1].body[-1]
+    result = apply_edits(source, [Editor("a.py").guard(move, "d")]).decode()
+    assert result == code.replace("    m.to", "    if d:\n        m.to")
