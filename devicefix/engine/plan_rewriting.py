@@ -13,7 +13,7 @@ from ..model.findings import FileError, Finding, Problem
 from ..rewrite.apply import Rejection, Rewriter
 from ..rewrite.draft import Draft
 from ..rewrite.splices import Splice
-from .collector import collect_if_due, collector_paused
+from .collector import collector_paused
 from .plan_choice import Choice, Needs, files_of, place
 
 
@@ -49,7 +49,7 @@ class Workshop:
                 by_path[path].append(finding)
         setbacks: dict[Finding, Setback] = {}
         drafts: dict[str, Draft] = {}
-        with collector_paused():
+        with collector_paused():  # The trees hold no cycles, so they go as each file is done.
             for path, here in sorted(by_path.items()):
                 if path in self._last and self._last[path][0] == here:
                     continue
@@ -58,7 +58,6 @@ class Workshop:
                     drafts[path] = result
                 else:
                     setbacks.update(result)
-                collect_if_due()
         self._rewriter.format(drafts.values())
         for path, draft in drafts.items():
             try:
