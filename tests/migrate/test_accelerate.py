@@ -179,6 +179,31 @@ REWRITES = {
         {"before": "n = 0", "step": "n += y.sum().item()", "after": "n / (len(loader) * 8)"},
         "n = sum(gather_object([n])) / accelerator.num_processes",
     ),
+    "a total that is spelled out": (
+        {"before": "total = 0", "step": "total = total + loss.item()", "after": "print(total)"},
+        "total = sum(gather_object([total])) / accelerator.num_processes",
+    ),
+    "a schedule over the whole dataset": (
+        {
+            "optimizer": PARTS["optimizer"] + "\nplan = Plan(optimizer, len(loader.dataset) // 8)",
+            "step": "plan.step()",
+        },
+        "accelerator = Accelerator() device",
+    ),
+    "loaders made in a loop over the splits": (
+        {
+            "data": """
+                data = {}
+                for split in ["train", "test"]:
+                    if split == "train":
+                        data[split] = DataLoader(Points(), 8)
+                    else:
+                        data[split] = DataLoader(Points(), 9)
+            """,
+            "batches": 'data["train"]',
+        },
+        "prepare(DataLoader(Points(), 8)) else: data[split] = DataLoader(Points(), 9)",
+    ),
     "a total that is a tensor": (
         {"before": "total = 0", "step": "total += loss.detach()", "after": "print(total)"},
         'total = accelerator.reduce(total, "mean")',
@@ -220,6 +245,15 @@ LEFT_ALONE = {
     "a ratio with one part that cannot be combined": (
         {"before": "a = n = 0", "step": "a += score(y)\nn += len(y)", "after": "print(a / n)"},
         "gather_object",
+    ),
+    "an evaluation that also gets other batches": (
+        {
+            "data": HELD_OUT.format(""),
+            "end": "def test(held_out):"
+            + EVALUATION.format(COUNT, "9")
+            + "test(held_out)\ntest([])",
+        },
+        "gather_for_metrics",
     ),
     "a cast": ({"end": "x.to(torch.float16)"}, "x.to(accelerator"),
 }
@@ -338,6 +372,11 @@ def test_a_function_that_a_library_calls_keeps_its_signature(write, root, device
 
 
                 @click.command()
+                def show():
+                    print(torch.ones(1).cuda())
+
+
+                @click.command()
                 def run(device):
                     model = Net().to(device)
                     optimizer = torch.optim.SGD(model.parameters())
@@ -346,7 +385,7 @@ def test_a_function_that_a_library_calls_keeps_its_signature(write, root, device
                         optimizer.step()
 
 
-                run()
+                click.Group(commands=[show, run])()
             """
         }
     )

@@ -1,4 +1,4 @@
-"""Shares evaluation among the processes, where gathering the results provably changes nothing.
+"""Shares evaluation among the processes, where gathering the results is seen to change nothing.
 
 Any other evaluation keeps its whole loader: every process then computes the full, right metrics.
 """
@@ -9,7 +9,7 @@ import ast
 import re
 from typing import NamedTuple
 
-from ..syntax import last_name, names_in
+from ..syntax import keyword, last_name, names_in
 from ..trace.library import is_iterator_wrapper
 from ..trace.program import Program
 from ..trace.record import Trace, Visit
@@ -55,7 +55,8 @@ def gatherable_loaders(
         ]
         if loops and len(gathers) == len(loops) and _is_plain(program, trace, loader):
             found[loader] = gathers
-    for loader in trace.memory.loaders - training - found.keys():
+    padded = {t for t in training if isinstance(t.node, ast.Call) and keyword(t.node, "collate_fn")}
+    for loader in (trace.memory.loaders - training - found.keys()) | padded:
         spoiled = {visit.node for visit in loops_over(trace, loader)}
         found = {k: v for k, v in found.items() if spoiled.isdisjoint(g.loop for g in v)}
     return found
@@ -113,59 +114,61 @@ def _read_loop(program: Program, trace: Trace, visit: Visit, models: set[Thing])
     loop, frame = visit.node, visit.frame
     assert isinstance(loop, ast.For)
     nodes = [node for statement in loop.body for node in ast.walk(statement)]
-    if is_shared(program, trace, frame) or any(
-        isinstance(node, ast.Break | ast.Continue | ast.Return | ast.Yield)
-        or last_name(node) == "backward"
-        or _BATCH_SIZE.search(last_name(node))
-        for node in nodes
-    ):
+    if is_shared(program, trace, frame) or any(map(_depends_on_the_batching, nodes)):
         return None
-    forwards = [
-        node
-        for node in nodes
-        if isinstance(node, ast.Call)
-        and any(t.plain in models for t in trace.value(node.func, frame))
-    ]
-    if len(forwards) != 1 or (forwards[0], frame) not in trace.visits:
+    forward = _only_forward(trace, visit, nodes, models)
+    if forward is None:
         return None
-    forward = forwards[0]
-    forward_visit = trace.visits[forward, frame]
-    statement = forward_visit.statement
-    around = forward_visit.within[len(visit.within) : -1]
-    if not all(isinstance(entry.statement, ast.With) for entry in around):
-        return None
+    statement = trace.visits[forward, frame].statement
     batch = {name.id for name in names_in(loop.target, ast.Store)}
-    reads = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
-    reads = [n for n in reads if any(only(trace.value(n, frame), Kind.BATCH)) and n.id in batch]
-    inputs = set(ast.walk(forward))
-    uses = [name for name in reads if name.lineno >= statement.lineno and name not in inputs]
-    earlier = [
-        node
-        for node in nodes
-        if isinstance(node, ast.stmt) and node.lineno < statement.lineno
-        if not isinstance(node, ast.With)
+    earlier = [n for n in nodes if isinstance(n, ast.stmt) and n.lineno < statement.lineno]
+    later = [n for n in nodes if isinstance(n, ast.Name) and n.lineno >= statement.lineno]
+    uses = [
+        name
+        for name in later
+        if name.id in batch
+        and name not in ast.walk(forward)
+        and any(only(trace.value(name, frame), Kind.BATCH))
     ]
-    rebound = {
-        n.id for node in nodes for n in names_in(node, ast.Store) if n.lineno >= statement.lineno
-    }
-    moved = {
-        ast.unparse(node.value)
-        for node in nodes
-        if isinstance(node, ast.Attribute) and node.attr in ("to", "cuda")
-    }
     needed = {name.id for name in uses}
-    if not uses or not needed <= moved or not all(_only_moves(s, batch, needed) for s in earlier):
+    # Only a move shows that a part of the batch is a tensor.
+    moves = (n for n in nodes if isinstance(n, ast.Attribute) and n.attr in ("to", "cuda"))
+    if not needed or not needed <= {ast.unparse(move.value) for move in moves}:
         return None
-    output = None
-    if isinstance(statement, ast.Assign) and statement.value is forward:
-        if not isinstance(statement.targets[0], ast.Name):
+    if not all(isinstance(s, ast.With) or _only_moves(s, batch, needed) for s in earlier):
+        return None
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)], value=value) if value is forward:
+            output: str | None = name
+        case _ if any(name.id in needed and isinstance(name.ctx, ast.Store) for name in later):
             return None
-        output = statement.targets[0].id
-    elif needed & rebound:
+        case _:
+            output = None
+    has_rows = _has_a_row_for_each_sample(program, nodes, forward, output)
+    return Gather(loop, forward, output, uses) if has_rows else None
+
+
+def _depends_on_the_batching(node: ast.AST) -> bool:
+    jumps = isinstance(node, ast.Break | ast.Continue | ast.Return | ast.Yield)
+    return jumps or last_name(node) == "backward" or bool(_BATCH_SIZE.search(last_name(node)))
+
+
+def _only_forward(
+    trace: Trace, loop: Visit, nodes: list[ast.AST], models: set[Thing]
+) -> ast.Call | None:
+    """The one call of a model that each pass makes. One that is given targets may return a loss."""
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    found = [c for c in calls if any(t.plain in models for t in trace.value(c.func, loop.frame))]
+    if len(found) != 1 or len(found[0].args) + len(found[0].keywords) != 1:
         return None
-    if not _has_a_row_for_each_sample(program, nodes, forward, output):
-        return None
-    return Gather(loop, forward, output, uses)
+    around = trace.visits[found[0], loop.frame].within[len(loop.within) : -1]
+    return found[0] if all(isinstance(entry.statement, ast.With) for entry in around) else None
+
+
+def gets_only_shards(trace: Trace, loop: ast.For) -> bool:
+    """Gathering the batches of a whole loader would count each sample once for each process."""
+    sources = [trace.memory.sources(trace.value(loop.iter, v.frame)) for v in trace.by_node[loop]]
+    return all(each and all(loader.prepared for loader in each) for each in sources)
 
 
 def _only_moves(statement: ast.stmt, batch: set[str], needed: set[str]) -> bool:

@@ -29,6 +29,10 @@ class _Handles:
         outermost = map(self._outermost, [*needs, *draft.must_follow])
         entry = self._trace.entry
         self._needs = [n for n in outermost if n.frame.chain()[0] is entry and not n.uncalled]
+        if not any(need.within[0].frame is entry for need in self._needs):
+            # Each command of a command-line library is a program of its own.
+            command = draft.collectives[0].within[0].frame
+            self._needs = [need for need in self._needs if need.within[0].frame is command]
         chains = zip(*(need.frame.chain() for need in self._needs), strict=False)
         self._home = [entry, *(frames[0] for frames in chains if len(set(frames)) == 1)][-1]
         self._place = self._first_need()

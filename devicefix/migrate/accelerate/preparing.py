@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 
 from ..trace.program import Program
 from ..trace.record import LOOPS, Assumptions, Point, Trace, Visit
@@ -56,9 +55,9 @@ class Preparation:
             outputs = (subjects(b.marks(trace), Kind.OUTPUT) for b in training.backwards)
             return all(_all_prepared(called, training.models) for called in outputs)
 
-        points = list(self._candidates(training.models, training.start, training.start.time))
+        points = self._candidates(training.models, training.start, training.start.time)
         points.sort(key=lambda point: not _names(point, training.optimizers))
-        for point in islice(points, _MOST_TRIES):
+        for point in points[:_MOST_TRIES]:
             if self._try(point, _names(point, training.models), in_step):
                 return point
         raise RefusalError(
@@ -67,10 +66,10 @@ class Preparation:
             "wrapper. Keep the model in a variable or an attribute that the loop calls.",
         )
 
-    def shard_all(self, loaders: list[Thing], beside: Point) -> bool:
-        """Shard every one of the loaders, or none."""
+    def shard_all(self, loaders: list[Thing], beside: Point, test: Callable[[Trace], bool]) -> bool:
+        """Shard every one of the loaders if the outcome passes the test, and otherwise none."""
         before = self.trace, self.assumptions, dict(self._points)
-        if all(self._shard(loader, beside) for loader in loaders):
+        if all(self._shard(loader, beside) for loader in loaders) and test(self.trace):
             return True
         self.trace, self.assumptions, self._points = before
         return False
@@ -96,7 +95,7 @@ class Preparation:
             draws = loader in original.memory.sources(original.value(loop.iter, visit.frame))
             uses += [visit.time] if draws and not training else []
         deadline = min([*uses, *([training.start.time] if training else [])])
-        points = list(self._candidates({loader}, beside.visit, deadline))
+        points = self._candidates({loader}, beside.visit, deadline)
         if beside.time <= deadline and _names(beside, {loader}):
             points.insert(0, beside)
         if any(self._try(p, _names(p, {loader}), sharded) for p in points[:_MOST_TRIES]):
@@ -131,7 +130,7 @@ class Preparation:
         self.trace, self.assumptions = trace, assumptions
         return True
 
-    def _candidates(self, things: set[Thing], goal: Visit, deadline: int) -> Iterator[Point]:
+    def _candidates(self, things: set[Thing], goal: Visit, deadline: int) -> list[Point]:
         """Best first: just before the way to the goal, outermost first; then the latest."""
 
         def rank(point: Point) -> tuple[bool, bool, bool, int]:
@@ -151,10 +150,9 @@ class Preparation:
             if point.time <= deadline
             and things <= {t.plain for name in _names(point, things) for t in point.names[name]}
             and self._runs_once_each(point, things, origins)
-            and isinstance(point.visit.node, ast.stmt)
-            and not self._program.is_elif(point.visit.node)
+            and not self._program.is_elif(point.visit.statement)
         ]
-        return iter(sorted(usable, key=rank))
+        return sorted(usable, key=rank)
 
     def _runs_once_each(self, point: Point, things: set[Thing], origins: list[Visit]) -> bool:
         """Whether the point is passed once for each of the objects, and for no others."""
@@ -167,12 +165,11 @@ class Preparation:
             if other.visit.node is point.visit.node and other.after == point.after
         )
         names = _names(point, things)
-        for twin in twins:
-            if twin is not point and (
-                _names(twin, things) or self._holds_other_loader(twin, names)
-            ):
-                return False
-        return True
+        return not any(
+            _names(twin, things) or self._holds_other_loader(twin, names)
+            for twin in twins
+            if twin is not point
+        )
 
     def _holds_other_loader(self, point: Point, names: list[str]) -> bool:
         """Whether the same line would also shard a loader that has to stay whole."""

@@ -35,6 +35,7 @@ def port_to_accelerate(
     program = Program(sources)
     ported: list[ScriptPort] = []
     refusals: list[Item] = []
+    crashes = []
     trains = False
     for path in _scripts(program, targets):
         try:
@@ -49,16 +50,21 @@ def port_to_accelerate(
             refusals.append(refusal.item._replace(text=reason))
         except TooLargeError:
             refusals.append(Item(path, 1, "This script has too many paths to be followed."))
+        except Exception as error:  # one script's crash must not end the others
+            crashes.append(Problem(path, f"the port crashed: {type(error).__name__}: {error}"))
     if not trains and not refusals:
         refusals += _unreached_loops(program, targets)
     problems = [Problem(*entry) for entry in program.unreadable.items() if entry[0] in targets]
-    return ported, refusals, problems
+    return ported, refusals, problems + crashes
 
 
 def _port(
     program: Program, trace: Trace, backwards: list[Backward], others: list[ScriptPort]
 ) -> list[ScriptPort]:
     path = trace.entry.path
+    way = [entry.statement for entry in backwards[0].visit.within if entry.frame.path == path]
+    if not way:
+        raise RefusalError(backwards[0].visit, "it trains while another file is being imported.")
     try:
         _check_files(program, path, {frame.path for frame in trace.frames})
         edits, checklist = port_script(program, trace, backwards)
@@ -69,9 +75,6 @@ def _port(
     _check_no_clash(
         edits, [e for other in others if other.finding.fix for e in other.finding.fix.edits]
     )
-    way = [entry.statement for entry in backwards[0].visit.within if entry.frame.path == path]
-    if not way:
-        raise RefusalError(backwards[0].visit, "it trains while another file is being imported.")
     span = span_of(way[0])
     fix = Fix(SUMMARY, tuple(edits))
     return [

@@ -81,9 +81,12 @@ def _share_evaluation(
     loaders: set[Thing],
 ) -> dict[Thing, list[gathering.Gather]]:
     gathers = gathering.gatherable_loaders(program, preparation.trace, models, loaders)
-    if not preparation.shard_all(in_source_order(set(gathers)), point):
-        return {}
-    return gathers
+    loops = {gather.loop for each in gathers.values() for gather in each}
+
+    def is_sound(trace: Trace) -> bool:
+        return all(gathering.gets_only_shards(trace, loop) for loop in loops)
+
+    return gathers if preparation.shard_all(in_source_order(set(gathers)), point, is_sound) else {}
 
 
 def _find_totals(

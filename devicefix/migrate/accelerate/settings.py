@@ -30,25 +30,29 @@ def choose_settings(draft: Draft, training: Training) -> None:
 
 
 def _keep_schedule(draft: Draft, training: Training) -> None:
-    """By default a prepared scheduler takes one step for each process, which would rush it."""
+    """By default a prepared scheduler takes one step for each process.
+
+    That is right only for a schedule whose length counts the batches of the whole dataset.
+    """
     trace = draft.trace
-    for call, receiver, visit in trace.method_calls("step"):
-        stepped = {t.plain for t in trace.value(receiver, visit.frame)} & training.schedulers
-        if not stepped:
+    for call, visit in trace.each(ast.Call):
+        if not isinstance(call.func, ast.Attribute) or call.func.attr != "step":
             continue
-        lengths = {
-            thing.plain
-            for each in stepped
-            for thing in subjects(trace.arguments(each), Kind.LENGTH)
-        }
-        if training.has_in_step(visit) and not call.args and not lengths & training.loaders:
-            draft.note(
-                visit,
-                "This schedule counts steps, and an epoch on N processes has 1/N as many. Derive "
-                "its length from `len()` of the loader, or divide it by N.",
-            )
-    if training.schedulers:
-        draft.options["step_scheduler_with_optimizer"] = "False"
+        for scheduler in trace.value(call.func.value, visit.frame):
+            if scheduler.plain not in training.schedulers:
+                continue
+            lengths = {t.plain for t in subjects(trace.arguments(scheduler), Kind.LENGTH)}
+            counts_steps = training.has_in_step(visit) and not call.args
+            follows_loader = bool(lengths & training.loaders)
+            if counts_steps and lengths and not follows_loader and scheduler.prepared:
+                continue
+            draft.options["step_scheduler_with_optimizer"] = "False"
+            if counts_steps and not follows_loader:
+                draft.note(
+                    visit,
+                    "This schedule counts steps, and an epoch on N processes has 1/N as many. "
+                    "Derive its length from `len()` of the loader, or divide it by N.",
+                )
 
 
 def _has_idle_layers(draft: Draft, training: Training) -> bool:

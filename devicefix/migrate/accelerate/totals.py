@@ -12,6 +12,7 @@ from ..trace.record import Trace, Visit
 from ..trace.things import Frame, Kind, only, subjects
 from .amounts import counts_samples, is_host, is_tensor
 from .draft import ACCELERATOR, Draft
+from .gathering import gets_only_shards
 
 
 class Total(NamedTuple):
@@ -27,16 +28,19 @@ def sharded_loops(trace: Trace) -> Iterator[tuple[ast.For, list[Visit], bool]]:
         visits = trace.by_node[loop]
         sources = [trace.memory.sources(trace.value(loop.iter, visit.frame)) for visit in visits]
         if any(loader.prepared for each in sources for loader in each):
-            yield loop, visits, all(each and all(t.prepared for t in each) for each in sources)
+            yield loop, visits, gets_only_shards(trace, loop)
 
 
 def find_totals(program: Program, trace: Trace, loop: ast.For, frame: Frame) -> list[Total]:
     """Variables that start empty just before the loop, grow in it, and are read after it."""
     increments: dict[str, list[ast.expr]] = {}
+    reset: set[str] = set()
     for node in ast.walk(loop):
-        match node:
-            case ast.AugAssign(target=ast.Name(id=name), op=ast.Add(), value=value):
+        match _addition(node):
+            case ast.Name(id=name), value:
                 increments.setdefault(name, []).append(value)
+            case _ if isinstance(node, ast.Assign):
+                reset.update(n.id for target in node.targets for n in names_in(target, ast.Store))
     found = {total.name: total for total in _lists(program, trace, loop, frame)}
     for name, added in increments.items():
         counts = any(counts_samples(value, loop) for value in added)
@@ -44,7 +48,6 @@ def find_totals(program: Program, trace: Trace, loop: ast.For, frame: Frame) -> 
         kinds = {not is_host(trace, value, frame) and is_tensor(value, loop) for value in added}
         if (varies or counts) and kinds in ({True}, {False}) and _starts_empty(program, loop, name):
             found[name] = Total(loop, name, "tensor" if True in kinds else "number", counts)
-    reset = {name.id for n in ast.walk(loop) if isinstance(n, ast.Assign) for name in _targets(n)}
     found = {
         name: total
         for name, total in found.items()
@@ -123,21 +126,26 @@ def collected_by(trace: Trace, loop: ast.For, frame: Frame) -> set[str]:
     """What the loop adds its batches' results to, and the code after it reads."""
     found = set()
     for node in ast.walk(loop):
+        addition = _addition(node)
         match node:
-            case (
-                ast.AugAssign(target=holder, value=added)
-                | ast.Call(
-                    func=ast.Attribute(value=holder, attr="append" | "extend" | "update"),
-                    args=[added, *_],
-                )
-            ) if any(only(trace.memory.marks(trace.value(added, frame)), Kind.BATCH)):
-                found.add(ast.unparse(holder))
+            case ast.Call(
+                func=ast.Attribute(holder, "append" | "extend" | "update"), args=[first, *_]
+            ):
+                addition = holder, first
+        if addition and any(only(trace.memory.marks(trace.value(addition[1], frame)), Kind.BATCH)):
+            found.add(ast.unparse(addition[0]))
     later = (n for n in ast.walk(frame.scope) if getattr(n, "lineno", 0) > (loop.end_lineno or 0))
     return found & {ast.unparse(n) for n in later if isinstance(n, ast.Name | ast.Attribute)}
 
 
-def _targets(assignment: ast.Assign) -> Iterator[ast.Name]:
-    return (name for target in assignment.targets for name in names_in(target, ast.Store))
+def _addition(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
+    """The total and the amount of `total += amount` or `total = total + amount`."""
+    match node:
+        case ast.AugAssign(target=total, op=ast.Add(), value=amount):
+            return total, amount
+        case ast.Assign(targets=[total], value=ast.BinOp(left=left, op=ast.Add(), right=amount)):
+            return (total, amount) if ast.unparse(left) == ast.unparse(total) else None
+    return None
 
 
 def _starts_empty(program: Program, loop: ast.stmt, name: str) -> bool:

@@ -109,8 +109,15 @@ def _loaded_through_variables(facts: FileFacts, limits: Limits) -> Iterator[Find
 def _candidate(module: Module, call: ast.Call, limits: Limits) -> Finding:
     edits = [Editor(module.path).add_keyword(call, "device_map", '"auto"')]
     fix = Fix(SUMMARY, (*edits, *_limit_edits(module.path, call, limits)))
-    spreads = any(given.arg is None for given in call.keywords)
-    message = "Check that the `**` arguments never hold a `device_map` too." if spreads else ""
+    checks = []
+    if any(given.arg is None for given in call.keywords):
+        checks.append("Check that the `**` arguments never hold a `device_map` too.")
+    casts = (node for node in ast.walk(module.tree) if last_name(node) in ("half", "bfloat16"))
+    if any(getattr(cast, "value", None) is call for cast in casts):
+        checks.append(
+            "The layers are placed before the cast shrinks them; pass `torch_dtype` instead."
+        )
+    message = " ".join(checks)
     return Finding(LOADED, module.path, span_of(call), message, (), fix, (_key(module, call),))
 
 
