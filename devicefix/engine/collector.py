@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_OBJECTS_BETWEEN_COLLECTIONS = 300_000
+_YOUNG_OBJECTS = 150_000
+_BLOCKS_BETWEEN_FULL_COLLECTIONS = 1_500_000
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Leave collections to `collect_if_due`, and keep the caller's objects out of them."""
+    """Leave collections to a `Pacer`, and keep the caller's objects out of them."""
     was_enabled = gc.isenabled()
     ours_to_freeze = gc.get_freeze_count() == 0
     gc.disable()
@@ -21,11 +23,21 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if ours_to_freeze:
+            gc.freeze()  # What is young becomes old, so that no collection is due at once.
             gc.unfreeze()
         if was_enabled:
             gc.enable()
 
 
-def collect_if_due() -> None:
-    if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
-        gc.collect()
+class Pacer:
+    """Walks a tree at most once, while it is young, unless memory keeps growing all the same."""
+
+    def __init__(self) -> None:
+        self._blocks = sys.getallocatedblocks()
+
+    def collect_if_due(self) -> None:
+        if gc.get_count()[0] > _YOUNG_OBJECTS:
+            gc.collect(0)
+            if sys.getallocatedblocks() > self._blocks + _BLOCKS_BETWEEN_FULL_COLLECTIONS:
+                gc.collect()
+                self._blocks = sys.getallocatedblocks()

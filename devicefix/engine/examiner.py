@@ -10,7 +10,7 @@ from ..facts.analyser import Analyser
 from ..model.findings import FileError, FileResult, Problem
 from ..plugins.registry import all_rules
 from .assignment import Assignment
-from .collector import collect_if_due
+from .collector import Pacer
 from .records import Record
 
 _STACK_FRAMES = 2500
@@ -24,9 +24,10 @@ class Examiner:
             all_rules(assignment.settings) if assignment.rules is None else assignment.rules
         )
         self._analyser = self._new_analyser()
+        self._pacer = Pacer()
 
     def examine(self, path: str) -> Record:
-        collect_if_due()
+        self._pacer.collect_if_due()
         with _stack_of_fixed_depth():
             try:
                 return self._analyse(path)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
-from ..model.findings import FileResult
+from ..model.findings import FileResult, Finding, Problem
 
 
 class Fingerprint(NamedTuple):
@@ -22,11 +22,20 @@ class Record(NamedTuple):
     lasting: bool = True  # false after a failure that may not happen again
 
 
+class Outcome(NamedTuple):
+    """What the records of all files add up to, whatever the targets and the selection."""
+
+    findings: list[Finding]
+    problems: list[Problem]
+    unparsed: list[str]
+
+
 class Survey(NamedTuple):
     """Each record is right for the files as the fingerprints describe them."""
 
     fingerprints: dict[str, Fingerprint]
-    records: dict[str, Record]
+    records: Mapping[str, Record]
+    outcome: Outcome | None = None  # None unless every file has a record
 
     def untouched_by(self, changed: Set[str]) -> dict[str, Record]:
         return {

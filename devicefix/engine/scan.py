@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..facts.conclusions import conclude
 from .assignment import Assignment
 from .collector import collector_paused
-from .records import Record, Survey
+from .records import Outcome, Survey
 from .screening import Reason, Screen, Withheld
 from .survey import Progress, update
 
@@ -44,18 +43,16 @@ def scan(
     """
     assignment = Assignment(project, settings, frozenset(targets), rules)
     with collector_paused():
-        records, survey = _survey(assignment, earlier.survey if earlier else None, progress)
-        results = [record.result for record in records]
+        outcome, survey = _survey(assignment, earlier.survey if earlier else None, progress)
         commented = {path for path, file in survey.fingerprints.items() if file.may_suppress}
-        problems = (problem for result in results for problem in result.problems)
-        screen = Screen(assignment, commented, problems)
-        screen.sort(conclude(results))
+        screen = Screen(assignment, commented, outcome.problems)
+        screen.sort(outcome.findings)
     return Scan(screen.findings, screen.withheld, screen.problems, survey)
 
 
 def _survey(
     assignment: Assignment, known: Survey | None, progress: Progress | None
-) -> tuple[list[Record], Survey]:
+) -> tuple[Outcome, Survey]:
     project, settings, _, rules = assignment
     if known or rules is not None or not settings.use_cache:
         return update(known, assignment, progress)
@@ -63,7 +60,7 @@ def _survey(
 
     store = Store(project, settings)
     known = store.load()
-    records, survey = update(known, assignment, progress)
-    if survey != known and not project.overlay:
+    outcome, survey = update(known, assignment, progress)
+    if survey is not known and not project.overlay:
         store.save(survey)
-    return records, survey
+    return outcome, survey

@@ -158,14 +158,24 @@ def test_the_callers_collector_and_stack_are_restored(tree, enabled):
         gc.enable()
 
 
-def test_cycles_are_collected_during_a_long_scan(monkeypatch):
+def test_young_cycles_are_collected_soon_and_old_ones_when_memory_grows(monkeypatch):
     class Cycle:
         def __init__(self):
             self.me = self
 
-    monkeypatch.setattr(collector, "_OBJECTS_BETWEEN_COLLECTIONS", 1000)
+    def grow(count):
+        ballast.extend([] for _ in range(count))
+        pacer.collect_if_due()
+
+    monkeypatch.setattr(collector, "_YOUNG_OBJECTS", 1000)
+    monkeypatch.setattr(collector, "_BLOCKS_BETWEEN_FULL_COLLECTIONS", 20_000)
     with collector.collector_paused():
-        cycles = [weakref.ref(Cycle()) for _ in range(2000)]
-        assert cycles[0]() is not None
-        collector.collect_if_due()
-        assert cycles[0]() is None
+        pacer, ballast, survivor = collector.Pacer(), [], Cycle()
+        young, old = weakref.ref(Cycle()), weakref.ref(survivor)
+        grow(2000)
+        assert young() is None
+        del survivor
+        grow(2000)
+        assert old() is not None
+        grow(30_000)
+        assert old() is None

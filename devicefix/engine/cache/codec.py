@@ -3,28 +3,57 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from ...model.edits import Edit, Span
 from ...model.findings import Condition, Evidence, FileResult, Finding, Fix, Problem
-from ..records import Fingerprint, Record, Survey
+from ..records import Fingerprint, Outcome, Record, Survey
 
 VERSION = 1
 
 
 def encode(survey: Survey) -> bytes:
-    return json.dumps([VERSION, *survey], separators=(",", ":"), check_circular=False).encode()
+    """Two lines, of which a run that finds no file changed needs only the first."""
+    parts = [VERSION, survey.fingerprints, survey.outcome], dict(survey.records)
+    return "\n".join(json.dumps(part, separators=(",", ":")) for part in parts).encode()
 
 
 def decode(content: bytes) -> Survey:
     """Raises `ValueError` or `TypeError` for anything that `encode` did not write."""
-    version, fingerprints, records = json.loads(content)
+    first, _, second = content.partition(b"\n")
+    version, fingerprints, outcome = json.loads(first)
     if version != VERSION:
         raise ValueError(f"version {version}")
     return Survey(
         {path: Fingerprint._make(row) for path, row in fingerprints.items()},
-        {path: Record(_result(*result), *flags) for path, (result, *flags) in records.items()},
+        _Records(second),
+        outcome and _outcome(*outcome),
     )
+
+
+class _Records(Mapping[str, Record]):
+    def __init__(self, line: bytes) -> None:
+        self._line = line
+
+    @cached_property
+    def _decoded(self) -> dict[str, Record]:
+        rows = json.loads(self._line).items()
+        return {path: Record(_result(*result), *flags) for path, (result, *flags) in rows}
+
+    def __getitem__(self, path: str) -> Record:
+        return self._decoded[path]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._decoded)
+
+    def __len__(self) -> int:
+        return len(self._decoded)
+
+
+def _outcome(findings: Any, problems: Any, unparsed: list[str]) -> Outcome:
+    return Outcome(list(map(_finding, findings)), list(map(Problem._make, problems)), unparsed)
 
 
 def _result(findings: Any, traits: Any, links: Any, depends_on: Any, problems: Any) -> FileResult:
