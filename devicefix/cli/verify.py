@@ -94,7 +94,7 @@ def command(
     if workspace.problems:
         raise SystemExit(FAILED)
     bench = Bench(workspace.project, changes, program, timeout, lambda text: say(f"{text} ..."))
-    verdict = judge(bench, Machine(gpus, gpu_memory, tiny), has_patch=bool(changes))
+    verdict = judge(bench, Machine(gpus, gpu_memory, tiny))
     _require_simulation(verdict, program)
     for note in dict.fromkeys([*verdict.before.outcome.notes, *verdict.after.outcome.notes]):
         say(f"note: {note}")

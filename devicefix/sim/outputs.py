@@ -23,18 +23,22 @@ class Difference(NamedTuple):
     original: str | None  # None if that output had ended
     patched: str | None
 
+    @property
+    def is_count(self) -> bool:
+        """Whether just a lone whole number differs, as in `shards: 2`."""
+        old, new = (re.split(r"\d+", line or "") for line in (self.original, self.patched))
+        return old == new and len(old) == 2
 
-def first_difference(original: str, patched: str, again: Callable[[], str]) -> Difference | None:
+    def __str__(self) -> str:
+        return f"line {self.line} of the output was {self.original!r} and is now {self.patched!r}"
+
+
+def differences(original: str, patched: str, again: Callable[[], str]) -> list[Difference]:
     """`again` reruns the original: a line that varies by itself says nothing of the patch."""
-    lines = list(zip_longest(original.splitlines(), patched.splitlines()))
-    differing = [index for index, pair in enumerate(lines) if not _agree(*pair)]
-    if not differing:
-        return None
-    repeated = dict(enumerate(again().splitlines()))
-    for index in differing:
-        if _agree(lines[index][0], repeated.get(index)):
-            return Difference(index + 1, *lines[index])
-    return None
+    lines = enumerate(zip_longest(original.splitlines(), patched.splitlines()), start=1)
+    found = [Difference(number, *pair) for number, pair in lines if not _agree(*pair)]
+    repeated = dict(enumerate(again().splitlines(), start=1)) if found else {}
+    return [each for each in found if _agree(each.original, repeated.get(each.line))]
 
 
 def _agree(first: str | None, second: str | None) -> bool:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 from .machine import DEFAULT_GPU_MEMORY, Machine
-from .outputs import Difference, first_difference
-from .trials import Trial, describe_machine
+from .outputs import Difference, differences
+from .trials import Bench, Trial, describe_machine
 
 Word = Literal["fixed", "still fails", "was not failing", "broken by the patch"]
-
-
-class Runner(Protocol):
-    def run(self, machine: Machine, *, patched: bool) -> Trial: ...
 
 
 class Verdict(NamedTuple):
@@ -28,28 +24,28 @@ class Verdict(NamedTuple):
         return self.word in ("fixed", "was not failing")
 
 
-def judge(bench: Runner, machine: Machine, has_patch: bool) -> Verdict:
+def judge(bench: Bench, machine: Machine) -> Verdict:
     machine = machine._replace(seeded=True)
     before = bench.run(machine, patched=False)
-    if not has_patch:
+    if not bench.changes:
         word: Word = "was not failing" if before.passed else "still fails"
         return Verdict(word, "There is no fix to apply.", before, before)
     return _Case(bench, before, bench.run(machine, patched=True)).decide()
 
 
-class _Case(NamedTuple):
-    bench: Runner
-    before: Trial
-    after: Trial
+class _Case:
+    def __init__(self, bench: Bench, before: Trial, after: Trial) -> None:
+        self._bench, self._before, self._after = bench, before, after
+        self._reruns: dict[Machine, str] = {}
 
     def decide(self) -> Verdict:
-        before, after = self.before, self.after
+        before, after = self._before, self._after
         if before.passed:
-            return self._regression(before, after) or self._say("was not failing", before)
+            return self._regression(before, after) or self._matching("was not failing", before)
         if before.outcome.status is None and not after.passed:
-            return self._still_failing()
+            return self._verdict("still fails", after.failure)
         if single := self._on_one_device():
-            patched = self.bench.run(single.machine, patched=True)
+            patched = self._bench.run(single.machine, patched=True)
             if broken := self._regression(single, patched):
                 return broken
         if after.passed:
@@ -58,73 +54,72 @@ class _Case(NamedTuple):
         # Such a failure is the patch's doing only if the original can get past it.
         if is_new_kind and (single or self._tolerant(patched=False).passed):
             reason = f"It now fails in a way that the original does not: {after.failure}"
-            return Verdict("broken by the patch", reason, before, after)
-        return self._still_failing()
-
-    def _still_failing(self) -> Verdict:
-        return Verdict("still fails", self.after.failure, self.before, self.after)
+            return self._verdict("broken by the patch", reason)
+        return self._verdict("still fails", after.failure)
 
     def _on_one_device(self) -> Trial | None:
-        """A passing run of the original on one roomy GPU, or else on the CPU."""
-        for gpus in (1, 0):
-            machine = self.before.machine._replace(gpus=gpus, memory=_roomy(self.before.machine))
-            if machine != self.before.machine:
-                trial = self.bench.run(machine, patched=False)
-                if trial.passed:
-                    return trial
+        """A passing run of the original on one GPU that holds everything, or else on the CPU."""
+        asked = self._before.machine
+        memory = max(asked.memory, DEFAULT_GPU_MEMORY) * max(asked.gpus, 1)
+        for machine in (asked._replace(gpus=1, memory=memory), asked._replace(gpus=0)):
+            if machine != asked and (trial := self._bench.run(machine, patched=False)).passed:
+                return trial
         return None
 
     def _tolerant(self, *, patched: bool) -> Trial:
-        machine = self.before.machine._replace(keep_going=True, one_random_stream=True)
-        return self.bench.run(machine, patched=patched)
+        machine = self._before.machine._replace(keep_going=True, one_random_stream=True)
+        return self._bench.run(machine, patched=patched)
 
     def _check_output(self, single: Trial | None) -> Verdict:
-        """Output may depend on the hardware, so the last word has the original on the same GPUs."""
-        if single and not self._difference(single, self.after):
-            return self._say("fixed", single)
+        """Output may depend on the hardware, so the original on the same GPUs has the last word."""
+        found = self._differences(single, self._after) if single else []
+        if single and not found:
+            return self._matching("fixed", single)
         reference = self._tolerant(patched=False)
-        if not reference.passed:
-            reason = "The original passes nowhere, so the output was not compared."
-            if single:
-                reason = (
-                    f"The output matches the original's on {describe_machine(single.machine)}, "
-                    f"but is another on {describe_machine(self.after.machine)}."
-                )
-            return Verdict("fixed", reason, self.before, self.after)
-        if not self._difference(reference, self.after):
-            return self._say("fixed", reference)
-        patched = self._tolerant(patched=True)  # that machine draws other random numbers
-        return self._regression(reference, patched) or self._say("fixed", reference)
+        if reference.passed:
+            found = self._differences(reference, self._after)
+            if not all(each.is_count for each in found):
+                patched = self._tolerant(patched=True)  # that machine draws other random numbers
+                if broken := self._regression(reference, patched, counts=False):
+                    return broken
+                found = self._differences(reference, patched)
+        elif single:
+            reference = single
+        else:
+            return self._verdict("fixed", "The original passes nowhere, so no output was compared.")
+        if not found:
+            return self._matching("fixed", reference)
+        where = describe_machine(reference.machine)
+        reason = f"Check this, which may come from the placement: against {where}, {found[0]}."
+        return self._verdict("fixed", reason)._replace(output="different", difference=found[0])
 
-    def _regression(self, original: Trial, patched: Trial) -> Verdict | None:
+    def _regression(self, original: Trial, patched: Trial, counts: bool = True) -> Verdict | None:
+        """Without `counts`, the number of devices or parameters in use may differ."""
         where = describe_machine(original.machine)
         if not patched.passed:
-            reason = (
-                f"On {where} the original passes, and the patched code fails: {patched.failure}"
-            )
-            return Verdict("broken by the patch", reason, self.before, self.after)
-        if difference := self._difference(original, patched):
-            reason = (
-                f"On {where}, line {difference.line} of the output was {difference.original!r} "
-                f"and is now {difference.patched!r}."
-            )
-            word: Word = "broken by the patch"
-            return Verdict(word, reason, self.before, self.after, "different", difference)
+            reason = f"On {where} the original passes and the patched code fails: {patched.failure}"
+            return self._verdict("broken by the patch", reason)
+        for difference in self._differences(original, patched):
+            if counts or not difference.is_count:
+                verdict = self._verdict("broken by the patch", f"On {where}, {difference}.")
+                return verdict._replace(output="different", difference=difference)
         return None
 
-    def _difference(self, original: Trial, patched: Trial) -> Difference | None:
+    def _differences(self, original: Trial, patched: Trial) -> list[Difference]:
         def again() -> str:
-            return self.bench.run(original.machine, patched=False).stdout
+            machine = original.machine
+            if machine not in self._reruns:
+                self._reruns[machine] = self._bench.run(machine, patched=False).stdout
+            return self._reruns[machine]
 
-        return first_difference(original.stdout, patched.stdout, again)
+        return differences(original.stdout, patched.stdout, again)
 
-    def _say(self, word: Word, reference: Trial) -> Verdict:
+    def _matching(self, word: Word, reference: Trial) -> Verdict:
         reason = f"The output matches the original's on {describe_machine(reference.machine)}."
-        return Verdict(word, reason, self.before, self.after, "same")
+        return self._verdict(word, reason)._replace(output="same")
 
-
-def _roomy(machine: Machine) -> int:
-    return max(machine.memory, DEFAULT_GPU_MEMORY) * max(machine.gpus, 1)
+    def _verdict(self, word: Word, reason: str) -> Verdict:
+        return Verdict(word, reason, self._before, self._after)
 
 
 def _error(trial: Trial) -> str:

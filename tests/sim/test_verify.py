@@ -11,7 +11,7 @@ import pytest
 
 from devicefix.files.project import Project
 from devicefix.sim.mirror import Mirror
-from devicefix.sim.outputs import Difference, first_difference
+from devicefix.sim.outputs import Difference, differences
 
 # It works on one device, and fails on two GPUs.
 SPLIT = """\
@@ -71,6 +71,13 @@ def test_a_right_patch_is_fixed(program, verify):
 def test_a_wrong_patch_is_broken(program, code, verify):
     status, report = verify(program, code)
     assert (status, report["verdict"]) == (1, "broken by the patch")
+
+
+def test_a_count_that_depends_on_the_placement_is_shown_but_not_held_against_a_patch(verify):
+    program = PINNED.replace("((x + bias).tolist())", "(len({(x + bias).device, bias.device}))")
+    status, report = verify(program, "x + (bias := bias.to(x.device))")
+    assert (status, report["verdict"], report["output"]) == (0, "fixed", "different")
+    assert report["difference"] == {"line": 1, "original": "2", "patched": "1"}
 
 
 def test_an_incomplete_patch_still_fails_and_says_where(verify):
@@ -194,4 +201,6 @@ def test_wrong_usage(arguments, message, project, devicefix):
     ],
 )
 def test_only_differences_that_the_patch_made_count(original, patched, again, expected):
-    assert first_difference(original, patched, lambda: again or original) == expected
+    assert differences(original, patched, lambda: again or original) == (
+        [expected] if expected else []
+    )
