@@ -13,6 +13,7 @@ from devicefix.facts.stores import holding
 from devicefix.facts.syntax import statements_in, words_in
 from devicefix.facts.traits import Variant
 from devicefix.facts.values import Origin, Tensor
+from devicefix.model.edits import span_of
 from devicefix.model.findings import Finding, Fix
 
 from ._findings import also, editor, meets, note, report
@@ -78,5 +79,5 @@ def _after_super_init(site: Site) -> bool:
     return any(
         isinstance(statement, ast.Expr) and "__init__" in words_in(statement)
         for statement in statements_in(site.frame.function.node.body)
-        if statement.lineno < site.statement.lineno
+        if span_of(statement) < span_of(site.statement)
     )

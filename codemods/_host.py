@@ -14,20 +14,21 @@ from ._findings import editor, quote, report
 
 
 def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
-    site, (node, tensor, _) = use.site, use.operand
+    site, node, tensor = use.site, use.operand.node, use.operand.tensor
     place = tensor.place
     if node is None or place is None or not tensor.proven or chooses_by_device(site):
         return
-    if tensor.proof and tensor.proof.mixed:
+    mixed = tensor.proof is not None and tensor.proof.mixed
+    if mixed and use.need != "index":
         return
     if place.portable and runs_at_construction(site.frame):
         return
     when: list[Variant] = [()]
     if place.kind == "input" and place.parameter:
         # Code that converts an argument as it is expects it on the CPU, unless a caller says no.
-        expected = place.assumed or (use.need == "lengths" and "len" in place.parameter.name)
+        expected = (place.assumed and use.need != "index") or "len" in place.parameter.name
         passed = (traits.has(place.parameter.subject, *traits.ON_GPU),)
         when = [passed] if expected else traits.reaches_gpu(place.parameter)
-    fix = Fix("Copy it to the CPU first", (editor(site).append(node, ".cpu()"),))
+    fix = None if mixed else Fix("Copy it to the CPU first", (editor(site).append(node, ".cpu()"),))
     message = f"{reason}, but {quote(site, node)} may be on a GPU"
     yield from report(rule, site._replace(node=node), message, fix, when=when)

@@ -52,7 +52,7 @@ def report_stray(
     evidence = [meets(fault.meeting, fault.other) for fault in faults]
     inner = _inside_own_helper(facts, origin, faults[0])
     site = inner.site if inner else origin.site
-    if origin.kind == "loader":
+    if origin.kind in ("loader", "part") and not inner:
         site, node = use_of(origin, faults[0])
         site = site._replace(node=node or site.node)
     when = variants(origin.site, faults)
@@ -87,7 +87,9 @@ def _inside_own_helper(facts: FileFacts, origin: Origin, fault: Fault) -> Origin
     faulty = {o.site.frame for o in facts.ask(stray_faults) if inner in o.inner}
     if any(frame not in faulty for frame in facts.unit.callers[helper.function.node]):
         return None
-    return inner if _device_for(inner, fault) else None
+    device = _device_for(inner, fault)
+    has_tensor = device is not None and not device.startswith("next(")
+    return inner if has_tensor or (device and origin.kind == "part") else None
 
 
 def _can_all_move(group: list[Origin], faults: list[Fault]) -> bool:
@@ -165,6 +167,8 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
             edit = _before_writing(origin, fault, node, device)
         elif node is not None and device is not None:
             edit = editor(site).append(node, f".to({device})")
+        elif fault.stray.container and device is not None and site is fault.meeting.site:
+            edit = move_items(site, fault.stray.container, device)
         else:
             edit = None
         if edit is None:
@@ -174,6 +178,16 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
     if all(edit.text == ".cpu()" for edit in edits):
         summary = "Bring the other operand to the CPU"
     return Fix(summary, tuple(dict.fromkeys(edits)))
+
+
+def move_items(site: Site, container: ast.expr, device: str) -> Edit | None:
+    """Move every tensor of a list or tuple that has no expression for each."""
+    item = next(name for name in ("t", "item", "tensor_") if not device.startswith(f"{name}."))
+    is_state = isinstance(site.node, ast.Call) and site.node.args[:1] != [container]
+    opening, closing = ("tuple(", ")") if is_state else ("[", "]")
+    if isinstance(container, (ast.IfExp, ast.Lambda, ast.GeneratorExp)):
+        return None
+    return editor(site).wrap(container, f"{opening}{item}.to({device}) for {item} in ", closing)
 
 
 def _before_writing(

@@ -44,12 +44,14 @@ from devicefix.facts.events import Meeting, Operand
 from devicefix.facts.faults import is_credible
 from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.frames import Frame, Site
+from devicefix.facts.places import on_other_shards
 from devicefix.facts.syntax import contains, last_name, receiver_of
 from devicefix.facts.values import Tensor
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
 from ._findings import describe, editor, report
+from ._strays import move_items
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
@@ -64,6 +66,8 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         for meeting in meetings:
             first, second = describe(meeting, meeting.first), describe(meeting, meeting.second)
             message = f"{first} and {second} may be on different devices when the model is split"
+            if meeting.operation == "across layers":
+                message = "Each layer yields this on its own device when the model is split"
             fix = shared or _move(meeting, meeting.first, meeting.second)
             if fix is None and meeting.operation != "index":
                 fix = _move(meeting, meeting.second, meeting.first)
@@ -75,11 +79,9 @@ def check(facts: FileFacts) -> Iterator[Finding]:
 
 def _crosses_shards(meeting: Meeting) -> bool:
     a, b = meeting.first.tensor, meeting.second.tensor
-    if a.place is None or b.place is None or a.pins or b.pins or a.place.shards == b.place.shards:
+    if a.place is None or b.place is None or a.pins or b.pins or not a.proven:
         return False
-    return (
-        a.place.portable and b.place.portable and a.proven and is_credible(meeting, meeting.second)
-    )
+    return on_other_shards(a.place, b.place) and is_credible(meeting, meeting.second)
 
 
 def _variable_in(node: ast.expr | None) -> ast.Name | None:
@@ -92,6 +94,8 @@ def _variable_in(node: ast.expr | None) -> ast.Name | None:
 def _move(meeting: Meeting, moved: Operand, staying: Operand) -> Fix | None:
     site, proof = meeting.site, moved.tensor.proof
     device = device_beside(site, meeting, staying)
+    if device and moved.container and (edit := move_items(site, moved.container, device)):
+        return Fix(f"Move each to `{device}`", (edit,))
     if moved.node is None or moved.written or device is None:
         return None
     if proof and proof.mixed:  # an int on some paths

@@ -33,7 +33,7 @@ from devicefix.facts import traits
 from devicefix.facts.events import ModelWrap
 from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.places import FIRST_GPU
-from devicefix.facts.syntax import statements_in
+from devicefix.facts.syntax import last_name
 from devicefix.facts.values import Origin
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
@@ -64,14 +64,14 @@ def _by_rank(pin: Origin) -> Fix | None:
     """Every `cuda:0` of the function changes, since the inputs must follow the model."""
     site = pin.site
     rank = next((name for name in ("local_rank", "rank") if site.value_of(name)), None)
-    scope = site.frame.function.node.body if site.frame.function else site.frame.module.tree.body
+    scope = site.frame.function.node if site.frame.function else site.frame.module.tree
     literals = [
         node
-        for statement in statements_in(scope)
-        if isinstance(statement, (ast.Assign, ast.Expr))
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Constant) and node.value in ("cuda:0", "cuda")
+        for node in ast.walk(scope)
+        if isinstance(node, ast.Constant) and node.value == "cuda:0"
     ]
+    if any(last_name(node) == "cuda" and isinstance(node, ast.Call) for node in ast.walk(scope)):
+        return None
     bound = rank and min(
         (s.node.lineno for s, _ in site.frame.assignments.get(rank, ())), default=0
     )

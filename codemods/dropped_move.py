@@ -30,6 +30,7 @@ import ast
 from collections.abc import Iterator
 
 from devicefix.facts.events import TensorMove
+from devicefix.facts.faults import company
 from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.syntax import dotted_name, last_name, receiver_of
 from devicefix.model.findings import Finding, Fix
@@ -39,7 +40,11 @@ from ._findings import editor, quote, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
-    for move in facts.events(TensorMove):
+    moves = facts.events(TensorMove)
+    followed = {move.site.node for move in moves if move.site.frame.caller}
+    for move in moves:
+        if move.site.node in followed and not move.site.frame.caller and not _is_needed(move):
+            continue  # the callers tell more
         receiver, proof = receiver_of(move.site.node), move.tensor.proof
         if isinstance(receiver, ast.Call) and last_name(receiver) == "Parameter":
             yield from _moved_parameter(move, receiver)
@@ -65,11 +70,9 @@ def _dropped_result(move: TensorMove, receiver: ast.expr) -> Iterator[Finding]:
 
 
 def _is_needed(move: TensorMove) -> bool:
-    """The tensor goes on to a module or to another moved tensor, and to nothing on the CPU."""
-    pins = move.result.pins
-    return any(pin.held or pin.partners or pin.fed for pin in pins) and not any(
-        p.refused for p in pins
-    )
+    """The tensor goes on to something that has been placed, and to nothing on the CPU."""
+    pins = [member for pin in move.result.pins for member in company(pin)]
+    return any(pin.fed for pin in pins) and not any(pin.refused for pin in pins)
 
 
 def _moved_parameter(move: TensorMove, parameter: ast.Call) -> Iterator[Finding]:

@@ -100,7 +100,7 @@ def _when_wrong(pin: Origin, call: ModelCall) -> list[Variant]:
 
 
 def _works_with_layout(pin: Origin, dispatch: Dispatch, part: str) -> bool:
-    place = pin.device and pin.device.place
+    place = pin.device.place if pin.device else None
     if not dispatch.always_hooked or place is None:
         return False
     devices = set((dispatch.layout or {}).values())
@@ -123,13 +123,13 @@ def _re_aim_all(group: list[Origin], call: ModelCall, first: dict[Origin, ModelC
 
 
 def _device_for(pin: Origin, call: ModelCall) -> str | None:
-    found = model_named(pin.site, call.dispatch, call.site)
-    return found and model_device(found[0], found[1] or call.model, call.arguments)
+    found = model_named(pin.site, call)
+    return found and model_device(*found, call.arguments)
 
 
 def _move_at_call(pin: Origin, call: ModelCall) -> Fix | None:
     """For a tensor that was pinned before the model was loaded, or that another model needs."""
-    found = model_named(call.site, call.dispatch, call.site)
+    found = model_named(call.site, call)
     carriers = [a for a in call.arguments.all() if any(pin in t.pins for t in tensors_in(a.value))]
     if found is None or pin.partners or not carriers:
         return None
@@ -137,7 +137,7 @@ def _move_at_call(pin: Origin, call: ModelCall) -> Fix | None:
     for node, value in carriers:
         if not isinstance(value, Tensor) or (node in spread and value.role != "bundle"):
             return None
-    device = model_device(found[0], found[1] or call.model, call.arguments)
+    device = model_device(*found, call.arguments)
     edits = (editor(call.site).append(node, f".to({device})") for node, _ in carriers)
     return Fix(f"Move it to `{device}` for this call", tuple(edits))
 

@@ -41,17 +41,23 @@ from ._findings import editor, note, report
 from ._host import report_host_use
 from ._pins import unused_names
 
+_REASONS = {
+    "index": "A table on the CPU takes no index from a GPU",
+    "lengths": "The lengths of a packed sequence must be on the CPU",
+    "random state": "A random state must be on the CPU",
+}
+
 
 def check(facts: FileFacts) -> Iterator[Finding]:
     for use in facts.events(HostUse):
         if use.need != "numpy":
-            yield from report_host_use(RULE.name, use, f"The {use.need} must be on the CPU")
+            yield from report_host_use(RULE.name, use, _REASONS[use.need])
     for meeting in facts.events(Meeting):
         table, index = meeting.first, meeting.second
         if meeting.operation == "index" and table.tensor.place == CPU and not table.tensor.strays:
             if index.node and is_credible(meeting, index):
                 use = HostUse(meeting.site, index, "index")
-                yield from report_host_use(RULE.name, use, "A CPU tensor takes no index from a GPU")
+                yield from report_host_use(RULE.name, use, _REASONS["index"])
     for call in facts.events(LibraryCall):
         on_gpu = [t for t in tensors_in(call.result) if may_be_gpu(t.place) and t.pins]
         pins = [member for tensor in on_gpu for pin in tensor.pins for member in company(pin)]

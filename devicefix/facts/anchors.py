@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator
 
 from .dispatch import Dispatch
-from .events import Meeting, Operand
+from .events import Meeting, ModelCall, Operand
 from .frames import Arguments, Site
-from .places import Place, same_place
+from .places import Place, place_named, same_place
+from .shards import has_parameters
 from .syntax import contains, dotted_name, is_repeatable
-from .values import Device, Instance, Tensor
+from .values import Constant, Device, Instance, Tensor
 
 _TEXT_HEAD = re.compile(
     r"CausalLM|LMHead|MaskedLM|Seq2SeqLM|(Sequence|Token)Classification|ForQuestionAnswering"
@@ -97,6 +98,8 @@ def device_at(
         elif isinstance(value, Device) and value.place and not value.strays:
             if same_place(value.place, place):
                 found = (0 if value.source == "followed" else 2, name)
+        elif isinstance(value, Constant) and isinstance(value.value, str):
+            found = (2, name) if place_named(value.value) == place else None
         elif isinstance(value, Instance) and not value.generic and value.location == place:
             found = (3, model_device(name, value)) if value.is_module else None
         if found and (best is None or found[0] < best[0]):
@@ -135,6 +138,9 @@ def _own_device(site: Site, meeting: Meeting, other: Operand) -> str | None:
     if layer and layer.parent is frame.receiver and layer.name.endswith(_WEIGHTED):
         if meeting.site.frame is frame and meeting.site.branches == site.branches:
             return f"{frame.receiver_name}.{layer.label}.weight.device"
+    cls = frame.receiver.cls
+    if frame.receiver.kind != "pretrained" and not (cls and has_parameters(cls)):
+        return None
     return model_device(frame.receiver_name, frame.receiver)
 
 
@@ -173,31 +179,32 @@ def takes_text(model: Instance, inputs: Arguments | None) -> bool:
     return all(_TEXT_HEAD.search(name) and not _NOT_TEXT.search(name) for name in names)
 
 
-def model_named(site: Site, dispatch: Dispatch, used: Site) -> tuple[str, Instance | None] | None:
-    """How the model that is called at `used` can be written at `site`."""
+def model_named(site: Site, call: ModelCall) -> tuple[str, Instance] | None:
+    """How the model of a call can be written at `site`, and what that expression holds."""
+    used = call.site
     for name in dict.fromkeys(_names_near(site, [used.node] if used.frame is site.frame else [])):
         value = site.value_of(name)
-        inner = value.wrapped or value if isinstance(value, Instance) else None
-        if isinstance(value, Instance) and inner and inner.dispatch:
-            if inner.dispatch.site.node is dispatch.site.node:
-                return name, value
-    callee = dotted_name(used.call.func)
-    if callee is None:
-        return None
-    head = callee.split(".")
-    on_self = head[0] == used.frame.receiver_name and len(head) > 1
-    name = ".".join(head[: 1 + on_self])
-    if site.frame is used.frame:
-        written = site.frame.variables.current
-        unchanged = name not in written and (on_self or site.frame.function is not None)
-        return (name, None) if unchanged or contains(used.node, site.node) else None
-    if on_self and site.frame.receiver and site.frame.owner is used.frame.owner:
-        return (name, None) if site.frame.name != "__init__" else None
-    is_global = name not in used.frame.variables.current or used.frame.function is None
-    if is_global and site.frame.module is used.frame.module and site.frame.function:
-        return (
-            (name, None)
-            if name in site.frame.module.variables and name not in site.frame.variables.current
-            else None
+        dispatch = (value.wrapped or value).dispatch if isinstance(value, Instance) else None
+        if (
+            isinstance(value, Instance)
+            and dispatch
+            and dispatch.site.node is call.dispatch.site.node
+        ):
+            return name, value
+    written = dotted_name(call.model_node)
+    return (written, call.model) if written and _means_the_same(written, site, used) else None
+
+
+def _means_the_same(name: str, site: Site, used: Site) -> bool:
+    here, there = site.frame, used.frame
+    root, _, rest = name.partition(".")
+    if here is there:
+        keys = (root, f"{root}.{rest.partition('.')[0]}")
+        return contains(used.node, site.node) or all(
+            site.value_of(k) is used.value_of(k) for k in keys
         )
-    return None
+    if root == there.receiver_name:
+        return root == here.receiver_name and here.owner is there.owner and here.name != "__init__"
+    is_global = root in here.module.variables and root not in here.variables.current
+    shadowed = there.function is not None and root in there.variables.current
+    return here.module is there.module and here.function is not None and is_global and not shadowed

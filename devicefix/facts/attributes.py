@@ -37,6 +37,7 @@ from .values import (
 )
 
 _OPTIONS = ("args", "opt", "opts", "options", "cfg", "config", "conf", "params", "hparams", "FLAGS")
+_SAVED_TENSORS = ("mean", "std", "weight", "weights", "bias", "embedding", "embeddings", "features")
 _TENSOR_FIELDS = (
     *("logits", "last_hidden_state", "pooler_output", "pred_boxes"),
     *("input_ids", "attention_mask", "pixel_values"),
@@ -65,8 +66,8 @@ def read(frame: Frame, node: ast.Attribute, owner: Value, name: str) -> Value:
     if isinstance(owner, Device):
         return owner if name == "index" else UNKNOWN
     if name == "device":
-        source = "given" if isinstance(owner, Entries) else "followed"
-        return Device(Place("variable", frame.module.source(node)), source)
+        place = Place("variable", frame.module.source(node))
+        return Device(place, "given" if isinstance(owner, Entries) else "followed")
     if name == "shape":
         return SHAPE
     if name == "dtype":
@@ -110,6 +111,8 @@ def part_of(whole: Tensor, key: str | None) -> Tensor:
     part = whole.derive(whole.rank - paired if paired else 0, proof)
     if key and key.endswith(_TENSOR_FIELDS):
         proof.shown = True
+    elif key and whole.strays and key.endswith(_SAVED_TENSORS):
+        part.rank = 1
     elif key == "loss":
         proof.hinted, part.rank = True, SCALAR
     if key and part.place and part.place.shards and key.startswith(("router", "aux")):
@@ -143,12 +146,12 @@ def _of_instance(frame: Frame, node: ast.Attribute, owner: Instance, name: str) 
         return _as_member(owner, name, _kept(frame, node, owner, cls, held, value or held.value))
     if value is not None:
         return _as_member(owner, name, value)
-    if cls and (value := _of_class(cls, name, owner)) is not UNKNOWN:
-        if isinstance(value, Function) and _is_property(value):
+    if cls and (member := _of_class(cls, name, owner)) is not UNKNOWN:
+        if isinstance(member, Function) and _is_property(member):
             if name == "device" and owner.is_module:
                 return _module_device(frame, node, owner)
-            return functions.call(frame, node, value, Arguments())
-        return value
+            return functions.call(frame, node, member, Arguments())
+        return member
     if name == "device":
         if cls and owner.kind == "module" and cls.method("__getattr__") and owner.generic:
             # Borrowed from a wrapped model, whose inputs may be anywhere once it is split.
@@ -260,6 +263,8 @@ def store(frame: Frame, target: ast.expr, owner: Value, name: str, value: Value)
     if owner.is_module and isinstance(value, (Instance, Items, Entries)):
         if isinstance(value, Instance):
             value.registered = True
+            if owner.generic and value.place and value.place.kind == "variable":
+                value.place = None  # built where its owner is, and moved with it
             _note_containment(frame, owner, value)
         placed = None if owner.generic else owner.placed
         moves_so_far = len(placed.history) if placed else None

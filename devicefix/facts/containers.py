@@ -39,7 +39,9 @@ def item_of(frame: Frame, node: ast.expr, value: Value) -> Value:
     if (value is UNKNOWN or isinstance(value, Tensor)) and _LOADER.search(last_name(node)):
         return Tensor(proof=Proof(batch=True))
     if isinstance(value, Tensor):
-        return row_of(value)
+        row = row_of(value)
+        row.rank = row.rank or SCALAR
+        return row
     if isinstance(value, Instance) and LAYERS in value.attributes:
         return layer_of(value, LAYERS)
     return NUMBER if value is SHAPE else UNKNOWN
@@ -100,6 +102,12 @@ def set_entry(frame: Frame, entries: Entries, key: Value, value: Value, node: as
     entries.known[key.value] = value
 
 
+def remove_entry(frame: Frame, entries: Entries, key: object) -> None:
+    value = entries.known.pop(key, None)
+    if value is not None and frame.branches:
+        entries.known[key] = Choice(value, None)
+
+
 def entry(frame: Frame, entries: Entries, key: object) -> Value:
     """A known entry; one that was added under a test that no longer holds may be absent."""
     value, site = entries.known[key], entries.sites.get(key)
@@ -157,7 +165,7 @@ def call_method(
         if first.value in receiver.known:
             value = entry(frame, receiver, first.value)
             if name == "pop":
-                del receiver.known[first.value]
+                remove_entry(frame, receiver, first.value)
             return value
         if name == "setdefault":
             set_entry(frame, receiver, first, arguments.value(1) or NONE, node)

@@ -18,6 +18,7 @@ class Operand(NamedTuple):
     node: ast.expr | None
     tensor: Tensor
     written: bool = False  # the operation changes it in place
+    container: ast.expr | None = None  # the list or tuple that it is an item of
 
 
 class Meeting(NamedTuple):
@@ -46,6 +47,7 @@ class ModelCall(NamedTuple):
 
     site: Site
     model: Instance
+    model_node: ast.expr | None
     dispatch: Dispatch
     arguments: Arguments
     part: str

@@ -44,9 +44,19 @@ def stray_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
         if not stray.tensor.proven and meeting.operation != "call":
             continue
         for origin in stray.tensor.strays:
-            if origin not in other.tensor.strays and not chooses_by_device(origin.site):
+            if origin in other.tensor.strays or _is_known_for_all_callers(origin):
+                continue
+            if not chooses_by_device(origin.site):
                 found.setdefault(origin, []).append(Fault(meeting, stray, other))
     return found
+
+
+def _is_known_for_all_callers(origin: Origin) -> bool:
+    """The function's own run reports this tensor, so a run for one caller need not."""
+    frame = origin.site.frame
+    summary = frame.unit.summary(frame.function) if frame.caller and frame.function else None
+    meetings = summary.meetings.get(origin.site.node, ()) if summary else ()
+    return any(is_credible(meeting, meeting.second) for meeting in meetings)
 
 
 def company(origin: Origin) -> list[Origin]:
@@ -104,4 +114,12 @@ def variants(site: Site, faults: Iterable[Fault]) -> list[Variant]:
             place.parameter if place and place.kind == "input" else None
         )
     )
-    return [on_cpu] if () in reached else [on_cpu + variant for variant in reached]
+    found = [on_cpu] if () in reached else [on_cpu + variant for variant in reached]
+    owner = site.frame.owner
+    if owner is None or owner.kind == "object":
+        return found
+    used = (
+        traits.lacks(owner.subject, traits.CPU_ONLY),
+        traits.has(owner.subject, *traits.ON_GPU, traits.SPREAD),
+    )
+    return [(*variant, condition) for variant in found for condition in used]

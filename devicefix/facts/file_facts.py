@@ -39,8 +39,8 @@ class FileFacts:
         head, _, tail = (dotted_name(node) or "").partition(".")
         if head not in self._imports:
             return None
-        module, level, name = self._imports[head]
-        return "." * level + ".".join(part for part in (module, name, tail) if part)
+        module, level, member = self._imports[head]
+        return "." * level + ".".join(part for part in (module, member, tail) if part)
 
     def calls(self, *dotted_names: str) -> Iterator[ast.Call]:
         """The file's calls of any of these functions, such as `"torch.zeros"`."""

@@ -12,7 +12,7 @@ from .variables import Variables
 
 if TYPE_CHECKING:
     from .classes import Class, Store
-    from .events import Event
+    from .events import Event, Meeting
     from .modules import Module
     from .unit import Unit
 
@@ -114,6 +114,7 @@ class Frame:
         self.across_shards = False  # a second run of `forward`, for a model that is dispatched
         self.dispatched_moves: set[ast.expr] = set()
         self.assignments: dict[str, list[tuple[Site, Value]]] = {}  # made under a test
+        self.meetings: dict[ast.expr, list[Meeting]] = {}  # of the CPU tensors made here
         self.loops = 0
         self.entered: dict[ast.stmt, Site] = {}  # each `if`, at the moment of its test
         self.bound: dict[str, Value] = {}  # the parameters' first values

@@ -117,6 +117,8 @@ def _can_be_passed_over(frame: Frame, function: Function, arguments: Arguments) 
     values = [argument.value for argument in arguments.all()]
     if any(map(_is_news, values)) or "device_map" in arguments.keywords:
         return False
+    if owner is None and takes_device(function):
+        return False
     if function.node.name != "forward" and any(isinstance(v, (Tensor, Device)) for v in values):
         return False  # its result may be computed from them
     return not frame.unit.matters(function.module, owner.name if owner else function.node.name)

@@ -19,7 +19,16 @@ _ABOUT_DEVICE = re.compile(r"(?i)cuda|cpu|gpu|device|mps|^meta$")
 _NEUTRAL = frozenset({"torch", "self", "args", "is_available", "type", "None"})
 _PURE_CALLS = frozenset({"is_available", "device_count", "getattr", "hasattr", "len", "isinstance"})
 _SETUP = re.compile(r"^_*(init|reset_param|load_|post_init|tie_)|_init$|init_weights|^_*setup$")
-_NEGATED = {ast.Is: ast.IsNot, ast.IsNot: ast.Is, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq}
+_NEGATED = {
+    ast.Is: ast.IsNot,
+    ast.IsNot: ast.Is,
+    ast.Eq: ast.NotEq,
+    ast.NotEq: ast.Eq,
+    ast.Gt: ast.LtE,
+    ast.GtE: ast.Lt,
+    ast.Lt: ast.GtE,
+    ast.LtE: ast.Gt,
+}
 
 
 def _mentions(branch: Branch, pattern: re.Pattern[str]) -> bool:
@@ -69,7 +78,7 @@ def _code(site: Site, test: ast.expr) -> str:
 def _still_holds(guard: Guard, site: Site) -> bool:
     if guard.site.frame is not site.frame:
         return False
-    if any(branch not in site.branches for branch in guard.site.branches):
+    if any(b not in site.branches and b.test is not guard.branch.test for b in guard.site.branches):
         return False
     for node in ast.walk(guard.branch.test):
         if isinstance(node, ast.NamedExpr):

@@ -10,6 +10,7 @@ from .frames import Frame
 from .joins import is_number, join_all, union
 from .meetings import meet, meet_index, use_on_host
 from .narrowing import variable_key
+from .syntax import last_name, receiver_of
 from .values import (
     ARRAY,
     NONE,
@@ -54,7 +55,7 @@ def evaluate(frame: Frame, node: ast.Subscript) -> Value:
     if value is ARRAY:
         for part, picked in index:
             if isinstance(picked, Tensor) and picked.rank != SCALAR:
-                use_on_host(frame, node, Operand(part, picked), "numpy")
+                use_on_host(frame, node, Operand(part, picked), "index")
         return ARRAY if all(not is_number(v) and v is not UNKNOWN for _, v in index) else UNKNOWN
     return UNKNOWN
 
@@ -113,8 +114,9 @@ def _of_tensor(frame: Frame, node: ast.Subscript, tensor: Tensor, index: _Index)
     if proof is not None:
         if len(index) > 1 and tensor.place and not tensor.place.assumed:
             proof.shown = True  # no list takes such an index, and modules take no numpy arrays
-        mixed, proof = proof.mixed, Proof((proof,))
-        proof.mixed = mixed
+        if any(value is not _SLICE for _, value in index):  # a slice has its source's type
+            mixed, proof = proof.mixed, Proof((proof,))
+            proof.mixed = mixed and not is_number(key)
     elif rank < 1 and len(index) == 1 and is_number(key) and tensor.rank == 1:
         rank = SCALAR
     result = tensor.derive(rank, proof)
@@ -134,10 +136,18 @@ def store(frame: Frame, node: ast.Subscript, value: Value) -> None:
         else:
             containers.add_item(holder, value)
     elif isinstance(holder, Tensor):
-        if holder.role == "bundle" or (isinstance(key, Constant) and isinstance(key.value, str)):
+        named = isinstance(key, Constant) and isinstance(key.value, str)
+        if holder.role == "bundle" or named or (holder.proof and _moves_own_item(frame, node)):
             _store_in_batch(frame, node, holder, value)
         else:
             _store_in_tensor(frame, node, holder, index, value)
+
+
+def _moves_own_item(frame: Frame, target: ast.Subscript) -> bool:
+    """`batch[key] = batch[key].to(device)`"""
+    value = getattr(frame.statement, "value", None)
+    moved = receiver_of(value) if value and last_name(value) in ("to", "cuda") else None
+    return moved is not None and frame.module.source(moved) == frame.module.source(target)
 
 
 def _store_in_batch(frame: Frame, node: ast.Subscript, batch: Tensor, value: Value) -> None:

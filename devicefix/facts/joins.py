@@ -126,6 +126,14 @@ def _join_tensors(a: Tensor, b: Tensor) -> Tensor:
     else:
         rank = a.rank if a.rank == b.rank else max(min(a.rank, b.rank), SCALAR + 1)
     joined = Tensor(_join_places(a.place, b.place), strays, union(a.pins, b.pins), rank, proof)
+    if (
+        "relocated" in (a.role, b.role)
+        and a.proof is b.proof
+        and a.place != b.place
+        and not joined.pins
+        and a.proof
+    ):
+        joined.place = None  # the program moves it when it has to
     joined.moved, joined.role = moved, a.role if a.role == b.role else None
     joined.optional = _may_be_none(a) or _may_be_none(b)
     joined.vetted = not joined.optional and (a.vetted or not a.proof) and (b.vetted or not b.proof)

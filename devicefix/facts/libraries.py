@@ -48,6 +48,8 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
         return _call_torch(frame, node, home, short, arguments)
     if package == "numpy":
         return tensors.to_numpy(frame, node, short, arguments)
+    if name == "typing.cast":
+        return arguments.value(1) or UNKNOWN
     if package == "math":
         return NUMBER
     if short == "from_pretrained":

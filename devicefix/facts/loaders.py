@@ -67,7 +67,8 @@ def _requested(
     spills = offload or "max_memory" in arguments.keywords
     guard, certain = None, True
     if isinstance(value, Choice):
-        value, guard, certain = value.value, value.guard, False
+        guard, certain = value.guard, False
+        value = value.value
     elif isinstance(value, Tensor) or value is UNKNOWN:
         certain = False
     written = keyword_of(node, "device_map")

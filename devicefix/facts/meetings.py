@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from .events import HostNeed, HostUse, Meeting, Operand
 from .frames import Frame
 from .joins import union
-from .places import ANY_SHARD, CPU, Place, may_be_gpu, note_together
+from .places import CPU, Place, may_be_gpu, note_together, on_other_shards
 from .values import SCALAR, Instance, Origin, Proof, Tensor
 
 
@@ -23,7 +23,9 @@ def meet(
     """The operation's result, as it will be once any fault here is repaired."""
     every = [operand.tensor for operand in operands]
     if takes_cpu_scalars:
-        operands = [o for o in operands if not _passes_as_number(o)] or operands
+        operands = [
+            _without_scalar_default(o) for o in operands if not _passes_as_number(o)
+        ] or operands
     home = max(operands, key=_claim_to_stay)
     anchor = home.tensor
     strays: tuple[Origin, ...] = ()
@@ -44,11 +46,16 @@ def meet(
                 _record(frame, Meeting(frame.site(node), operation, home, other, module))
     place = anchor.place
     if may_be_gpu(place) and anchor.proven:
-        settled = any(o is not home and o.tensor.place and o.tensor.proven for o in operands)
+        others = [o.tensor for o in operands if o is not home]
+        settled = any(other.place and other.proven and not other.strays for other in others)
         strays = () if settled else anchor.strays
     elif strays:
         _tie(strays, held=place == CPU)
         place = CPU if place == CPU else None
+    if place and may_be_gpu(place) and not anchor.pins and anchor.proven:
+        for pin in pins:
+            pin.fed = True
+        pins = ()
     _tie(pins)
     result = Tensor(place, strays, pins, max(tensor.rank for tensor in every), _either(every))
     result.moved = moved
@@ -62,13 +69,35 @@ def _record(frame: Frame, meeting: Meeting) -> None:
     ):
         if (other.strays or other.pins) and tensor.place and (parameter := tensor.place.parameter):
             parameter.sensitive = True
+    for stray in meeting.first.tensor.strays:
+        stray.site.frame.meetings.setdefault(stray.site.node, []).append(meeting)
     frame.record(meeting)
+
+
+def gather_layers(frame: Frame, node: ast.expr, operand: Operand) -> Operand:
+    """A value that each layer of a split model yields is combined with those of the others."""
+    place = operand.tensor.place
+    if place is None or not any(shard.endswith("[]") for shard in place.shards):
+        return operand
+    gathered = Tensor(place._replace(shards=frozenset()), rank=operand.tensor.rank)
+    if operand.tensor.proof:
+        operand.tensor.proof.shown = True
+    frame.record(Meeting(frame.site(node), "across layers", operand, Operand(None, gathered)))
+    return operand._replace(tensor=gathered)
 
 
 def _passes_as_number(operand: Operand) -> bool:
     tensor = operand.tensor
     on_cpu = tensor.place == CPU or (bool(tensor.strays) and tensor.place is None)
-    return on_cpu and tensor.rank < 1 and not (operand.written and tensor.rank == 0)
+    return on_cpu and tensor.rank < 1 and not operand.written
+
+
+def _without_scalar_default(operand: Operand) -> Operand:
+    tensor = operand.tensor
+    if tensor.strays and tensor.rank < 1 and tensor.place:
+        tensor = tensor.copy()
+        tensor.strays = ()
+    return operand._replace(tensor=tensor) if tensor is not operand.tensor else operand
 
 
 def _claim_to_stay(operand: Operand) -> tuple[object, ...]:
@@ -96,12 +125,7 @@ def _may_be_apart(tensor: Tensor, anchor: Tensor) -> bool:
         return True
     if here is None or here == there or here.kind == "cpu":
         return False
-    return bool(tensor.pins or anchor.pins) or (
-        here.shards != there.shards
-        and here.portable
-        and there.portable
-        and ANY_SHARD not in (here.shards, there.shards)
-    )
+    return bool(tensor.pins or anchor.pins) or on_other_shards(here, there)
 
 
 def _tie(origins: Sequence[Origin], held: bool = False) -> None:

@@ -15,6 +15,7 @@ from .meetings import meet
 from .operations import STATELESS_LAYERS
 from .places import Place, may_be_gpu, note_together
 from .shards import output_shards
+from .syntax import receiver_of
 from .values import (
     SCALAR,
     UNKNOWN,
@@ -35,6 +36,8 @@ CASTS = frozenset({"half", "bfloat16", "double", "float"})
 _RETURNING_SELF = frozenset(
     "eval train requires_grad_ apply merge_and_unload to_bettertransformer share_memory".split()
 )
+_GIVING_TENSORS = re.compile(r"(Embedding|Norm|Linear|Projector)$")
+_EMBEDDINGS = re.compile(r"embed|wte|shared")
 _RETURNING_TUPLES = re.compile("LSTM|GRU|RNN|Attention")
 # What transformers' models use together in their first layers, or in their loss.
 _COMPANIONS = frozenset(
@@ -85,6 +88,10 @@ def call_method(
         return UNKNOWN
     if LAYERS in module.attributes:
         return _call_on_layers(frame, node, module, name, arguments)
+    if name in ("get_encoder", "get_decoder") and module.kind == "pretrained":
+        part = Instance("pretrained", "", None)
+        part.parent, part.label = module, name.removeprefix("get_")
+        return part
     if name in ("get_input_embeddings", "get_output_embeddings"):
         embedding = Instance("module", "torch.nn.Embedding", None)
         embedding.parent = module
@@ -126,15 +133,19 @@ def _call_on_layers(
 
 
 def _inputs(arguments: Arguments) -> list[Operand]:
-    inputs = [
-        Operand(node if tensor is value else None, tensor)
+    return [
+        Operand(node, tensor)
+        if tensor is value
+        else Operand(None, tensor, container=node if isinstance(value, Items) else None)
         for node, value in arguments.all()
         for tensor in tensors_in(value, 1)
     ]
+
+
+def _feed(inputs: list[Operand]) -> None:
     for operand in inputs:
         for pin in operand.tensor.pins:
             pin.fed = True
-    return inputs
 
 
 def call(
@@ -150,6 +161,8 @@ def call(
     inputs = _inputs(arguments)
     if module.name.startswith("torch.nn.") and module.name.endswith("Loss"):
         return _call_loss(frame, node, module, inputs)
+    if module.location:
+        _feed(inputs)
     lead = _leading(inputs)
     incoming = lead.place.shards if lead and lead.place else frozenset()
     shards = output_shards(frame, module, incoming)
@@ -163,7 +176,11 @@ def call(
             return result
     else:
         result = _call_outside(frame, node, module, inputs, method)
+    if result is UNKNOWN and _GIVING_TENSORS.search(module.name):
+        result = Tensor(rank=1)
     location = module.location
+    if location is None and module.site and _is_cpu_script(frame):
+        traits.mark(frame, module, traits.CPU_ONLY)
     if location and location.portable and lead and lead.place and lead.place.portable:
         if has_state(module):
             note_together(location, lead.place)
@@ -175,6 +192,13 @@ def call(
     if not forward and not has_state(module) and module.name.startswith("torch.nn."):
         return result
     return _output(result, location or (lead.place if lead else None), 2)
+
+
+def _is_cpu_script(frame: Frame) -> bool:
+    text = frame.module.text
+    return ".backward(" in text and not any(
+        w in text for w in ("cuda", "device", ".to(", "ccelerat")
+    )
 
 
 def _leading(inputs: list[Operand]) -> Tensor | None:
@@ -265,8 +289,6 @@ def _output(result: Value, place: Place | None, depth: int) -> Value:
     output = result.derive(result.rank, result.proof and Proof(shown=result.proven))
     output.place, output.optional, output.strays = place, result.optional, ()
     output.pins = result.pins if result.place == place else ()
-    if output.proof and result.proof:
-        output.proof.mixed = result.proof.mixed
     return output
 
 
@@ -280,9 +302,18 @@ def _call_dispatched(
 ) -> Value:
     chain = module.lineage()
     part = ".".join(link.label for link in reversed(chain[: chain.index(root)]))
-    frame.record(ModelCall(frame.site(node), root, dispatch, arguments, part))
+    written = _model_in(node, len(chain[: chain.index(root)]))
+    frame.record(ModelCall(frame.site(node), root, written, dispatch, arguments, part))
     inputs, location = _inputs(arguments), root.location
+    _feed(inputs)
     output = Tensor(location, proof=Proof(shown=getattr(node.func, "attr", "") == "generate"))
+    if location and part and not dispatch.single and not _EMBEDDINGS.search(part):
+        output.place = location._replace(shards=frozenset({part}))
+        output.proof = Proof(shown=part.endswith(("head", "classifier", "_features")))
+    elif inputs and not part and (first := inputs[0].tensor.place) and first.kind == "model":
+        output.place = first  # the hook returns results to where the first input came from
+    if output.place and output.place.shards and part:
+        return output
     for operand in inputs:
         tensor = operand.tensor
         output.pins = union(output.pins, tensor.pins)
@@ -293,6 +324,20 @@ def _call_dispatched(
         elif tensor.strays:
             meet(frame, node, "call", [operand, Operand(None, Tensor(location))], False, root)
     return output
+
+
+def _model_in(call: ast.Call, depth: int) -> ast.expr | None:
+    """The `m` of `m(x)`, `m.generate(x)` or, at some depth, `m.encoder.layers[0](x)`."""
+    node: ast.expr | None = call.func
+    if isinstance(node, ast.Attribute) and node.attr in ("forward", "generate", "__call__"):
+        node = node.value
+    for _ in range(depth):
+        node = (
+            receiver_of(node or call)
+            if isinstance(node, ast.Call)
+            else getattr(node, "value", None)
+        )
+    return node
 
 
 def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> Value:
@@ -309,6 +354,8 @@ def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Argumen
     if any(operand.tensor.strays for operand in companions):
         meet(frame, node, "call", companions, False)
     inputs = _inputs(arguments)
+    if isinstance(callee, Tensor) and callee.pins:
+        _feed(inputs)
     lead = _leading([operand for operand in inputs if operand.tensor.proven] or inputs)
     if lead is None:
         return UNKNOWN

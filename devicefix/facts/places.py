@@ -11,7 +11,7 @@ _ACCELERATOR = re.compile(r"(cuda|mps|xpu|npu)(?::(\d+))?")
 class Parameter:
     """A function's parameter, standing for whatever its callers pass."""
 
-    __slots__ = ("assumed", "defaults_to_cpu", "met", "name", "sensitive", "subject")
+    __slots__ = ("assumed", "defaults_to_cpu", "doubtful", "met", "name", "sensitive", "subject")
 
     def __init__(self, function: str, name: str, assumed: bool) -> None:
         self.subject = f"{function}({name})"
@@ -19,6 +19,7 @@ class Parameter:
         self.assumed = assumed  # only the callers can tell whether it is ever on a GPU
         self.defaults_to_cpu = False  # of a `device` parameter
         self.met: set[Parameter | None] = set()  # used together with these; None is the module
+        self.doubtful = False  # in data or test code: on the CPU unless a caller shows otherwise
         self.sensitive = False  # a finding depends on what the callers pass
 
 
@@ -76,6 +77,12 @@ def note_together(a: Place | None, b: Place | None) -> None:
         for parameter, other in ((a.parameter, b.parameter), (b.parameter, a.parameter)):
             if parameter:
                 parameter.met.add(other)
+
+
+def on_other_shards(a: Place, b: Place) -> bool:
+    """Whether two values of one splittable model come from different parts of it."""
+    one_model = (a.portable and b.portable) or (a.kind == "model" and a[:2] == b[:2])
+    return one_model and a.shards != b.shards and ANY_SHARD not in (a.shards, b.shards)
 
 
 def same_place(a: Place | None, b: Place | None) -> bool:

@@ -84,13 +84,14 @@ class _Translation:
                 result.pins = source.pins if source else ()
                 if source is None and (pin := self._pin(tensor.place)):
                     result.pins = (pin,)
-                if source is None and self._left_on_cpu(tensor.place):
+                if source is None and tensor.pins and self._left_on_cpu(tensor.place):
                     result.strays = (self._origin(tensor.pins),)
                     return result
         made = [o for o in tensor.strays if o.kind != "attribute" and self._is_inside(o)]
         if made:
             others = [origin for origin in tensor.strays if origin not in made]
-            result.strays = (*others, self._origin(tuple(made)))
+            # Where other paths return a placed tensor, this one is for some empty case.
+            result.strays = (*others, *([] if tensor.place else [self._origin(tuple(made))]))
         return result
 
     def _pin(self, place: Place) -> Origin | None:

@@ -10,6 +10,7 @@ from .dispatch import Dispatch
 from .frames import Frame
 from .values import Instance, Tensor, Value
 
+_WEIGHTED = re.compile(r"torch\.nn\.(Linear|Conv|Embedding|LSTM|GRU|RNN|Transformer|Multihead)")
 _TOWER_NAME = re.compile(r"(^|_)(model|encoder|decoder|backbone|tower|transformer)$")
 
 
@@ -30,7 +31,7 @@ def output_shards(
         if LAYERS not in path:
             return None
     first = next(iter(_submodules(root.cls)), "")
-    return frozenset() if path == first else frozenset({path})
+    return frozenset() if path == first and not _is_big(module) else frozenset({path})
 
 
 def _is_open(frame: Frame, root: Instance) -> bool:
@@ -59,7 +60,10 @@ def _in_pretrained(
 ) -> frozenset[str]:
     """Only large parts count: a map can cut anywhere, but real ones cut between blocks."""
     module, top = chain[0], chain[-2]
-    if _is_big(module) or any(part.label == LAYERS for part in chain) or _is_shared(root, top):
+    if any(part.label == LAYERS for part in chain):
+        return incoming | {top.label + LAYERS}
+    incoming = frozenset(shard.removesuffix(LAYERS) for shard in incoming)
+    if _is_big(module) or _is_shared(root, top):
         return incoming | {top.label}
     towers = [name for name, part in _submodules(root.cls).items() if _is_big(part, name)]
     return incoming | {top.label} if top.label in towers[1:] else incoming
@@ -102,3 +106,21 @@ def block_classes(model: Instance) -> list[str]:
     """The project's classes that a model repeats in its lists of layers."""
     holders = [model, *_submodules(model.cls).values()]
     return sorted({subject.rpartition(":")[2] for holder in holders for subject in holder.holds})
+
+
+def has_parameters(cls: Class, depth: int = 2) -> bool:
+    """Whether `next(self.parameters())` is sure to find one."""
+    for part in _submodules(cls).values():
+        layer = part.attributes.get(LAYERS, part)
+        if isinstance(layer, Instance) and (
+            layer.kind == "pretrained" or _WEIGHTED.search(layer.name)
+        ):
+            return True
+        if (
+            isinstance(layer, Instance)
+            and layer.cls
+            and depth
+            and has_parameters(layer.cls, depth - 1)
+        ):
+            return True
+    return False

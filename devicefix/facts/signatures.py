@@ -29,6 +29,7 @@ _PLAIN = frozenset({"int", "float", "bool"})
 _DATA_FUNCTION = re.compile(r"(?i)collat|^__getitem__$|^_?pre_?process")
 # Whose methods the libraries call with tensors on the model's device.
 _HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
+_CPU_SIDE = re.compile(r"(^|[/_])(data(sets?|io|_?loaders?)?|transforms|tests?|convert)([/_.])")
 _ENTRY_POINTS = frozenset(
     {"forward", "__call__", "training_step", "validation_step", "test_step", "predict_step"}
 )
@@ -107,6 +108,7 @@ def _place(frame: Frame, name: str) -> Place | None:
         owner and frame.name in _ENTRY_POINTS and (owner.kind != "object" or owner.inherits(_HOOKS))
     )
     parameter = frame.parameters[name] = Parameter(frame.function.subject, name, not called_on_gpu)
+    parameter.doubtful = parameter.assumed and bool(_CPU_SIDE.search(frame.module.path))
     shards: frozenset[str] = frozenset()
     if owner and owner.kind == "pretrained" and "reorder" in frame.name and "idx" not in name:
         shards = frozenset({"layers"})  # the cache of each layer is on that layer's device

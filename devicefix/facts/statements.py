@@ -11,7 +11,7 @@ from .joins import join
 from .modules import imports_of
 from .narrowing import branch, narrow
 from .syntax import FunctionNode, last_name, words_in
-from .values import NONE, UNKNOWN, Device, Function, Imported, Items, Value
+from .values import NONE, UNKNOWN, Device, Entries, Function, Imported, Items, Value
 
 
 def assign(frame: Frame, target: ast.expr, value: Value) -> None:
@@ -95,6 +95,9 @@ def _delete(frame: Frame, node: ast.Delete) -> bool:
     for target in node.targets:
         if isinstance(target, ast.Name):
             frame.variables.set(target.id, UNKNOWN)
+        elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant):
+            if isinstance(entries := frame.evaluate(target.value), Entries):
+                containers.remove_entry(frame, entries, target.slice.value)
     return True
 
 

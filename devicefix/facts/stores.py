@@ -44,7 +44,8 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
     values = [store.value for store in live]
     for value in values:
         if isinstance(value, Tensor) and value.role == "parameter":
-            return Holding(value, tuple(stores), managed=True, lazy=False)
+            frozen = any(isinstance(other, Tensor) and other.strays for other in values)
+            return Holding(Tensor() if frozen else value, tuple(stores), managed=True, lazy=False)
     if any(isinstance(value, Instance) for value in values):
         dispatched = any(isinstance(value, Instance) and value.dispatch for value in values)
         values = [value for value in values if dispatched or isinstance(value, Instance)]
@@ -52,7 +53,8 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
         return Holding(_stored_device(cls, live), tuple(stores), managed=False, lazy=False)
     later = [store for store in stores if not is_construction(store.site.frame.name)]
     managed = any(_follows_input(store) for store in later) or _moves_itself(cls, name)
-    lazy = cls.kind != "object" and any(_is_lazy(store, name) for store in later)
+    is_reset = any(store.value is NONE for store in later)  # state of one sequence, not a cache
+    lazy = cls.kind != "object" and not is_reset and any(_is_lazy(store, name) for store in later)
     if len(values) > 1 and any(isinstance(value, Tensor) for value in values):
         values = [value for value in values if value is not UNKNOWN] if not later else values
     return Holding(join_all(values), tuple(stores), managed, lazy and not managed)
@@ -131,4 +133,7 @@ def _is_lazy(store: Store, name: str) -> bool:
 
 def _made_here(store: Store) -> bool:
     value = getattr(store.site.statement, "value", None)
-    return value is not None and "device" in words_in(value)
+    words = words_in(value) if value else ()
+    return any(
+        word == "device" or word.endswith("_like") or word.startswith("new_") for word in words
+    )

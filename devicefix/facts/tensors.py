@@ -8,10 +8,10 @@ from . import containers, factories, moves, operations
 from .events import Operand
 from .frames import Argument, Arguments, Frame
 from .joins import MOST_ITEMS, is_number
-from .meetings import meet, use_on_host
+from .meetings import gather_layers, meet, use_on_host
 from .narrowing import present, variable_key
 from .places import FIRST_GPU
-from .syntax import last_name, receiver_of
+from .syntax import assigned_names, last_name, receiver_of
 from .values import (
     ARRAY,
     DTYPE,
@@ -42,6 +42,18 @@ def arithmetic(
     a, b = left.value, right.value
     if isinstance(a, Items) or isinstance(b, Items):
         return _list_arithmetic(a, b)
+    for value in (a, b):
+        if (
+            isinstance(value, Tensor)
+            and value.strays
+            and value.strays[0].kind == "loaded"
+            and value.rank
+        ):
+            prove(value)  # what a file holds as a whole, or under a tensor's name
+    if not isinstance(operator, (ast.Add, ast.cmpop)):
+        for value in (a, b):
+            if isinstance(value, Tensor) and value.place and value.place.shards:
+                prove(value)  # a module's output, and no tuple
     if isinstance(a, Tensor):
         if isinstance(b, Tensor):
             is_product = isinstance(operator, ast.MatMult)
@@ -49,12 +61,18 @@ def arithmetic(
             return meet(frame, node, "@" if is_product else "arithmetic", operands, not is_product)
         return a.derive(max(a.rank, 1) if b is ARRAY else a.rank, a.proof)
     if isinstance(b, Tensor):
+        if frame.loops and is_number(a) and _accumulates(frame.statement, left.node):
+            b = gather_layers(frame, node, Operand(right.node, b)).tensor
         return b.derive(b.rank, b.proof)
     if a is ARRAY or b is ARRAY:
         return ARRAY
     if a is SHAPE or b is SHAPE:
         return SHAPE
     return NUMBER if is_number(a) and is_number(b) else UNKNOWN
+
+
+def _accumulates(statement: ast.stmt, total: ast.expr) -> bool:
+    return isinstance(total, ast.Name) and total.id in assigned_names(statement)
 
 
 def _list_arithmetic(a: Value, b: Value) -> Value:
@@ -233,7 +251,7 @@ def _operands_in(argument: Argument) -> list[Operand]:
     if isinstance(value, Items) and value.exact and isinstance(node, (ast.List, ast.Tuple)):
         pairs = zip(node.elts, value.values, strict=True)
         return [Operand(part, item) for part, item in pairs if isinstance(item, Tensor)]
-    return [Operand(None, tensor) for tensor in tensors_in(value, 1)]
+    return [Operand(None, tensor, container=node) for tensor in tensors_in(value, 1)]
 
 
 def _mix(frame: Frame, node: ast.Call, name: str, arguments: list[Argument]) -> Tensor:
@@ -260,7 +278,9 @@ def _apply(
                 continue
             for operand in _operands_in(argument):
                 prove(operand.tensor)
-                operands.append(operand)
+                operands.append(
+                    gather_layers(frame, node, operand) if operand.container else operand
+                )
         elif isinstance(value, Tensor):
             if not may_be_number:
                 prove(value)

@@ -26,6 +26,7 @@ DISTRIBUTED = "distributed"
 # Of a class; those that it holds and its bases inherit them
 CAST = "cast"
 PRETRAINED = "pretrained"
+CPU_ONLY = "trained by a script that knows no devices"
 SPREAD = "spread"  # dispatched or replicated
 
 # Of a class or a parameter: where the project puts it
@@ -83,4 +84,6 @@ def reaches_gpu(parameter: Parameter | None) -> list[Variant]:
     if parameter is None:
         return [()]
     subject = parameter.subject
+    if parameter.doubtful:
+        return [(has(subject, *ON_GPU),)]
     return [(has(subject, *ON_GPU),), (lacks(subject, ON_CPU, *ON_GPU),)]

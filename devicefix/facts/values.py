@@ -149,7 +149,7 @@ class Origin:
         self.held = False  # some use needs it where it is
         self.fresh = True  # made here, not handed in
         self.random = False
-        self.fed = False  # a pinned tensor goes into a module
+        self.fed = False  # a pinned tensor meets a module or a tensor that has been placed
         self.refused = False  # a pinned tensor goes where only the CPU will do
 
 

@@ -1,0 +1,3 @@
+def prepare(model):
+    model.to("cuda")
+    model.eval()
