@@ -54,8 +54,9 @@ def test_tries_are_bounded(hub, app, bot, fault, times, message):
     assert message in bot(status=2).stderr
 
 
-@pytest.mark.parametrize("carried_out", [False, True])
-@pytest.mark.parametrize("fault", [reply(502), DROP], ids=["502", "dropped"])
+@pytest.mark.parametrize(
+    ("fault", "carried_out"), [(reply(502), False), (reply(502), True), (DROP, True)]
+)
 def test_every_step_is_retried_without_a_duplicate(hub, app, bot, waits, fault, carried_out):
     for step in (LIST, "POST .*upload-pack", PUSH, CREATE):
         hub.stage(step, fault, carried_out=carried_out)

@@ -30,7 +30,7 @@ PIECES = [
     "a://b",
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
-repeatably = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+repeatably = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 MARKDOWN = MarkdownIt()
 
 

@@ -8,7 +8,7 @@ def layer(name="Layer", tensor="torch.zeros(4)"):
     return f"""
 
 class {name}(nn.Module):
-    def forward(self, x):
+    def forward(self, x: torch.Tensor):
         extra = {tensor}
         return x + extra
 """
@@ -17,9 +17,13 @@ class {name}(nn.Module):
 FAULTY = HEADER + layer()
 CORRECT = HEADER + layer(tensor=FIXED)
 OTHER_FAULT = HEADER + layer("Other", "torch.ones(4)")
-UNSAFE = HEADER + layer("Noise", "torch.randn(4)").replace(
-    "        extra =", "        torch.manual_seed(0)\n        extra ="
-)
+UNSAFE = f"""{HEADER}
+
+class Gain(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gain = nn.Parameter(torch.ones(4)).cuda()
+"""
 CACHED = f"""{HEADER}
 
 class Cached(nn.Module):
@@ -27,7 +31,7 @@ class Cached(nn.Module):
         super().__init__()
         self.table = torch.arange(4)
 
-    def forward(self, x):
+    def forward(self, x: torch.Tensor):
         return x + self.table
 """
 
