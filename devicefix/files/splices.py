@@ -62,11 +62,11 @@ def _line_end_near(text: str, offset: int) -> str:
 
 def _narrow(text: str, splice: Splice) -> Iterator[Splice]:
     """Leave out what a splice only repeats, so that those bytes stay as they are."""
-    from difflib import SequenceMatcher
+    from .matching import LineMatcher
 
     offset, end, new = splice
     before, after = split_lines(text[offset:end]), split_lines(new)
-    for tag, i, i_end, j, j_end in SequenceMatcher(None, before, after).get_opcodes():
+    for tag, i, i_end, j, j_end in LineMatcher(before, after).get_opcodes():
         old_lines, new_lines = before[i:i_end], after[j:j_end]
         if len(old_lines) != len(new_lines):
             old_lines, new_lines = ["".join(old_lines)], ["".join(new_lines)]

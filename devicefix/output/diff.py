@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import io
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..files.matching import LineMatcher
 from ..files.root import repository_top
 from ..model.changes import Change
 
@@ -47,9 +47,26 @@ def _file_diff(path: str, before: bytes, after: bytes) -> Iterator[bytes]:
     name_end = b"\t" if " " in path else b""
     yield b"diff --git %s %s\n" % (old_name, new_name)
     old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()  # as git: only at \n
-    names = old_name + name_end, new_name + name_end
-    for line in difflib.diff_bytes(difflib.unified_diff, old, new, *names):
+    yield b"--- %s%s\n+++ %s%s\n" % (old_name, name_end, new_name, name_end)
+    for line in _hunks(old, new):
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+
+
+def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
+    for group in LineMatcher(old, new).get_grouped_opcodes():
+        first, last = group[0], group[-1]
+        yield b"@@ -%s +%s @@\n" % (_extent(first[1], last[2]), _extent(first[3], last[4]))
+        for tag, old_start, old_end, new_start, new_end in group:
+            sign = b" " if tag == "equal" else b"-"
+            yield from (sign + line for line in old[old_start:old_end])
+            if tag != "equal":
+                yield from (b"+" + line for line in new[new_start:new_end])
+
+
+def _extent(start: int, end: int) -> bytes:
+    if end - start == 1:
+        return b"%d" % end
+    return b"%d,%d" % (start + 1 if end > start else start, end - start)
 
 
 def _quote(path: str) -> bytes:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from devicefix.model.changes import Change
@@ -9,6 +11,22 @@ def test_the_form_of_a_diff():
         b"diff --git a/a b.py b/a b.py\n--- a/a b.py\t\n+++ b/a b.py\t\n@@ -1,2 +1,2 @@\n 1\n"
         b"-2\n\\ No newline at end of file\n+3\n\\ No newline at end of file\n"
     )
+
+
+def test_git_applies_random_edits_of_repetitive_text(folder):
+    rng = random.Random(0)
+
+    def line():
+        return rng.choice([b"\n", b"same\n", b"%d\n" % rng.randrange(40)])
+
+    changes = []
+    for number in range(200):
+        old = [line() for _ in range(rng.randrange(1, 40))]
+        new = [rng.choice([kept] * 7 + [b"", line(), kept + line()]) for kept in old]
+        changes.append(Change(f"{number}.py", b"".join(old), b"".join(new)))
+    folder.write({change.path: change.before for change in changes})
+    folder.git("apply", stdin=unified_diff(changes))
+    assert folder.files() == {change.path: change.after for change in changes}
 
 
 @pytest.mark.parametrize("cwd", [".", "sub"])
