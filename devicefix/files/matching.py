@@ -5,16 +5,17 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from difflib import Match, SequenceMatcher
-from typing import AnyStr
+from typing import TypeVar
+
+Line = TypeVar("Line", bound=str | bytes)
 
 
-class LineMatcher(SequenceMatcher[AnyStr]):
+class LineMatcher(SequenceMatcher[Line]):
     """Pairs the lines that occur once on each side, and searches only between them."""
 
-    def __init__(self, old: list[AnyStr], new: list[AnyStr]) -> None:
+    def __init__(self, old: list[Line], new: list[Line]) -> None:
         super().__init__(None, old, new)
-        self._old: list[AnyStr] = old
-        self._new: list[AnyStr] = new
+        self._old, self._new = old, new
 
     def get_matching_blocks(self) -> list[Match]:
         old, new = self._old, self._new
@@ -40,7 +41,7 @@ class LineMatcher(SequenceMatcher[AnyStr]):
         return [*blocks, Match(len(old), len(new), 0)]
 
 
-def _anchors(old: list[AnyStr], new: list[AnyStr]) -> list[tuple[int, int]]:
+def _anchors(old: list[Line], new: list[Line]) -> list[tuple[int, int]]:
     """The longest series of unique lines that has the same order on both sides."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: j for j, line in enumerate(new) if in_old[line] == in_new[line] == 1}
