@@ -62,7 +62,7 @@ class Narrator(NamedTuple):
             label = "Fix" if finding.fix.safe else "Unsafe fix"
             lines.append(f"{label}: {prose(finding.fix.summary)}")
         if why_unfixed:
-            lines.append(f"Left as it is ({code(finding.rule)}), because {prose(why_unfixed)}.")
+            lines.append(f"Not fixed ({code(finding.rule)}), because {prose(why_unfixed)}.")
         return "\n  - ".join(lines)
 
 

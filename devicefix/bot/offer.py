@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 from ..engine.plan import Plan, plan_fixes
@@ -24,19 +25,15 @@ class Offer(NamedTuple):
 def make_offer(snapshot: Snapshot, declined_before: Collection[str]) -> Offer:
     project, settings, targets = snapshot.project, snapshot.settings, snapshot.targets
     names = Fingerprints(project)
-    plan = plan_fixes(project, settings, targets, series=True)
+    # A plug-in's transform has no findings, by which its changes could be explained or declined.
+    make_plan = partial(plan_fixes, project, settings, targets, series=True, transforms=())
+    plan = make_plan()
     declined = names.recognise((*plan.fixed, *plan.remaining), declined_before)
     postponed = _overflow(plan, names, declined)
     refused = declined | postponed
     if any(names.of(finding) in refused for finding in plan.fixed):
         # Planned again, as the planner then also holds back each fix that needs a refused one.
-        plan = plan_fixes(
-            project,
-            settings,
-            targets,
-            series=True,
-            review=lambda finding, _: names.of(finding) not in refused,
-        )
+        plan = make_plan(review=lambda finding, _: names.of(finding) not in refused)
     held = dict(plan.held)
     unfixed = {
         finding: "this pull request is full"

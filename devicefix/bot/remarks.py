@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from ..engine.plan import preview
+from ..engine.plan import previewer
 from ..engine.plan_choice import Choice, Needs
 from ..engine.scan import Scan
 from ..model.changes import Change
@@ -34,7 +34,7 @@ def make_remarks(
 ) -> list[Remark]:
     """`findings` are those to raise, and `added` the lines that a suggestion may replace."""
     choice = Choice(found, snapshot.settings)
-    targets = set(snapshot.targets)
+    targets, preview = set(snapshot.targets), previewer(snapshot.project)
 
     def why_untouchable(path: str) -> str | None:
         if path not in targets:
@@ -46,7 +46,7 @@ def make_remarks(
 
     def remark_on(members: Collection[Finding]) -> Remark:
         raised = tuple(finding for finding in findings if finding in members)
-        changes = preview(snapshot.project, choice.needs.closure(raised))
+        changes = preview(choice.needs.closure(raised))
         if not changes:
             return Remark(raised, why_unfixed="its fix cannot be made here")
         return Remark(raised, changes, _suggestion(changes, raised[0].path, added))

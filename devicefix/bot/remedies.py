@@ -4,6 +4,7 @@ from __future__ import annotations
 
 _PERMISSIONS = "Give the token `contents: write` and `pull-requests: write` on this repository."
 _NEW_TOKEN = "The token is wrong or has expired: set GITHUB_TOKEN to a valid one for this server."
+_BRANCH_MOVED = "Someone changed the branch during the run, so it was left alone. Run again."
 
 _BY_WORDING = {
     "not permitted to create": (
@@ -32,8 +33,9 @@ _FOR_APP_BY_STATUS = {
     404: "Install the App on this account, and give it access to the repository.",
 }
 _FOR_GIT_BY_WORDING = {
-    "stale info": "Someone changed the branch during the run, so it was left alone. Run again.",
-    "workflow": (
+    "stale info": _BRANCH_MOVED,
+    "but expected": _BRANCH_MOVED,
+    "create or update workflow": (
         "GitHub takes this push for a change of workflows. Delete the bot's branch and run again, "
         "or use a GitHub App with `workflows: write`."
     ),

@@ -94,10 +94,11 @@ def test_a_branch_with_someone_elses_commit_is_left_alone(hub, app, bot, pull, m
     assert hub.writes() == []
 
 
-def test_a_commit_that_arrives_during_the_run_is_not_overwritten(hub, app, bot, pull):
+@pytest.mark.parametrize("moment", ["before the push", "during the push"])
+def test_a_commit_that_arrives_during_the_run_is_not_overwritten(hub, app, bot, pull, moment):
     app.commit({"other.py": OTHER_FAULT})
-    hub.stage("GET .*info/refs", lambda: None, times=4)
-    hub.stage("GET .*info/refs", lambda: add_a_commit(app))
+    step = PUSH if moment == "during the push" else r"info/refs\?service=git-receive-pack"
+    hub.stage(step, lambda: add_a_commit(app))
     assert "left alone" in bot(status=2).stderr
     assert app.read(BRANCH, "notes.txt") == "mine"
 

@@ -82,7 +82,9 @@ class Handler(BaseHTTPRequestHandler):
         self.data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         line = f"{self.command} {self.target.path.removeprefix(API)}"
         hub.requests.append(line)
-        outcome, carried_out = hub.take_staged(line)
+        outcome, carried_out = hub.take_staged(
+            line if self.path.startswith(API) else f"{self.command} {self.path}"
+        )
         usual = self.carry_out() if carried_out else None
         outcome = (outcome() if callable(outcome) else outcome) or usual or self.carry_out()
         if outcome != DROP:
