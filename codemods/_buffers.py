@@ -10,7 +10,7 @@ from devicefix.facts.classes import Attribute, Store
 from devicefix.facts.faults import Fault
 from devicefix.facts.frames import Site
 from devicefix.facts.stores import holding
-from devicefix.facts.syntax import statements_in, words_in
+from devicefix.facts.syntax import last_name, statements_in, words_in
 from devicefix.facts.traits import Variant
 from devicefix.facts.values import Origin, Tensor
 from devicefix.model.edits import span_of
@@ -67,6 +67,8 @@ def _as_buffer(attribute: Attribute, stores: Sequence[Store]) -> Fix | None:
         targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
         if targets != [site.node] or statement.value is None or not _after_super_init(site):
             return None
+        if last_name(statement.value) in site.frame.bound and isinstance(statement.value, ast.Name):
+            return None  # a caller may pass an `nn.Parameter`
         if "requires_grad" in site.source(statement.value):
             return None  # it was meant to be trained, which no buffer is
         prefix = f'{site.frame.receiver_name}.register_buffer("{attribute.name}", '

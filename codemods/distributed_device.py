@@ -35,6 +35,7 @@ from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.places import FIRST_GPU
 from devicefix.facts.syntax import last_name
 from devicefix.facts.values import Origin
+from devicefix.model.edits import span_of
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
@@ -72,15 +73,8 @@ def _by_rank(pin: Origin) -> Fix | None:
     ]
     if any(last_name(node) == "cuda" and isinstance(node, ast.Call) for node in ast.walk(scope)):
         return None
-    bound = rank and min(
-        (s.node.lineno for s, _ in site.frame.assignments.get(rank, ())), default=0
-    )
-    if (
-        not rank
-        or pin.argument is None
-        or not literals
-        or any(n.lineno <= int(bound or 0) for n in literals)
-    ):
+    assigned = [span_of(at.node) for at, _ in site.frame.assignments.get(rank or "", ())]
+    if not rank or not literals or (assigned and min(map(span_of, literals)) < min(assigned)):
         return None
     edits = tuple(editor(site).replace(node, f'f"cuda:{{{rank}}}"') for node in literals)
     return Fix(f"Use the GPU of `{rank}`", edits, safe=False)

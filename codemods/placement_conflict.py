@@ -30,6 +30,7 @@ from devicefix.facts.guards import excludes_dispatch
 from devicefix.facts.places import CPU
 from devicefix.facts.syntax import keyword_of
 from devicefix.facts.values import NONE, Choice, Constant, Entries, Instance
+from devicefix.model.edits import span_of
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
@@ -80,7 +81,9 @@ def _moves_after_offload(facts: FileFacts, offload: LibraryCall) -> Iterator[Fin
             or move.device.place == CPU
         ):
             continue
-        if site.node.lineno > enabled.node.lineno and set(enabled.branches) <= set(site.branches):
+        if span_of(site.node) > span_of(enabled.node) and set(enabled.branches) <= set(
+            site.branches
+        ):
             fix = Fix("Remove the move", tuple(remove_move(move, None)))
             message = "This pipeline is offloaded; moving it undoes that, or raises"
             yield from report(RULE.name, site, message, fix, [note(enabled, "offloaded here")])

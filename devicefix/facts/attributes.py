@@ -226,10 +226,12 @@ def _kept(
         frame.unit.attribute_reads.append(origin)
         if held.lazy or (part.strays and not part.place):
             kept.strays = (origin,)
-        elif part.pins and owner.is_module:
+        elif part.pins and owner.is_module and _is_built_once(cls, held):
             origin.device, origin.inner = part.pins[0].device, part.pins
             kept.place, kept.pins = part.place, (origin,)
-        elif part.place and not (part.place.portable and value is held.value):
+        elif part.place and not (
+            part.place.portable and value is held.value or part.pins and owner.is_module
+        ):
             kept.place, kept.pins = part.place, part.pins
         return kept
 
@@ -239,6 +241,11 @@ def _kept(
         known = {key: aged(item) for key, item in value.known.items()}
         return Entries(known, value.others and aged(value.others))
     return aged(value)
+
+
+def _is_built_once(cls: Class, held: Holding) -> bool:
+    in_constructor = all(store.site.frame.name == "__init__" for store in held.stores)
+    return in_constructor and cls.method("forward") is not None
 
 
 def _entries(entries: Entries) -> list[Value | None]:
@@ -281,6 +288,7 @@ def note_item_store(frame: Frame, node: ast.Subscript, value: Value) -> None:
     holder = node.value
     if isinstance(holder, ast.Attribute) and last_name(holder.value) == frame.receiver_name:
         keyed_by_device = "device" in frame.module.source(node.slice)
-        if isinstance(value, Tensor) and not keyed_by_device and not was_moved(value):
+        is_memo = not keyed_by_device and not isinstance(node.slice, ast.Constant)
+        if isinstance(value, Tensor) and is_memo and not was_moved(value):
             stored = Store(frame.site(holder), Entries({}, value))
             frame.stores.setdefault(holder.attr, []).append(stored)

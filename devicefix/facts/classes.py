@@ -132,6 +132,11 @@ class Class(Value):
         kept_whole = re.findall(r"_no_split_modules\s*=\s*\[([^\]]*)", self.module.text)
         return not any(re.search(rf"[\"']{self.name}[\"']", names) for names in kept_whole)
 
+    @cached_property
+    def supports_auto(self) -> bool:
+        """transformers refuses `device_map="auto"` for a model that names no blocks."""
+        return self.constant("_no_split_modules") is not None
+
     def method(self, name: str, after: Class | None = None) -> Function | None:
         lineage = self.lineage
         start = lineage.index(after) + 1 if after in lineage and after else 0

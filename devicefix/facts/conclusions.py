@@ -18,11 +18,11 @@ def conclude(results: Iterable[FileResult]) -> list[Finding]:
         for finding in result.findings:
             if all(map(traits.satisfy, finding.conditions)):
                 key = (finding.path, finding.span, finding.rule)
-                chosen[key] = _more_careful(chosen.get(key), finding._replace(conditions=()))
+                chosen[key] = _better(chosen.get(key), finding._replace(conditions=()))
     return [chosen[key] for key in sorted(chosen)]
 
 
-def _more_careful(known: Finding | None, new: Finding) -> Finding:
+def _better(known: Finding | None, new: Finding) -> Finding:
     if known is None:
         return new
     provides = tuple(sorted({*known.provides, *new.provides}))
@@ -31,7 +31,7 @@ def _more_careful(known: Finding | None, new: Finding) -> Finding:
 
 def _rank(finding: Finding) -> tuple[bool, bool, str]:
     fix = finding.fix
-    return fix is None, fix is not None and fix.safe, repr(finding._replace(provides=()))
+    return fix is None, fix is not None and not fix.safe, repr(finding._replace(provides=()))
 
 
 class _Traits:

@@ -57,6 +57,8 @@ def layer_of(holder: Instance, label: str) -> Value:
 
 def row_of(tensor: Tensor) -> Tensor:
     proof = tensor.proof and Proof((tensor.proof,), shown=tensor.proof.batch)
+    if proof and tensor.proof:
+        proof.mixed = tensor.proof.mixed
     return tensor.derive(tensor.rank - 1 if tensor.rank > 1 else SCALAR * (not proof), proof)
 
 

@@ -36,6 +36,8 @@ def make(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Tenso
         # A tensor keeps its device; a list of numbers does not have one.
         if data.proof is None or (name != "tensor" and data.proven):
             return data.derive(rank)
+        if name != "tensor" and frame.name == "__init__":
+            return Tensor(rank=rank)
     if name in operations.DATA_FACTORIES and arguments.get(None, "pin_memory"):
         return Tensor(rank=rank)
     made = stray(frame, node, "constructor" if given else "factory", rank)

@@ -44,11 +44,20 @@ def stray_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
         if not stray.tensor.proven and meeting.operation != "call":
             continue
         for origin in stray.tensor.strays:
-            if origin in other.tensor.strays or _is_known_for_all_callers(origin):
+            if _goes_with(origin, other) or _is_known_for_all_callers(origin):
                 continue
             if not chooses_by_device(origin.site):
                 found.setdefault(origin, []).append(Fault(meeting, stray, other))
     return found
+
+
+def _goes_with(origin: Origin, other: Operand) -> bool:
+    """Wherever this tensor is on the CPU, the other one is too."""
+    site = origin.site
+    return any(
+        twin is origin or (twin.site.frame is site.frame and twin.site.branches == site.branches)
+        for twin in other.tensor.strays
+    )
 
 
 def _is_known_for_all_callers(origin: Origin) -> bool:

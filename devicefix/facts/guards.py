@@ -15,7 +15,7 @@ _ABOUT_DISPATCH = re.compile(
     r"(?i)device_map|dispatch|_hook|offload|quant|\dbit|bits|int8|parallel|shard|device_count"
     r"|(n|num|multi)_?gpus?"
 )
-_ABOUT_DEVICE = re.compile(r"(?i)cuda|cpu|gpu|device|mps|^meta$")
+_ABOUT_DEVICE = re.compile(r"(?i)cuda|cpu|gpu|device|mps|^meta$|proxy")
 _NEUTRAL = frozenset({"torch", "self", "args", "is_available", "type", "None"})
 _PURE_CALLS = frozenset({"is_available", "device_count", "getattr", "hasattr", "len", "isinstance"})
 _SETUP = re.compile(r"^_*(init|reset_param|load_|post_init|tie_)|_init$|init_weights|^_*setup$")

@@ -22,6 +22,11 @@ def meet(
 ) -> Tensor:
     """The operation's result, as it will be once any fault here is repaired."""
     every = [operand.tensor for operand in operands]
+    if any(tensor.proof is None for tensor in every):
+        for tensor in every:
+            for proof in tensor.proof.ancestry() if tensor.proof and not tensor.proof.shown else ():
+                if proof.likely and tensor.proof:
+                    tensor.proof.shown = True
     if takes_cpu_scalars:
         operands = [
             _without_scalar_default(o) for o in operands if not _passes_as_number(o)
@@ -96,7 +101,7 @@ def _without_scalar_default(operand: Operand) -> Operand:
     tensor = operand.tensor
     if tensor.strays and tensor.rank < 1 and tensor.place:
         tensor = tensor.copy()
-        tensor.strays = ()
+        tensor.strays, tensor.place = (), None
     return operand._replace(tensor=tensor) if tensor is not operand.tensor else operand
 
 

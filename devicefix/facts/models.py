@@ -15,7 +15,7 @@ from .meetings import meet
 from .operations import STATELESS_LAYERS
 from .places import Place, may_be_gpu, note_together
 from .shards import output_shards
-from .syntax import receiver_of
+from .syntax import last_name, receiver_of
 from .values import (
     SCALAR,
     UNKNOWN,
@@ -38,6 +38,7 @@ _RETURNING_SELF = frozenset(
 )
 _GIVING_TENSORS = re.compile(r"(Embedding|Norm|Linear|Projector)$")
 _EMBEDDINGS = re.compile(r"embed|wte|shared")
+_MODEL_CALL = re.compile(r"(?i)model|net$|^lm$|coder$|^(forward|generate)$")
 _RETURNING_TUPLES = re.compile("LSTM|GRU|RNN|Attention")
 # What transformers' models use together in their first layers, or in their loss.
 _COMPANIONS = frozenset(
@@ -286,7 +287,9 @@ def _output(result: Value, place: Place | None, depth: int) -> Value:
         return Tensor(place, proof=Proof()) if depth == 2 or result is UNKNOWN else result
     if (result.strays and not result.place) or (result.place and result.place.kind == "cpu"):
         return result
-    output = result.derive(result.rank, result.proof and Proof(shown=result.proven))
+    output = result.derive(
+        result.rank, result.proof and Proof(shown=result.proven and not result.proof.mixed)
+    )
     output.place, output.optional, output.strays = place, result.optional, ()
     output.pins = result.pins if result.place == place else ()
     return output
@@ -356,7 +359,9 @@ def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Argumen
     inputs = _inputs(arguments)
     if isinstance(callee, Tensor) and callee.pins:
         _feed(inputs)
-    lead = _leading([operand for operand in inputs if operand.tensor.proven] or inputs)
+    lead = _leading([operand for operand in inputs if operand.tensor.proven])
+    if lead is None and _MODEL_CALL.search(last_name(node)):
+        lead = _leading(inputs)
     if lead is None:
         return UNKNOWN
     return Tensor(lead.place, pins=lead.pins, proof=Proof())

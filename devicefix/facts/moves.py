@@ -49,7 +49,7 @@ def as_device(frame: Frame, argument: Argument) -> Device:
         return Device(place_named(value.value), "literal")
     if is_number(value) or DEVICE_NAME.search(last_name(argument.node)):
         return Device(Place("variable", frame.module.source(argument.node)), "given")
-    if isinstance(value, Tensor):
+    if isinstance(value, Tensor) and (value.proven or value.strays):
         return device_of(value)
     return Device(None, "given")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from .frames import Branch, Frame
 from .joins import join
 from .syntax import last_name, words_in
-from .values import NONE, UNKNOWN, Choice, Constant, Guard, Tensor, Value
+from .values import NONE, UNKNOWN, Choice, Constant, Guard, Proof, Tensor, Value
 
 Narrowed = dict[str, Value]
 _TENSOR_TESTS = ("isinstance", "is_tensor", "is_torch_tensor")
@@ -85,14 +85,15 @@ def _narrow_type(frame: Frame, test: ast.Call) -> tuple[Narrowed, Narrowed]:
     if not isinstance(value, Tensor):
         return {}, {}
     admits, only = _tests_for_tensor(test)
+    if value.proof is None and not admits and not value.optional:
+        return {name: UNKNOWN}, {}
+    if value.proof:
+        value.proof.mixed = True  # what one side shows of it does not hold for the other
     if only:
         return {name: value.derive(value.rank)}, {name: UNKNOWN}
-    if admits:
-        return {}, {name: UNKNOWN}
-    if value.proof and words_in(test.args[1]) & {"int", "float", "ndarray", "list", "tuple"}:
-        rest = present(value)
-        return {name: UNKNOWN}, {name: rest} if not value.optional else {}
-    return {}, {}
+    undecided = value.derive(value.rank, Proof())
+    undecided.optional = value.optional and not admits
+    return ({name: undecided}, {name: UNKNOWN}) if admits else ({name: UNKNOWN}, {name: undecided})
 
 
 def outcome(frame: Frame, test: ast.expr) -> bool | None:

@@ -74,9 +74,11 @@ class _Translation:
         result = tensor.copy()
         if proof and not self.callee.caller:
             source = self._argument_behind(tensor.place)
-            known = proof.holds() or bool(source and source.proven and not proof.parts)
+            assumed = self._assumed_behind(tensor.place)
+            passed_on = assumed and assumed.proof and assumed.proof in proof.ancestry()
+            known = proof.holds(strictly=True) or bool(passed_on and source and source.proven)
             result.proof = Proof(shown=known)
-            result.proof.mixed = proof.mixed and not (source and source.has_device)
+            result.proof.mixed = proof.mixed
         if tensor.place and not self.callee.caller:
             result.place = self._place(tensor.place)
             if tensor.place.parameter:
@@ -111,6 +113,11 @@ class _Translation:
 
     def _is_inside(self, origin: Origin) -> bool:
         return origin.site.frame is self.callee or origin.site.frame.function is None
+
+    def _assumed_behind(self, place: Place | None) -> Tensor | None:
+        parameter = place and place.parameter
+        assumed = self.callee.bound.get(parameter.name) if parameter else None
+        return assumed if isinstance(assumed, Tensor) else None
 
     def _argument_behind(self, place: Place | None) -> Tensor | None:
         parameter = place and place.parameter

@@ -65,6 +65,8 @@ def _in_pretrained(
     incoming = frozenset(shard.removesuffix(LAYERS) for shard in incoming)
     if _is_big(module) or _is_shared(root, top):
         return incoming | {top.label}
+    if "Embedding" in module.name:
+        incoming = frozenset()  # it comes first in its tower, whatever it is given
     towers = [name for name, part in _submodules(root.cls).items() if _is_big(part, name)]
     return incoming | {top.label} if top.label in towers[1:] else incoming
 
@@ -124,3 +126,13 @@ def has_parameters(cls: Class, depth: int = 2) -> bool:
         ):
             return True
     return False
+
+
+def after_layers(value: Value | None) -> Value | None:
+    """Once a loop over layers has ended, its variables hold what the last one gave."""
+    if isinstance(value, Tensor) and value.place and value.place.shards:
+        shards = frozenset(shard.removesuffix(LAYERS) for shard in value.place.shards)
+        if shards != value.place.shards:
+            place, value = value.place, value.copy()
+            value.place = place._replace(shards=shards)
+    return value

@@ -29,7 +29,16 @@ _PLAIN = frozenset({"int", "float", "bool"})
 _DATA_FUNCTION = re.compile(r"(?i)collat|^__getitem__$|^_?pre_?process")
 # Whose methods the libraries call with tensors on the model's device.
 _HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
-_CPU_SIDE = re.compile(r"(^|[/_])(data(sets?|io|_?loaders?)?|transforms|tests?|convert)([/_.])")
+_CPU_SIDE = re.compile(
+    r"(^|[/_])(data(sets?|io|_?loaders?)?|transforms|tests?|convert|(pre)?processing|extraction|tokenization)([/_.])"
+)
+_TENSOR_NAME = re.compile(
+    r"(^|_)(logits?|hidden(_states)?|input_ids|embeds|latents?|tensor|log_probs|feats?)$|^scores$"
+)
+_SHORT_NAME = re.compile(
+    r"^[xyzhqkv]\d?$|(^|_)(mask|labels?|targets?|preds?|inputs?|outputs?|out|images?|imgs?"
+    r"|features?|embeddings?|query|key|tokens|probs|noise|waveform|wav|mu|logvar)$"
+)
 _ENTRY_POINTS = frozenset(
     {"forward", "__call__", "training_step", "validation_step", "test_step", "predict_step"}
 )
@@ -94,8 +103,21 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         tensor = Tensor(place, proof=Proof(shown=bool(tensor_types)))
         assert tensor.proof
         tensor.proof.mixed = bool(tensor_types)
+        tensor.proof.likely = (
+            place is not None and not types and _is_likely_tensor(frame, name, place)
+        )
     tensor.optional = optional
     return tensor
+
+
+def _is_likely_tensor(frame: Frame, name: str, place: Place) -> bool:
+    in_module = frame.receiver is not None and frame.receiver.is_module
+    if not place.assumed and not frame.bound:
+        return True  # the first input of `forward`
+    return bool(
+        _TENSOR_NAME.search(name)
+        or ((in_module or "loss" in frame.name) and _SHORT_NAME.search(name))
+    )
 
 
 def _place(frame: Frame, name: str) -> Place | None:
@@ -108,11 +130,15 @@ def _place(frame: Frame, name: str) -> Place | None:
         owner and frame.name in _ENTRY_POINTS and (owner.kind != "object" or owner.inherits(_HOOKS))
     )
     parameter = frame.parameters[name] = Parameter(frame.function.subject, name, not called_on_gpu)
-    parameter.doubtful = parameter.assumed and bool(_CPU_SIDE.search(frame.module.path))
+    parameter.doubtful = parameter.assumed and _is_cpu_side(frame)
     shards: frozenset[str] = frozenset()
     if owner and owner.kind == "pretrained" and "reorder" in frame.name and "idx" not in name:
         shards = frozenset({"layers"})  # the cache of each layer is on that layer's device
     return Place("input", parameter, shards)
+
+
+def _is_cpu_side(frame: Frame) -> bool:
+    return bool(_CPU_SIDE.search(frame.module.path)) and "post" not in frame.name
 
 
 def _device(frame: Frame, name: str, default: ast.expr | None) -> Device:

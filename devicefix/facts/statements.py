@@ -10,6 +10,7 @@ from .frames import EXECUTORS, Argument, Frame, handles
 from .joins import join
 from .modules import imports_of
 from .narrowing import branch, narrow
+from .shards import after_layers
 from .syntax import FunctionNode, last_name, words_in
 from .values import NONE, UNKNOWN, Device, Entries, Function, Imported, Items, Value
 
@@ -123,7 +124,7 @@ def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
     frame.branches = branches
     for name, value in variables.rewind(clock).items():
         old = variables.current.get(name)
-        variables.set(name, None if "." in name and not old else join(value, old))
+        variables.set(name, None if "." in name and not old else join(after_layers(value), old))
     frame.execute(node.orelse)
     return True
 

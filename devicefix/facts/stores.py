@@ -53,7 +53,8 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
         return Holding(_stored_device(cls, live), tuple(stores), managed=False, lazy=False)
     later = [store for store in stores if not is_construction(store.site.frame.name)]
     managed = any(_follows_input(store) for store in later) or _moves_itself(cls, name)
-    is_reset = any(store.value is NONE for store in later)  # state of one sequence, not a cache
+    # What is reset or extended is the state of one sequence, not a cache.
+    is_reset = any(store.value is NONE or _reads_itself(store, name) for store in later)
     lazy = cls.kind != "object" and not is_reset and any(_is_lazy(store, name) for store in later)
     if len(values) > 1 and any(isinstance(value, Tensor) for value in values):
         values = [value for value in values if value is not UNKNOWN] if not later else values
@@ -118,14 +119,17 @@ def _moves_itself(cls: Class, name: str) -> bool:
     return False
 
 
+def _reads_itself(store: Store, name: str) -> bool:
+    statement = store.site.statement
+    value = getattr(statement, "value", None)
+    return isinstance(statement, ast.AugAssign) or (value is not None and name in words_in(value))
+
+
 def _is_lazy(store: Store, name: str) -> bool:
     """Stored under a test of the module's own state, and not computed from its old value."""
     site = store.site
     placed = any(t.place and (t.place.portable or t.pins) for t in tensors_in(store.value))
     if not placed or not site.branches or site.frame.receiver_name not in _tests(store):
-        return False
-    value = getattr(site.statement, "value", None)
-    if value is None or name in words_in(value) or isinstance(site.statement, ast.AugAssign):
         return False
     cached = re.search(r"(?i)cach|table|mask|pos|freq|cos|sin|grid|bias|window|pe$|kernel", name)
     return bool(cached or (name in _tests(store) and _made_here(store)))

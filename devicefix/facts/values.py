@@ -156,7 +156,17 @@ class Origin:
 class Proof:
     """The evidence, gathered from its uses, that a value of unknown type is a tensor."""
 
-    __slots__ = ("batch", "called", "hinted", "mixed", "nullable", "parts", "shown", "sources")
+    __slots__ = (
+        "batch",
+        "called",
+        "hinted",
+        "likely",
+        "mixed",
+        "nullable",
+        "parts",
+        "shown",
+        "sources",
+    )
 
     def __init__(
         self, sources: tuple[Proof, ...] = (), shown: bool = False, batch: bool = False
@@ -165,21 +175,24 @@ class Proof:
         self.shown = shown
         self.batch = batch  # came from a loader, so what it unpacks to are tensors
         self.hinted = False  # has a `.device`, as a model or a batch may too
+        self.likely = False  # by its name or position; arithmetic with a tensor then shows it
         self.called = False
         self.nullable = False
         self.mixed = False  # a tensor for some callers only
         self.parts: dict[object, Proof] = {}
 
     def holds(self, strictly: bool = False) -> bool:
-        pending = [self]
-        for _ in range(64):
-            if not pending:
-                break
-            proof = pending.pop()
-            if proof.shown or (proof.hinted and not strictly):
-                return True
-            pending += proof.sources
-        return False
+        if self.shown or not self.sources:
+            return self.shown or (self.hinted and not strictly)
+        return any(proof.shown or (proof.hinted and not strictly) for proof in self.ancestry())
+
+    def ancestry(self) -> list[Proof]:
+        """This proof and its nearest sources."""
+        found = [self]
+        for proof in found:
+            if len(found) < 64:
+                found += proof.sources
+        return found
 
     def part(self, key: object) -> Proof:
         """The proof for an attribute or a keyed item."""
