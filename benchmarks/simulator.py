@@ -13,6 +13,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 MODEL = "distilbert/distilgpt2"
 PROMPT = "The error says that all tensors must be on"
@@ -95,13 +96,14 @@ def measure(launcher, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--work", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.work:
         return work(options.rounds)
-    plain = measure([], options.rounds)
-    simulated = measure(["-m", "devicefix", "run", "--gpus", "2"], options.rounds)
+    launchers = [[], ["-m", "devicefix", "run", "--gpus", "2"]]
+    with ThreadPoolExecutor() as pool:  # side by side, so that other load weighs on both
+        plain, simulated = pool.map(measure, launchers, [options.rounds] * 2)
     print("| Workload | CPU | Simulated GPUs | Slowdown |\n|---|---|---|---|")
     failures = []
     for name, title in WORKLOADS.items():

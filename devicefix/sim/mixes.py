@@ -2,7 +2,7 @@
 
 A row is code and the device of its result, or REFUSED. `c`, `g` and `h` are 2x2 tensors on the CPU,
 cuda:0 and cuda:1; `ci`, `gi` and `hi` are the indices [0, 1] there; `s` is a 0-dim CPU tensor.
-Sources are paths in the PyTorch repository.
+Sources are paths in the PyTorch repository, or pages of its manual.
 """
 
 from __future__ import annotations
@@ -162,7 +162,7 @@ LAWS = (
     ),
     Law(
         "A move copies; all else stays where its input is",
-        "docs/source/notes/cuda.rst",
+        "docs.pytorch.org/docs/stable/notes/cuda.html",
         {
             CPU: (
                 *("g.cpu()", "g.to(c)", "g.type_as(c)", "g.type(torch.FloatTensor)"),

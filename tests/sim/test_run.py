@@ -9,6 +9,7 @@ import pytest
 
 from devicefix.sim import runner
 from devicefix.sim.machine import parse_size
+from devicefix.sim.mixes import LAWS
 
 TWO_STRAYS = """
 import torch
@@ -174,6 +175,11 @@ def test_wrong_usage_without_torch(arguments, message, project, devicefix, monke
 def test_help_warns_of_execution_and_blind_spots(command, devicefix):
     text = " ".join(devicefix(command, "--help").stdout.split())
     assert "executes your code" in text and "NCCL" in text
+
+
+def test_the_manual_lists_every_rule_with_its_source():
+    manual = (Path(__file__).parents[2] / "docs/simulator.md").read_text("utf-8")
+    assert [law for law in LAWS if f"| {law.statement} | `{law.source}` |" not in manual] == []
 
 
 def test_sizes():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 from itertools import takewhile
@@ -39,6 +40,11 @@ def count() -> int:
 def as_device(spec: Any) -> torch.device:
     if type(spec) is torch.device:
         return spec
+    return _named_device(spec) if type(spec) in (str, int) else _named_device.__wrapped__(spec)
+
+
+@functools.cache
+def _named_device(spec: Any) -> torch.device:
     with unobserved():
         return torch.device("cuda", spec) if isinstance(spec, int) else torch.device(spec)
 

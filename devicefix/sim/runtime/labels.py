@@ -29,12 +29,15 @@ class Label(NamedTuple):
 
 class _Thread(threading.local):
     started_at: Origin | None = None  # stands in for a worker's stack, which lacks user code
+    known_origin: Origin | None = None  # spares the look at the stack
 
 
 thread = _Thread()
 
 
 def new_label(place: int, action: Literal["made", "moved"] = "made") -> Label:
+    if thread.known_origin:
+        return Label(place, thread.known_origin)
     stack, dependency = process.sites.here()
     if not stack and thread.started_at:
         stack = thread.started_at.stack

@@ -49,7 +49,7 @@ def _convert(tensor: Tensor, device: Any, **options: Any) -> Tensor:
 
 
 def _parse_to(*args: Any, **kwargs: Any) -> Any:
-    if args and type(args[0]) is int:
+    if args and type(args[0]) in (int, str):
         args = (gpus.as_device(args[0]), *args[1:])
     if type(kwargs.get("device")) is int:
         kwargs["device"] = gpus.as_device(kwargs["device"])
@@ -89,7 +89,7 @@ def _gpu_of(tensor: Tensor) -> int:
 
 def _device(tensor: Tensor) -> torch.device:
     place = _gpu_of(tensor)
-    return torch.device("cuda", place) if place >= 0 else tensor.device
+    return gpus.as_device(place) if place >= 0 else tensor.device
 
 
 def _grad(tensor: Tensor) -> Tensor | None:

@@ -13,6 +13,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..records import Origin, Site
+from . import labels
+
 
 class _Thread(threading.local):
     fetching_weight = False
@@ -23,15 +26,19 @@ _thread = _Thread()
 
 def patch(hooks: ModuleType) -> None:
     original = hooks.set_module_tensor_to_device
+    code = original.__code__
+    by_hook = Origin("moved", (), Site(code.co_filename, code.co_firstlineno))
 
     @functools.wraps(original)
     def fetch(module: Any, name: str, *args: Any, **kwargs: Any) -> Any:
         is_offloaded = getattr(module._parameters.get(name), "is_meta", False)
         _thread.fetching_weight = is_offloaded and "_hf_hook" in vars(module)
+        if getattr(vars(module).get("_hf_hook"), "offload", False):
+            labels.thread.known_origin = by_hook
         try:
             return original(module, name, *args, **kwargs)
         finally:
-            _thread.fetching_weight = False
+            _thread.fetching_weight, labels.thread.known_origin = False, None
 
     vars(hooks)["set_module_tensor_to_device"] = fetch
 
