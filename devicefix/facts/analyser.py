@@ -2,56 +2,87 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from ..model.findings import FileResult, Finding, Problem
 from ..model.rules import AnalysisOptions, Rule
 from .file_facts import FileFacts
 from .modules import ModuleIndex, Sources
-from .relevance import Relevance
+from .relevance import Depth, Relevance
+from .seeds import uses_only_other_framework
 from .unit import Unit
 
 __all__ = ["Analyser", "Sources"]
 
-_OTHER_FRAMEWORK = re.compile(r"^(?:import|from) (?:tensorflow|jax|flax|keras)\b", re.MULTILINE)
-_TORCH_IMPORT = re.compile(r"(?:import|from) torch\b")
+_SMALL_PROJECT = 50  # files; there is too little time to save in it to take any short cut
 
 
 class Analyser:
     """A file's result depends only on its text, `depends_on`, the list of paths and the options."""
 
-    def __init__(self, sources: Sources, rules: Sequence[Rule], options: AnalysisOptions) -> None:
+    def __init__(
+        self,
+        sources: Sources,
+        rules: Sequence[Rule],
+        options: AnalysisOptions,
+        *,
+        exhaustive: bool | None = None,
+    ) -> None:
+        """`exhaustive` says whether to run code that has no GPU in sight; findings are alike."""
         self.sources, self.rules, self.options = sources, rules, options
         self._index = ModuleIndex(sources)
-        # Other rules than the built-in ones may look for anything, anywhere.
-        built_in = all(rule.check.__module__.startswith("devicefix.codemods.") for rule in rules)
+        if exhaustive is None:
+            exhaustive = len(sources.paths) <= _SMALL_PROJECT
         loaders = frozenset(name.rpartition(".")[2] for name in options.loaders)
-        self._relevance = Relevance(self._index, loaders) if built_in else None
+        self._relevance = None if exhaustive else Relevance(self._index, loaders)
+        self._wants_all = exhaustive or not all(map(_is_built_in, rules))
 
     def wants(self, path: str) -> bool:
         """Whether the file can matter; the others need only a check of their syntax."""
-        if self._relevance is None:
-            return True
-        text = self.sources.text(path)
-        return bool(_TORCH_IMPORT.search(text)) or not _OTHER_FRAMEWORK.search(text)
+        return self._wants_all or not uses_only_other_framework(self.sources.text(path))
 
     def analyse(self, path: str) -> FileResult:
-        unit = Unit(self._index, path, self.options, self._relevance)
-        unit.run()
-        facts = FileFacts(unit)
+        unit, grounds = self._run(path)
+        # Other rules may look for anything, so theirs is a full run, made only if they ask.
+        units = [unit] if unit.depth is Depth.EVERYTHING else [unit, self._unit(path)]
+        built_in, other = FileFacts(units[0]), FileFacts(units[-1])
         findings: dict[Finding, None] = {}
         problems = []
         for rule in self.rules:
             try:
-                findings.update(dict.fromkeys(rule.check(facts)))
+                findings.update(
+                    dict.fromkeys(rule.check(built_in if _is_built_in(rule) else other))
+                )
             except Exception as error:  # one rule's crash must not end the others
                 cause = f"rule {rule.name} crashed: {type(error).__name__}: {error}"
                 problems.append(Problem(path, cause))
-        return FileResult(
+        result = FileResult(
             tuple(findings),
-            tuple(unit.traits),
-            tuple(unit.links),
-            tuple(sorted({*unit.modules, *unit.judged_from} - {path})),
+            tuple({trait: None for unit in units for trait in unit.traits}),
+            tuple({link: None for unit in units for link in unit.links}),
+            tuple(sorted(grounds.union(*(unit.modules for unit in units)) - {path})),
             tuple(problems),
         )
+        for unit in units:
+            unit.close()
+        return result
+
+    def _run(self, path: str) -> tuple[Unit, frozenset[str]]:
+        """The file's run, and the files that its depth was chosen from."""
+        depth, grounds = Depth.EVERYTHING, frozenset[str]()
+        if self._relevance:
+            depth, grounds = self._relevance.judge(self._index.load(path))
+        unit = self._unit(path, depth)
+        unit.run()
+        if depth < Depth.EVERYTHING and unit.may_have_gpu_tensors():
+            unit.close()
+            unit = self._unit(path)
+            unit.run()
+        return unit, grounds
+
+    def _unit(self, path: str, depth: Depth = Depth.EVERYTHING) -> Unit:
+        return Unit(self._index, path, self.options, depth)
+
+
+def _is_built_in(rule: Rule) -> bool:
+    return getattr(rule.check, "__module__", "").startswith("devicefix.codemods.")

@@ -11,7 +11,8 @@ from typing import NamedTuple, Protocol
 from .syntax import assigned_names, changed_names, statements_in
 
 # Parsed trees take some 30 times the size of their text.
-_KEPT_CHARACTERS = 2_500_000
+_RECENT_CHARACTERS = 1_200_000
+_SHARED_CHARACTERS = 3_000_000
 # A project's own `torch.py` or `numpy.py` in some subfolder is not the library.
 _LIBRARIES = frozenset({"torch", "numpy", "math", "os", "typing"})
 
@@ -56,6 +57,7 @@ class Module:
 
     def __init__(self, path: str, text: str, tree: ast.Module) -> None:
         self.path, self.text, self.tree = path, text, tree
+        self.uses_torch = "import torch" in text or "from torch" in text
         self.bindings: dict[str, Binding] = {}
         self.variables: set[str] = set()
         self.star_imports: list[Import] = []
@@ -91,13 +93,34 @@ class Module:
         return self._lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
 
 
+class _Shelf:
+    """The modules that were used last, up to a total size."""
+
+    def __init__(self, room: int) -> None:
+        self._modules: OrderedDict[str, Module] = OrderedDict()
+        self._room = room
+
+    def get(self, path: str) -> Module | None:
+        if path in self._modules:
+            self._modules.move_to_end(path)
+        return self._modules.get(path)
+
+    def add(self, module: Module) -> None:
+        self._modules[module.path] = module
+        self._room -= len(module.text)
+        while self._room < 0 and len(self._modules) > 1:
+            self._room += len(self._modules.popitem(last=False)[1].text)
+
+
 class ModuleIndex:
     """Finds modules by name and keeps the recently used ones parsed."""
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._parsed: OrderedDict[str, Module] = OrderedDict()
-        self._size = 0
+        # Files that had to be parsed again are kept apart, where passing ones cannot oust them.
+        self._recent, self._shared = _Shelf(_RECENT_CHARACTERS), _Shelf(_SHARED_CHARACTERS)
+        self._seen: set[str] = set()
+        self._stems: dict[tuple[str, str, int], str | None] = {}
         self._files = {path for path in sources.paths if path.endswith(".py")}
         self._folders: set[str] = set()
         self._roots: dict[str, set[str]] = defaultdict(set)
@@ -112,14 +135,11 @@ class ModuleIndex:
                 stem = parent
 
     def load(self, path: str) -> Module:
-        module = self._parsed.get(path)
+        module = self._recent.get(path) or self._shared.get(path)
         if module is None:
             module = Module(path, self._sources.text(path), self._sources.parse(path))
-            self._parsed[path] = module
-            self._size += len(module.text)
-            while self._size > _KEPT_CHARACTERS and len(self._parsed) > 1:
-                self._size -= len(self._parsed.popitem(last=False)[1].text)
-        self._parsed.move_to_end(path)
+            (self._shared if path in self._seen else self._recent).add(module)
+            self._seen.add(path)
         return module
 
     def file_of(self, stem: str) -> str | None:
@@ -134,6 +154,12 @@ class ModuleIndex:
 
     def find(self, importer: str, imported: Import) -> str | None:
         """The stem of the project module that an import names, if it is one."""
+        key = (importer, imported.module, imported.level)
+        if key not in self._stems:
+            self._stems[key] = self._search(importer, imported)
+        return self._stems[key]
+
+    def _search(self, importer: str, imported: Import) -> str | None:
         folder = posixpath.dirname(importer)
         tail = imported.module.replace(".", "/")
         if imported.level:

@@ -1,85 +1,81 @@
-"""A quick look at source text for anything that a finding, or a trait, could start from."""
+"""A quick look at source text, for words without which no tensor gets to a GPU.
+
+A word too many costs time, and one too few may cost a finding: in doubt, add it.
+"""
 
 from __future__ import annotations
 
 import re
 
-from .operations import FACTORIES, TYPED_CONSTRUCTORS
+from .operations import TENSOR_ONLY
 
 _DOCSTRING = re.compile(r'"""[^"]*(?:"(?!"")[^"]*)*"""')
-_SEPARATORS = str.maketrans(dict.fromkeys("()[]{},:;=+-*/%&|^~<>!@\"'#\\", " "))
+_COMMENT = re.compile(r"""#[^\n"']*\n""")  # with a quote, the `#` might be in a string
+_SEPARATORS = b"()[]{},.:;=+-*/%&|^~<>!@\"'#\\"
+_BLANKS = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 
-_FACTORIES = frozenset({*FACTORIES, *TYPED_CONSTRUCTORS, "Tensor", "from_numpy", "normal"})
-_WORDS = frozenset(
-    "cuda mps xpu npu numpy cpu device_map dispatch_model load_checkpoint_and_dispatch "
-    "cpu_offload disk_offload enable_model_cpu_offload enable_sequential_cpu_offload "
-    "DataLoader DataParallel DistributedDataParallel FullyShardedDataParallel Trainer "
-    "pack_padded_sequence set_default_device set_default_tensor_type manual_seed set_seed "
-    "set_device map_location load_state_dict half bfloat16 pos_weight".split()
+_DEVICE_PARTS = (
+    *("device", "cuda", "gpu", "offload", "dispatch"),
+    *("accelerat", "fabric", "dataparallel", "trainer"),
 )
-_ARRAYS = frozenset({"array", "asarray", "ascontiguousarray"})
-# Each pattern is tried only where its first word occurs.
-_PATTERNS = {
-    "return_tensors": re.compile(r"""return_tensors\s*=\s*["']pt"""),
-    "to": re.compile(
-        r"\.to\(\s*(?:\d|(?:args|opt\w*|cfg|conf\w*)\.device)"
-        r"|\n\s*(?:[\w.]+\.to\(|(?!self\.\w+ = \w)\w+\.[\w.]+ = .*\.to\()"
-        r"|(?:model|net|self|Parameter\(.*\))\.to\("
-    ),
-    "device": re.compile(r"self\._?device\b|device\s*=\s*\d|\bdevice\("),
-    "__init__": re.compile(
-        r"self\.\w+(?::[^=\n]+)? = (?:[\[{]\s*[\]}]|[\[{][^\n]*(?:\(|$)|dict\(|list\()", re.M
-    ),
-    "weight": re.compile(r"Loss\(\s*weight"),
-    "nn": re.compile(r"\n\s*(?!self\.)\w+\.[\w.]+ = (?:torch\.)?nn\.[A-Z]"),
+_DEVICE_WORDS = frozenset({"dev", "mps", "xpu", "npu"})
+
+_TENSOR_WORDS = frozenset({"torch", "torchvision", "timm", "Tensor", "pt", "set_seed"})
+# Data code shows that a helper gets CPU tensors, which spares it a needless fix.
+_DATA_PARTS = ("Dataset", "DataSet", "ollat", "def __getitem__")
+_TENSOR_METHODS = TENSOR_ONLY | {"numpy", "cpu", "half", "bfloat16", "double"}
+
+_OTHER_FRAMEWORK = re.compile(r"\n(?:import|from) (?:tensorflow|jax|flax|keras)\b")
+_SIGNS_OF_TORCH = (
+    *("import torch", "from torch", "def forward(", "device_map"),
+    *(".to(", "cuda", '"pt"', "'pt'"),
+)
+
+# Each pattern is tried only on code that holds its key.
+_PLACEMENTS = {
+    **{name: rf"""\.{name}\(|["'](?<![=!]= .){name}""" for name in ("cuda", "mps", "xpu", "npu")},
+    "cuda.": r"cuda\.(\w+Tensor|current_device)",
+    "device_map": r"""device_map["']?\]?\s*[=:]""",
+    "_offload(": "",
+    "dispatch": r"dispatch_model|checkpoint_and_dispatch",
+    "DataParallel": "",
+    ".prepare(": "",
+    ".to(": r"(?i)\.to\(\s*(device ?= ?)?(\d|[\w.]*(rank|gpu)|.*(args|opts?|c\w*f\w*)\W+device)",
+    "device": r"device(\(|(: \w+)? ?= ?)\d",
+    "DEVICE": "",
+    "self.device": r"self\.device ?=[^=]",
 }
-_LAZY_STORE = re.compile(r"if .*self\.\w+.*:\n(?:.*\n){0,8}? {12,}self\.\w+(?:\[.*\])? = ")
-_LAYER = re.compile(r"nn\.(?:Linear|Conv|Embedding|\w*Norm|LSTM|GRU)\w*\(")
-_WRAPPED = re.compile(r"(?:Parameter\(|register_buffer\(\s*[\"']\w+[\"'],)\s*(?:\w+\.)?$")
 
 
 def code_of(text: str) -> str:
-    return _DOCSTRING.sub("", text) if '"""' in text else text
+    return _COMMENT.sub("\n", _DOCSTRING.sub("", text))
 
 
-def dotted_names_in(code: str) -> set[str]:
-    return set(code.translate(_SEPARATORS).split())
+def words_of(code: str) -> set[str]:
+    return set(code.encode(errors="replace").translate(_BLANKS).decode().split())
 
 
-def has_seed(code: str, names: set[str], more_words: frozenset[str]) -> bool:
-    words = set(".".join(names).split("."))
-    if not (words.isdisjoint(_WORDS) and words.isdisjoint(more_words)):
+def mentions_devices(code: str, words: set[str]) -> bool:
+    if ".to(" in code or not words.isdisjoint(_DEVICE_WORDS):
         return True
-    if any(word in words and pattern.search(code) for word, pattern in _PATTERNS.items()):
-        return True
-    if "forward" in words:
-        methods = code[code.find("def forward") :]
-        if not words.isdisjoint(_ARRAYS) or _LAYER.search(methods):
-            return True
-    if "device" in words and "self" in words:
-        later = code[code.find("def ", code.find("def __init__") + 1) :]
-        if _LAZY_STORE.search(later):
-            return True
-    if not words.isdisjoint(_ARRAYS) and not words.isdisjoint({"to", "Tensor"}):
-        return True
-    for name in names:
-        owner, _, last = name.rpartition(".")
-        if last in _FACTORIES and owner not in ("np", "tf", "jnp") and name != "range":
-            if _leaves_on_cpu(code, f"{name}("):
-                return True
-    return False
+    lowered = code.lower()
+    return any(part in lowered for part in _DEVICE_PARTS)
 
 
-def _leaves_on_cpu(code: str, opening: str) -> bool:
-    start = code.find(opening)
-    while start >= 0:
-        end, depth = start + len(opening), 1
-        while depth and (closing := code.find(")", end)) >= 0:
-            depth += code.count("(", end, closing) - 1
-            end = closing + 1
-        is_whole_name = not (code[start - 1].isalnum() or code[start - 1] == "_")
-        placed = "device=" in code[start:end] or code.startswith(".to(", end)
-        if is_whole_name and not placed and not _WRAPPED.search(code, max(start - 80, 0), start):
-            return True
-        start = code.find(opening, start + 1)
-    return False
+def mentions_tensors(code: str, words: set[str]) -> bool:
+    if not words.isdisjoint(_TENSOR_WORDS) or any(part in code for part in _DATA_PARTS):
+        return True
+    return any(f".{method}(" in code for method in words & _TENSOR_METHODS)
+
+
+def uses_only_other_framework(text: str) -> bool:
+    if not _OTHER_FRAMEWORK.search(text):
+        return False
+    signs = [sign for sign in _SIGNS_OF_TORCH if sign in text]
+    code = code_of(text) if signs else ""
+    return not any(sign in code for sign in signs)
+
+
+def chooses_gpu(code: str) -> bool:
+    """Whether the code may pick a GPU itself, and not only follow what it is given."""
+    return any(key in code and re.search(pattern, code) for key, pattern in _PLACEMENTS.items())

@@ -7,6 +7,7 @@ import builtins
 import posixpath
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
 from ..model.findings import FileError
 from ..model.rules import AnalysisOptions
@@ -17,29 +18,25 @@ from .events import Event
 from .frames import Frame
 from .joins import join
 from .modules import Import, Module, ModuleIndex
-from .relevance import TOP_LEVEL, Relevance
+from .relevance import Depth
 from .syntax import FunctionNode, statements_in
-from .values import NONE, UNKNOWN, External, Function, Instance, Origin, Package, Value
+from .values import NONE, UNKNOWN, External, Function, Instance, Origin, Package, Value, tensors_in
 
 # These bound the work on any input; real code stays far below them.
 _DEEPEST_CALL = 14
 _MOST_FOLLOWED = 60
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_SETUP = re.compile(r"init|^(set|get)_\w*(embeddings|decoder|encoder)$|prune|prepare_inputs")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 
 class Unit:
     def __init__(
-        self, index: ModuleIndex, path: str, options: AnalysisOptions, relevance: Relevance | None
+        self, index: ModuleIndex, path: str, options: AnalysisOptions, depth: Depth
     ) -> None:
-        """Without `relevance`, every definition is run."""
-        self._relevance = relevance
-        self.judged_from: set[str] = set()
+        self.depth = depth
         self.index, self.options = index, options
         self.module = index.load(path)
         self.is_test = bool(_TEST_FILE.search(path))
-        self.events: dict[type, list[Event]] = defaultdict(list)
+        self._events: dict[type, list[Event]] = defaultdict(list)
         self.traits: dict[tuple[str, str], None] = {}
         self.links: dict[tuple[str, str], None] = {}
         self.modules: dict[str, Module | None] = {path: self.module}
@@ -55,42 +52,64 @@ class Unit:
         self._globals: dict[tuple[str, str], Value] = {}
         self._set_in_functions: dict[tuple[str, str], Value] = {}
         self._followed: Counter[FunctionNode] = Counter()
+        self._follows: list[Frame] = []
         self._running: list[FunctionNode] = []
-        self._sets_default_device = self._runs_whole = False
+        self._sets_default_device = self._has_run = False
 
     # Running
 
     def run(self) -> None:
-        top = self._scope(self.module)
-        self._runs_whole = self.matters(self.module, TOP_LEVEL)
-        for statement in self.module.tree.body:
-            if self._runs_whole or isinstance(statement, _DEFINITIONS):
-                top.execute([statement])
-        top.nested = [defined for defined in top.nested if self._is_worth_running(defined)]
+        self._has_run = True
+        top, body = self._scope(self.module), self.module.tree.body
+        if self.depth is Depth.CLASSES:
+            body = [node for node in statements_in(body) if isinstance(node, ast.ClassDef)]
+        for statement in body:
+            top.execute([statement])
         setters = [f for f in top.nested if isinstance(f, Function) and _sets_globals(f)]
         pending = list(reversed([*setters, *top.nested]))
         while pending:
             defined = pending.pop()
             if isinstance(defined, Class):
-                whole = bool(defined.scope.function) or self.matters(self.module, defined.name)
-                names = [name for name in defined.methods if whole or not _SETUP.search(name)]
-                pending += filter(None, map(defined.method, reversed(names)))
+                if self.depth > Depth.CLASSES:
+                    pending += filter(None, map(defined.method, reversed(defined.methods)))
                 self._note_bases(defined)
             elif frame := self.summary(defined):
                 pending += reversed(frame.nested)
         self._finish()
 
-    def matters(self, module: Module, name: str) -> bool:
-        if self._relevance is None:
-            return True
-        verdict = self._relevance.judge(module.path, name)
-        self.judged_from |= verdict.files
-        return verdict.matters
+    @property
+    def events(self) -> Mapping[type, Sequence[Event]]:
+        if not self._has_run:
+            self.run()
+        return self._events
 
-    def _is_worth_running(self, defined: Function | Class) -> bool:
-        if self.matters(self.module, defined.node.name):
+    def may_have_gpu_tensors(self) -> bool:
+        """Whether the file defines a module, or a function that is seen to take a tensor."""
+        if any(c.module is self.module and c.kind != "object" for c in [*self._classes.values()]):
             return True
-        return isinstance(defined, Class) and bool(defined.node.bases) and defined.can_be_split
+        return any(
+            tensor.place and tensor.proven
+            for frame in self._summaries.values()
+            if frame.module is self.module
+            for value in frame.bound.values()
+            for tensor in tensors_in(value)
+        )
+
+    def close(self) -> None:
+        """Break the cycles that hold the trees, which the collector would otherwise walk."""
+        frames = (*self._summaries.values(), *self._scopes.values(), *self._follows)
+        for part in (*frames, *self._classes.values(), self):
+            vars(part).clear()
+
+    def matters(self, module: Module, name: str) -> bool:
+        return True
+
+    def _is_read(self, function: Function) -> bool:
+        """With no GPU in sight, a call can only show that a helper gets CPU tensors."""
+        if self.depth is Depth.EVERYTHING or function.module is self.module:
+            return True
+        in_module = function.owner and function.owner.kind != "object"
+        return function.module.uses_torch and (function.node.name == "__init__" or not in_module)
 
     def summary(self, function: Function, caller: Frame | None = None) -> Frame | None:
         """The function's run for all callers; unfinished if the function is recursive."""
@@ -98,7 +117,7 @@ class Unit:
         if caller is not None:
             self.callers[node].append(caller)
         if node not in self._summaries:
-            if len(self._running) >= _DEEPEST_CALL:
+            if len(self._running) >= _DEEPEST_CALL or not self._is_read(function):
                 return None
             self._summaries[node] = frame = functions.start_generic(self, function)
             self._execute(frame, node)
@@ -108,6 +127,7 @@ class Unit:
         assert frame.function
         node = frame.function.node
         self._followed[node] += 1
+        self._follows.append(frame)
         if node in self._running or len(self._running) >= _DEEPEST_CALL:
             return False
         if self._followed[node] > _MOST_FOLLOWED:
@@ -129,7 +149,7 @@ class Unit:
 
     def record(self, frame: Frame, event: Event) -> None:
         if frame.reporting:
-            self.events[type(event)].append(event)
+            self._events[type(event)].append(event)
 
     def add_trait(self, frame: Frame, subject: str, trait: str) -> None:
         if frame.reporting and not self.is_test:  # tests put things where users would not
@@ -186,7 +206,7 @@ class Unit:
     def _variable(self, module: Module, name: str) -> Value | None:
         """Of another file's top level, only what bears on the variable is run."""
         frame = self._scope(module)
-        if module is not self.module or not self._runs_whole:
+        if module is not self.module or self.depth is Depth.CLASSES:
             running, branches = frame.statement, frame.branches
             for statement in module.statements_about(name):
                 if statement not in self._started:
