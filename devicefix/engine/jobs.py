@@ -11,7 +11,7 @@ from .examiner import Examiner
 from .records import Record
 
 BYTES_PER_JOB = 400_000  # Less is examined before another process is ready.
-_MOST_AUTOMATIC_JOBS = 4  # Each holds its own parsed modules, so memory grows with their number.
+_MOST_AUTOMATIC_JOBS = 3  # Each holds up to 150 MB of parsed modules and summaries.
 _BATCHES_PER_JOB = 24
 
 
