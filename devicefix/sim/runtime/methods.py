@@ -60,6 +60,8 @@ def _parse_to(*args: Any, **kwargs: Any) -> Any:
 
 
 def _to(tensor: Tensor, *args: Any, copy: bool = False, **kwargs: Any) -> Tensor:
+    if len(args) == 1 and type(args[0]) is int and not (copy or kwargs.keys() - {"non_blocking"}):
+        return move(tensor, gpus.index_of(args[0]))  # as accelerate's hooks call it, very often
     if len(args) > 2 and isinstance(args[-1], bool) and isinstance(args[-2], bool):
         args, copy = args[:-1], args[-1]
     if "other" in kwargs:

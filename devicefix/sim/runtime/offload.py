@@ -41,6 +41,8 @@ def patch(hooks: ModuleType) -> None:
             _thread.fetching_weight, labels.thread.known_origin = False, None
 
     vars(hooks)["set_module_tensor_to_device"] = fetch
+    if "clear_device_cache" in original.__globals__:  # probes each kind of hardware, every time
+        original.__globals__["clear_device_cache"] = lambda *args, **kwargs: None
 
 
 def borrow(tensor: Tensor, dtype: torch.dtype | None) -> Tensor | None:
