@@ -35,7 +35,7 @@ def test_the_wheel_holds_every_file_and_runs_outside_the_checkout(tmp_path):
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
         wheel.extractall(site)
 
-    example = Path(shutil.copy(REPOSITORY / "examples" / "generate.py", tmp_path))
+    example = shutil.copytree(REPOSITORY / "examples", tmp_path / "examples") / "generate.py"
     environment = {**os.environ, "PYTHONPATH": str(site)}
     command = [sys.executable, "-m", "devicefix", "apply", example]
     subprocess.run(command, cwd=tmp_path, env=environment, check=True)
