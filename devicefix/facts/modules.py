@@ -116,7 +116,7 @@ class ModuleIndex:
     """Finds modules by name and keeps the recently used ones parsed."""
 
     def __init__(self, sources: Sources) -> None:
-        self._sources = sources
+        self.sources = sources
         # Files that had to be parsed again are kept apart, where passing ones cannot oust them.
         self._recent, self._shared = _Shelf(_RECENT_CHARACTERS), _Shelf(_SHARED_CHARACTERS)
         self._seen: set[str] = set()
@@ -137,7 +137,7 @@ class ModuleIndex:
     def load(self, path: str) -> Module:
         module = self._recent.get(path) or self._shared.get(path)
         if module is None:
-            module = Module(path, self._sources.text(path), self._sources.parse(path))
+            module = Module(path, self.sources.text(path), self.sources.parse(path))
             (self._shared if path in self._seen else self._recent).add(module)
             self._seen.add(path)
         return module

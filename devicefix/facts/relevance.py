@@ -6,7 +6,6 @@ device, defines no module, and uses nothing that picks a GPU.
 
 from __future__ import annotations
 
-import ast
 import posixpath
 import re
 from collections import defaultdict
@@ -15,21 +14,17 @@ from enum import IntEnum
 
 from ..model.findings import FileError
 from . import seeds
-from .modules import Import, Module, ModuleIndex, imports_of
-from .syntax import changed_names, statements_in
+from .modules import Import, Module, ModuleIndex
+from .outlines import ANY_NAME, Outline, outline_of
 
-_ANY_NAME = "*"
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # What the analysis models or passes over, and so never reads.
 _NOT_READ = re.compile(
     r"^Pre[Tt]rained|^(ModelMixin|GenerationMixin|PushToHubMixin|logger|logging)$"
     r"|^(_?is_|has_|requires_)|^Auto\w*(Model|Config|Tokenizer|Processor|Extractor)"
 )
-_IMPORT = re.compile(r"from \.[\w.]* import (?:\([^()]*\)|[\w, ]+)")
-_INNER_IMPORT = re.compile(r"\n[ \t]+(?:from [\w.]+ )?import ")
+_RELATIVE_IMPORT = re.compile(r"from \.[\w.]* import (?:\([^()]*\)|[\w, ]+)")
 
 Key = tuple[str, str]  # a file and one of its top-level names
-Uses = frozenset[Key] | None  # None for a definition that picks a GPU itself
 
 
 class Depth(IntEnum):
@@ -41,7 +36,7 @@ class Depth(IntEnum):
 class Relevance:
     def __init__(self, index: ModuleIndex, loaders: frozenset[str]) -> None:
         self._index, self._loaders = index, loaders
-        self._outlines: dict[str, dict[str, Uses]] = {}
+        self._outlines: dict[str, Outline] = {}
         # The files which show that a name leads to no GPU, or None if it does.
         self._grounds: dict[Key, frozenset[str] | None] = {}
 
@@ -49,12 +44,14 @@ class Relevance:
         """The depth to start with, and the other files that allow it to be less than full."""
         if "def forward(" in module.text:
             return Depth.EVERYTHING, frozenset()
-        code = _IMPORT.sub("", seeds.code_of(module.text))
-        words = seeds.words_of(code)
+        code = _RELATIVE_IMPORT.sub("", seeds.code_of(module.text))
+        words = seeds.names_in(code)
         if seeds.mentions_devices(code, words) or not words.isdisjoint(self._loaders):
             return Depth.EVERYTHING, frozenset()
         files: set[str] = set()
-        for key in sorted(self._imported(module, _imports_in(module), code, words)):
+        for key in sorted(
+            self._imported(module.path, self._outline(module.path).imports, code, words)
+        ):
             if (grounds := self._settle(key)) is None:
                 return Depth.EVERYTHING, frozenset(files | {key[0]})
             files |= grounds
@@ -84,45 +81,36 @@ class Relevance:
                     pending.append(user)
         return grounds[start]
 
-    def _uses(self, key: Key) -> Uses:
+    def _uses(self, key: Key) -> set[Key] | None:
+        """None for a definition that picks a GPU itself."""
         path, name = key
+        outline = self._outline(path)
+        if name == ANY_NAME:
+            return {(path, other) for other in (*outline.spans, *outline.imports)}
+        spans = outline.spans.get(name, ())
+        text = self._index.sources.text(path) if spans else ""
+        code = seeds.code_of("\n".join([name, *(text[start:end] for start, end in spans)]))
+        words = seeds.names_in(code)
+        if seeds.chooses_gpu(code) or not words.isdisjoint(self._loaders):
+            return None
+        own = {(path, word) for word in words & outline.spans.keys() if not _NOT_READ.search(word)}
+        return own.union(self._imported(path, outline.imports, code, words))
+
+    def _outline(self, path: str) -> Outline:
         if path not in self._outlines:
             try:
-                self._outlines[path] = self._outline(self._index.load(path))
+                self._outlines[path] = outline_of(self._index.load(path))
             except FileError:  # reported when that file has its turn
-                self._outlines[path] = {}
-        outline = self._outlines[path]
-        if name == _ANY_NAME:
-            return frozenset((path, other) for other in outline)
-        return outline.get(name, outline.get("", frozenset()))
-
-    def _outline(self, module: Module) -> dict[str, Uses]:
-        """What each top-level name uses. Under "" is what the star imports may bring."""
-        imports, lines = _imports_in(module), module.text.split("\n")
-        pieces: dict[str, list[str]] = defaultdict(list)
-        for statement in statements_in(module.tree.body):
-            if names := _names_changed(module, statement):
-                code = seeds.code_of("\n".join(lines[statement.lineno - 1 : statement.end_lineno]))
-                for name in (*names, *_globals_in(code)):
-                    pieces[name].append(code)
-        outline: dict[str, Uses] = {"": frozenset(self._imported(module, imports, "", set()))}
-        for name in {*pieces, *module.bindings}:
-            code = "\n".join([name, *pieces.get(name, ())])
-            words = seeds.words_of(code)
-            if seeds.chooses_gpu(code) or not words.isdisjoint(self._loaders):
-                outline[name] = None
-            else:
-                own = {(module.path, n) for n in words & pieces.keys() if not _NOT_READ.search(n)}
-                outline[name] = frozenset((*own, *self._imported(module, imports, code, words)))
-        return outline
+                self._outlines[path] = Outline({}, {})
+        return self._outlines[path]
 
     def _imported(
-        self, module: Module, imports: dict[str, list[Import]], code: str, words: set[str]
+        self, path: str, imports: dict[str, list[Import]], code: str, words: set[str]
     ) -> Iterator[Key]:
         """The names in other files of the project that some code uses."""
-        for name in (words | {_ANY_NAME}) & imports.keys():
+        for name in (words | {ANY_NAME}) & imports.keys():
             for imported in () if _NOT_READ.search(name) else imports[name]:
-                stem = self._index.find(module.path, imported)
+                stem = self._index.find(path, imported)
                 if stem is None:
                     continue
                 head = (imported.name,) if imported.name else ()
@@ -138,33 +126,3 @@ class Relevance:
             stem = posixpath.join(stem, part)
             if not self._index.exists(stem):
                 return
-
-
-def _imports_in(module: Module) -> dict[str, list[Import]]:
-    """By the name that they bind, also those inside functions."""
-    found = {name: [bound] for name, bound in module.bindings.items() if isinstance(bound, Import)}
-    found[_ANY_NAME] = list(module.star_imports)
-    scopes = [node for node in statements_in(module.tree.body) if isinstance(node, _DEFINITIONS)]
-    if not scopes or not _INNER_IMPORT.search(module.text, module.text.find("def ")):
-        return found
-    while scopes:
-        for statement in statements_in(scopes.pop().body):
-            if isinstance(statement, _DEFINITIONS):
-                scopes.append(statement)
-            elif isinstance(statement, (ast.Import, ast.ImportFrom)):
-                for name, imported in imports_of(statement):
-                    found.setdefault(name, []).append(imported)
-    return found
-
-
-def _names_changed(module: Module, statement: ast.stmt) -> set[str]:
-    if isinstance(statement, _DEFINITIONS):
-        return {statement.name}
-    if isinstance(statement, ast.Expr):  # a call may change any variable that it is given
-        names = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
-        return names & module.variables
-    return set(changed_names(statement))
-
-
-def _globals_in(code: str) -> list[str]:
-    return " ".join(re.findall(r"global (\w+(?:, *\w+)*)", code)).replace(",", " ").split()

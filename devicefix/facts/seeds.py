@@ -11,6 +11,7 @@ from .operations import TENSOR_ONLY
 
 _DOCSTRING = re.compile(r'"""[^"]*(?:"(?!"")[^"]*)*"""')
 _COMMENT = re.compile(r"""#[^\n"']*\n""")  # with a quote, the `#` might be in a string
+_QUOTED_NAME = re.compile(r'"[A-Z]\w*"')
 _SEPARATORS = b"()[]{},.:;=+-*/%&|^~<>!@\"'#\\"
 _BLANKS = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 
@@ -51,7 +52,9 @@ def code_of(text: str) -> str:
     return _COMMENT.sub("\n", _DOCSTRING.sub("", text))
 
 
-def words_of(code: str) -> set[str]:
+def names_in(code: str) -> set[str]:
+    """Also the words of longer strings, but not those of a list such as `__all__`."""
+    code = _QUOTED_NAME.sub("", code)
     return set(code.encode(errors="replace").translate(_BLANKS).decode().split())
 
 
