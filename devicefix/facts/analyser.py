@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ..model.findings import FileResult, Finding, Problem
 from ..model.rules import AnalysisOptions, Rule
+from .depths import Depth
 from .file_facts import FileFacts
 from .modules import ModuleIndex, Sources
-from .relevance import Depth, Relevance
 from .seeds import uses_only_other_framework
 from .unit import Unit
 
+if TYPE_CHECKING:
+    from .relevance import Relevance
+
 __all__ = ["Analyser", "Sources"]
 
-_SMALL_PROJECT = 50  # files; there is too little time to save in it to take any short cut
+_SMALL_PROJECT = 200  # files; there is too little time to save in it to take any short cut
 
 
 class Analyser:
@@ -33,13 +37,12 @@ class Analyser:
         self._index = ModuleIndex(sources)
         if exhaustive is None:
             exhaustive = len(sources.paths) <= _SMALL_PROJECT
-        loaders = frozenset(name.rpartition(".")[2] for name in options.loaders)
-        self._relevance = None if exhaustive else Relevance(self._index, loaders)
-        self._wants_all = exhaustive or not all(map(_is_built_in, rules))
+        self._relevance = None if exhaustive else _relevance(self._index, options)
+        self._has_other_rules = not all(map(_is_built_in, rules))
 
     def wants(self, path: str) -> bool:
         """Whether the file can matter; the others need only a check of their syntax."""
-        return self._wants_all or not uses_only_other_framework(self.sources.text(path))
+        return self._has_other_rules or not uses_only_other_framework(self.sources.text(path))
 
     def analyse(self, path: str) -> FileResult:
         unit, grounds = self._run(path)
@@ -70,6 +73,8 @@ class Analyser:
     def _run(self, path: str) -> tuple[Unit, frozenset[str]]:
         """The file's run, and the files that its depth was chosen from."""
         depth, grounds = Depth.EVERYTHING, frozenset[str]()
+        if self._has_other_rules and uses_only_other_framework(self.sources.text(path)):
+            return self._unit(path, Depth.NOTHING), grounds
         if self._relevance:
             depth, grounds = self._relevance.judge(self._index.load(path))
         unit = self._unit(path, depth)
@@ -82,6 +87,12 @@ class Analyser:
 
     def _unit(self, path: str, depth: Depth = Depth.EVERYTHING) -> Unit:
         return Unit(self._index, path, self.options, depth)
+
+
+def _relevance(index: ModuleIndex, options: AnalysisOptions) -> Relevance:
+    from .relevance import Relevance  # a small project starts sooner without it
+
+    return Relevance(index, frozenset(name.rpartition(".")[2] for name in options.loaders))
 
 
 def _is_built_in(rule: Rule) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from .frames import Frame, Site
-from .syntax import FunctionNode, last_name, statements_in, targets_of
+from .syntax import last_name
 from .values import External, Function, Value
 
 if TYPE_CHECKING:
@@ -56,18 +56,11 @@ class Class(Value):
         self.unit, self.node, self.module, self.scope = unit, node, module, scope
         self.name = node.name
         self.subject = f"{module.path}:{node.name}"
-        self.methods: dict[str, FunctionNode] = {}
-        self.constants: dict[str, ast.expr] = {}
+        self._body = module.class_body(node)
+        self.methods, self.constants = self._body.methods, self._body.constants
         self.holdings: dict[str, Holding | None] = {}
         self._lineage: list[Class] | None = None
         self.outside_bases: list[str] = []
-        for statement in statements_in(node.body):
-            if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef)):
-                if not any(last_name(d) in ("setter", "deleter") for d in statement.decorator_list):
-                    self.methods[statement.name] = statement
-            elif isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value:
-                for target in targets_of(statement):
-                    self.constants[last_name(target)] = statement.value
 
     @property
     def lineage(self) -> list[Class]:
@@ -127,10 +120,7 @@ class Class(Value):
     @cached_property
     def can_be_split(self) -> bool:
         """Whether `device_map` may put its parts on different devices."""
-        if self.kind != "pretrained":
-            return False
-        kept_whole = re.findall(r"_no_split_modules\s*=\s*\[([^\]]*)", self.module.text)
-        return not any(re.search(rf"[\"']{self.name}[\"']", names) for names in kept_whole)
+        return self.kind == "pretrained" and self.name not in self.module.unsplit_classes
 
     @cached_property
     def supports_auto(self) -> bool:
@@ -139,47 +129,23 @@ class Class(Value):
 
     def method(self, name: str, after: Class | None = None) -> Function | None:
         lineage = self.lineage
-        start = lineage.index(after) + 1 if after in lineage and after else 0
-        for cls in lineage[start:]:
+        if after and after in lineage:
+            lineage = lineage[lineage.index(after) + 1 :]
+        for cls in lineage:
             if name in cls.methods:
                 return Function(cls.methods[name], cls.module, cls, cls.scope)
         return None
 
     def constant(self, name: str) -> tuple[Class, ast.expr] | None:
-        return next(((c, c.constants[name]) for c in self.lineage if name in c.constants), None)
-
-    @cached_property
-    def _writers(self) -> dict[str, list[FunctionNode]]:
-        writers: dict[str, list[FunctionNode]] = {}
-        for method in self.methods.values():
-            receiver = method.args.args[0].arg if method.args.args else ""
-            for statement in statements_in(method.body):
-                for name in _attributes_written(statement, receiver):
-                    if method not in writers.setdefault(name, []):
-                        writers[name].append(method)
-        return writers
+        for cls in self.lineage:
+            if name in cls.constants:
+                return cls, cls.constants[name]
+        return None
 
     def writers(self, attribute: str) -> list[Function]:
         """The methods, inherited ones first, that assign or fill an attribute."""
         return [
             Function(method, cls.module, cls, cls.scope)
             for cls in reversed(self.lineage)
-            for method in cls._writers.get(attribute, ())
+            for method in cls._body.writers.get(attribute, ())
         ]
-
-
-def _attributes_written(statement: ast.stmt, receiver: str) -> list[str]:
-    if isinstance(statement, ast.Expr):
-        call = statement.value
-        if isinstance(call, ast.Call) and call.args and isinstance(call.args[0], ast.Constant):
-            registers = last_name(call) in ("register_buffer", "register_parameter", "add_module")
-            return [str(call.args[0].value)] if registers else []
-        return []
-    names = []
-    for target in targets_of(statement):
-        attribute = target.value if isinstance(target, ast.Subscript) else target
-        if isinstance(attribute, ast.Attribute):
-            owner = attribute.value
-            if isinstance(owner, ast.Name) and owner.id == receiver:
-                names.append(attribute.attr)
-    return names

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from . import attributes, calls, containers, indexing, tensors
+from . import attributes, calls, containers, indexing, operators
 from .dispatch import STRATEGIES
 from .frames import EVALUATORS, Argument, Branch, Frame, handles
 from .joins import MOST_ITEMS, join, join_all
@@ -24,6 +24,8 @@ from .values import (
     Tensor,
     Value,
 )
+
+_TESTS_OF_IDENTITY = frozenset({ast.Is, ast.IsNot, ast.In, ast.NotIn})
 
 EVALUATORS[ast.Call] = calls.evaluate
 EVALUATORS[ast.Attribute] = attributes.evaluate
@@ -66,7 +68,7 @@ def _binary(frame: Frame, node: ast.BinOp) -> Value:
         if isinstance(value, Constant) and value.value in ("cuda:", "cuda:%d", "cuda:%s"):
             value = _numbered_gpu(frame, step)
         else:
-            value = tensors.arithmetic(frame, step, step.op, Argument(step.left, value), right)
+            value = operators.arithmetic(frame, step, step.op, Argument(step.left, value), right)
     return value
 
 
@@ -82,12 +84,14 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
 
 @handles(EVALUATORS, ast.Compare)
 def _compare(frame: Frame, node: ast.Compare) -> Value:
-    left = Argument(node.left, frame.evaluate(node.left))
-    rights = [Argument(part, frame.evaluate(part)) for part in node.comparators]
+    left, right = frame.evaluate(node.left), frame.evaluate(node.comparators[0])
+    for part in node.comparators[1:]:
+        frame.evaluate(part)
     operator = node.ops[0]
-    if len(rights) > 1 or isinstance(operator, (ast.Is, ast.IsNot, ast.In, ast.NotIn)):
+    if len(node.ops) > 1 or type(operator) in _TESTS_OF_IDENTITY:
         return UNKNOWN
-    result = tensors.arithmetic(frame, node, operator, left, rights[0])
+    operands = Argument(node.left, left), Argument(node.comparators[0], right)
+    result = operators.arithmetic(frame, node, operator, *operands)
     return result if isinstance(result, Tensor) else UNKNOWN
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import ast
 import posixpath
+import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from .class_bodies import ClassBody
 from .syntax import assigned_names, changed_names, statements_in
 
 # Parsed trees take some 30 times the size of their text.
@@ -62,7 +65,7 @@ class Module:
         self.variables: set[str] = set()
         self.star_imports: list[Import] = []
         self._changes: dict[str, list[ast.stmt]] | None = None
-        self._lines: list[str] | None = None
+        self._bodies: dict[ast.ClassDef, ClassBody] = {}
         for statement in statements_in(tree.body):
             if isinstance(statement, (ast.Import, ast.ImportFrom)):
                 for name, imported in imports_of(statement):
@@ -84,13 +87,26 @@ class Module:
                     self._changes[root].append(top)
         return self._changes.get(name, [])
 
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def unsplit_classes(self) -> frozenset[str]:
+        """The names in any `_no_split_modules` of the file."""
+        lists = re.findall(r"_no_split_modules\s*=\s*\[([^\]]*)", self.text)
+        return frozenset(re.findall(r"[\"'](\w+)[\"']", " ".join(lists)))
+
+    def class_body(self, node: ast.ClassDef) -> ClassBody:
+        if node not in self._bodies:
+            self._bodies[node] = ClassBody(node)
+        return self._bodies[node]
+
     def source(self, node: ast.expr | ast.stmt) -> str:
         """A node's code on one line."""
         if node.lineno != node.end_lineno:
             return ast.unparse(node)
-        if self._lines is None:
-            self._lines = self.text.split("\n")
-        return self._lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
+        return self.lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
 
 
 class _Shelf:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import islice
 
 from .frames import Branch, Frame
 from .joins import join
@@ -35,6 +36,8 @@ def present(value: Value) -> Value:
 
 def narrow(frame: Frame, test: ast.expr) -> tuple[Narrowed, Narrowed]:
     """The narrower values for when the test is true, and for when it is false."""
+    if type(test) is ast.Attribute:
+        return {}, {}
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         true, false = narrow(frame, test.operand)
         return false, true
@@ -129,39 +132,65 @@ def _argument(frame: Frame, node: ast.expr) -> Value | None:
     return frame.arguments[node.id].value if node.id in frame.arguments else value
 
 
+def _ends_chain(frame: Frame, test: ast.expr) -> bool:
+    """Whether the test is a last `elif`, whose chain most likely covers every case."""
+    statement = frame.statement
+    if not (isinstance(statement, ast.If) and statement.test is test and not statement.orelse):
+        return False
+    return any(
+        outer.orelse == [statement]
+        for outer in islice(reversed(frame.entered), 8)
+        if isinstance(outer, ast.If)
+    )
+
+
+def _is_placeholder(before: Value | None, assigned: Value | None) -> bool:
+    is_stray = isinstance(before, Tensor) and bool(before.strays)
+    return is_stray and isinstance(assigned, Tensor) and not assigned.strays
+
+
 def branch(
-    frame: Frame, test: ast.expr, then: Callable[[], bool], otherwise: Callable[[], bool]
+    frame: Frame, test: ast.expr, then: Callable[[], bool], otherwise: Callable[[], bool] | None
 ) -> bool:
     """Run both sides of a test and merge their variables. Say whether either side goes on."""
     frame.evaluate(test)
-    variables, outer = frame.variables, frame.branches
+    variables, outer, statement = frame.variables, frame.branches, frame.statement
     site, decided = frame.site(test), outcome(frame, test) if frame.caller else None
-    if isinstance(frame.statement, ast.If) and frame.statement.test is test:
-        frame.entered[frame.statement] = site
-    ends: list[tuple[bool, Narrowed, dict[str, Value | None]]] = []
-    for taken, narrowed, run in zip((True, False), narrow(frame, test), (then, otherwise)):  # noqa: B905
-        if decided is None or decided is taken:
-            clock = len(variables.log)
-            for name, value in narrowed.items():
-                variables.set(name, value)
-            frame.branches = (*outer, Branch(test, taken))
-            goes_on = run()
-            left = variables.rewind(clock)
-            if goes_on:
-                ends.append((taken, narrowed, left))
+    if type(statement) is ast.If and statement.test is test:
+        frame.entered[statement] = site
+    ends_chain = bool(outer) and not outer[-1].taken and _ends_chain(frame, test)
+    ends: list[tuple[Branch, Narrowed, Mapping[str, Value | None]]] = []
+    if_true, if_false = narrow(frame, test)
+    for taken, narrowed, run in ((True, if_true, then), (False, if_false, otherwise)):
+        if decided is not None and decided is not taken:
+            continue
+        side = tuple.__new__(Branch, (test, taken))
+        if run is None:
+            ends.append((side, narrowed, narrowed))
+            continue
+        clock = len(variables.log)
+        for name, value in narrowed.items():
+            variables.set(name, value)
+        frame.branches = (*outer, side)
+        goes_on = run()
+        left = variables.rewind(clock)
+        if goes_on:
+            ends.append((side, narrowed, left))
     frame.branches = outer
     if len(ends) == 1:
-        frame.branches = (*outer[-_MOST_BRANCHES:], Branch(test, ends[0][0]))
+        frame.branches = (*outer[-_MOST_BRANCHES:], ends[0][0])
         for name, kept in ends[0][2].items():
             variables.set(name, kept)
     elif ends:
-        (_, narrow_a, a), (_, narrow_b, b) = ends
-        guard = Guard(site, Branch(test, True))
+        (side, narrow_a, a), (_, narrow_b, b) = ends
+        guard = tuple.__new__(Guard, (site, side))
         for name in {**a, **b}:
             old = variables.current.get(name)
             x, y = a.get(name, old), b.get(name, old)
             if x is narrow_a.get(name, old) and y is narrow_b.get(name, old):
                 continue
+            if ends_chain and y is old and _is_placeholder(old, x):
+                y = x
             # An attribute that only one side sets is read from its class again.
             variables.set(name, None if "." in name and not (x and y) else join(x, y, guard))
     return bool(ends)

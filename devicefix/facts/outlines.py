@@ -23,7 +23,7 @@ class Outline(NamedTuple):
 
 def outline_of(module: Module) -> Outline:
     text, outline = module.text, Outline({}, {})
-    starts = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
+    starts = list(accumulate((len(line) + 1 for line in module.lines), initial=0))
     for statement in statements_in(module.tree.body):
         span = (starts[statement.lineno - 1], starts[statement.end_lineno or 0])
         names = _names_changed(module, statement)

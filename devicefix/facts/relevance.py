@@ -10,10 +10,10 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from enum import IntEnum
 
 from ..model.findings import FileError
 from . import seeds
+from .depths import Depth
 from .modules import Import, Module, ModuleIndex
 from .outlines import ANY_NAME, Outline, outline_of
 
@@ -25,12 +25,6 @@ _NOT_READ = re.compile(
 _RELATIVE_IMPORT = re.compile(r"from \.[\w.]* import (?:\([^()]*\)|[\w, ]+)")
 
 Key = tuple[str, str]  # a file and one of its top-level names
-
-
-class Depth(IntEnum):
-    CLASSES = 0  # no function is run; only the bases of the classes are noted
-    OWN_CODE = 1  # calls into other files are read only where they may learn something
-    EVERYTHING = 2
 
 
 class Relevance:

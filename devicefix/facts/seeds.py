@@ -23,7 +23,7 @@ _DEVICE_WORDS = frozenset({"dev", "mps", "xpu", "npu"})
 
 _TENSOR_WORDS = frozenset({"torch", "torchvision", "timm", "Tensor", "pt", "set_seed"})
 # Data code shows that a helper gets CPU tensors, which spares it a needless fix.
-_DATA_PARTS = ("Dataset", "DataSet", "ollat", "def __getitem__")
+_DATA_PARTS = ("Dataset", "DataSet", "Compose", "ollat", "def __getitem__")
 _TENSOR_METHODS = TENSOR_ONLY | {"numpy", "cpu", "half", "bfloat16", "double"}
 
 _OTHER_FRAMEWORK = re.compile(r"\n(?:import|from) (?:tensorflow|jax|flax|keras)\b")
@@ -66,7 +66,9 @@ def mentions_devices(code: str, words: set[str]) -> bool:
 
 
 def mentions_tensors(code: str, words: set[str]) -> bool:
-    if not words.isdisjoint(_TENSOR_WORDS) or any(part in code for part in _DATA_PARTS):
+    if not words.isdisjoint(_TENSOR_WORDS) or '"Tensor"' in code:
+        return True
+    if any(part in code for part in _DATA_PARTS):
         return True
     return any(f".{method}(" in code for method in words & _TENSOR_METHODS)
 

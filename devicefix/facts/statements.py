@@ -1,10 +1,11 @@
-"""Runs statements. A loop's body runs once, and both sides of a test are merged."""
+"""Runs statements. A loop's body runs once or twice, and both sides of a test are merged."""
 
 from __future__ import annotations
 
 import ast
+from functools import partial
 
-from . import attributes, containers, indexing, tensors
+from . import attributes, containers, indexing, operators
 from .classes import Class
 from .frames import EXECUTORS, Argument, Frame, handles
 from .joins import join
@@ -12,7 +13,8 @@ from .modules import imports_of
 from .narrowing import branch, narrow
 from .shards import after_layers
 from .syntax import FunctionNode, last_name, words_in
-from .values import NONE, UNKNOWN, Device, Entries, Function, Imported, Items, Value
+from .values import NONE, UNKNOWN, Device, Entries, Function, Imported, Items, Tensor, Value
+from .variables import Variables
 
 
 def assign(frame: Frame, target: ast.expr, value: Value) -> None:
@@ -54,7 +56,7 @@ def _annotated(frame: Frame, node: ast.AnnAssign) -> bool:
 def _augmented(frame: Frame, node: ast.AugAssign) -> bool:
     left = Argument(node.target, frame.evaluate(node.target))
     right = Argument(node.value, frame.evaluate(node.value))
-    value = tensors.arithmetic(frame, node.value, node.op, left, right, in_place=True)
+    value = operators.arithmetic(frame, node.value, node.op, left, right, in_place=True)
     if not isinstance(node.target, ast.Subscript):
         assign(frame, node.target, value)
     return True
@@ -97,7 +99,8 @@ def _delete(frame: Frame, node: ast.Delete) -> bool:
         if isinstance(target, ast.Name):
             frame.variables.set(target.id, UNKNOWN)
         elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant):
-            if isinstance(entries := frame.evaluate(target.value), Entries):
+            entries = frame.evaluate(target.value)
+            if isinstance(entries, Entries):
                 containers.remove_entry(frame, entries, target.slice.value)
     return True
 
@@ -106,9 +109,8 @@ def _delete(frame: Frame, node: ast.Delete) -> bool:
 def _if(frame: Frame, node: ast.If) -> bool:
     if not frame.function and not frame.reporting and "__main__" in words_in(node.test):
         return True
-    return branch(
-        frame, node.test, lambda: frame.execute(node.body), lambda: frame.execute(node.orelse)
-    )
+    otherwise = partial(frame.execute, node.orelse) if node.orelse else None
+    return branch(frame, node.test, partial(frame.execute, node.body), otherwise)
 
 
 @handles(EXECUTORS, ast.For, ast.AsyncFor, ast.While)
@@ -116,17 +118,35 @@ def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
     variables, branches = frame.variables, frame.branches
     source = frame.evaluate(node.test if isinstance(node, ast.While) else node.iter)
     clock = len(variables.log)
-    if not isinstance(node, ast.While):
-        assign(frame, node.target, containers.item_of(frame, node.iter, source))
-    frame.loops += 1
-    frame.execute(node.body)
-    frame.loops -= 1
+    _run_turn(frame, node, source)
+    if not frame.loops and _carries_new_origin(variables, clock):
+        frame.branches = branches
+        _run_turn(frame, node, source)
     frame.branches = branches
     for name, value in variables.rewind(clock).items():
         old = variables.current.get(name)
         variables.set(name, None if "." in name and not old else join(after_layers(value), old))
     frame.execute(node.orelse)
     return True
+
+
+def _run_turn(frame: Frame, node: ast.For | ast.While, source: Value) -> None:
+    if not isinstance(node, ast.While):
+        assign(frame, node.target, containers.item_of(frame, node.iter, source))
+    frame.loops += 1
+    frame.execute(node.body)
+    frame.loops -= 1
+
+
+def _carries_new_origin(variables: Variables, clock: int) -> bool:
+    """Whether a turn leaves the next one a tensor that was made or sent elsewhere."""
+    for name, old in variables.before(clock).items():
+        new = variables.current[name]
+        if isinstance(old, Tensor) and isinstance(new, Tensor):
+            known = (*old.strays, *old.pins)
+            if any(origin not in known for origin in (*new.strays, *new.pins)):
+                return True
+    return False
 
 
 @handles(EXECUTORS, ast.With, ast.AsyncWith)

@@ -7,41 +7,51 @@ from collections.abc import Iterator, Sequence
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_SIMPLE = frozenset({ast.Assign, ast.Expr, ast.Return, ast.AugAssign, ast.AnnAssign, *_SCOPES})
+_ASSIGNING = frozenset({ast.Assign, ast.AugAssign, ast.AnnAssign, ast.For, ast.With})
+_SIMPLE = frozenset(
+    {ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Raise, ast.ImportFrom}
+).union(_SCOPES)
 
 
-def statements_in(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+def statements_in(body: Sequence[ast.stmt]) -> list[ast.stmt]:
     """Every statement of one scope, in source order."""
-    pending = list(reversed(body))
+    found, pending = [], list(reversed(body))
     while pending:
         statement = pending.pop()
-        yield statement
-        if type(statement) not in _SIMPLE:
+        found.append(statement)
+        if type(statement) is ast.If:
+            pending += statement.orelse[::-1] + statement.body[::-1]
+        elif type(statement) not in _SIMPLE:
             for field in ("finalbody", "orelse"):
                 pending += reversed(getattr(statement, field, ()))
             for clause in reversed(getattr(statement, "handlers", getattr(statement, "cases", ()))):
                 pending += reversed(clause.body)
             pending += reversed(getattr(statement, "body", ()))
+    return found
 
 
-def targets_of(statement: ast.stmt) -> Iterator[ast.expr]:
+def targets_of(statement: ast.stmt) -> list[ast.expr]:
     """The names, attributes and items that a statement assigns."""
+    if type(statement) not in _ASSIGNING:
+        return []
     if isinstance(statement, ast.Assign):
         pending = list(statement.targets)
     elif isinstance(statement, (ast.AugAssign, ast.For)):
         pending = [statement.target]
-    elif isinstance(statement, ast.AnnAssign) and statement.value:
-        pending = [statement.target]
+    elif isinstance(statement, ast.AnnAssign):
+        pending = [statement.target] if statement.value else []
     elif isinstance(statement, ast.With):
         pending = [item.optional_vars for item in statement.items if item.optional_vars]
     else:
-        return
+        return []
+    targets = []
     while pending:
         target = pending.pop()
         if isinstance(target, (ast.Tuple, ast.List)):
             pending += target.elts
         else:
-            yield target.value if isinstance(target, ast.Starred) else target
+            targets.append(target.value if isinstance(target, ast.Starred) else target)
+    return targets
 
 
 def assigned_names(statement: ast.stmt) -> list[str]:

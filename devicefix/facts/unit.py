@@ -14,11 +14,11 @@ from ..model.rules import AnalysisOptions
 from . import expressions as _expressions  # noqa: F401  (registers the evaluators)
 from . import functions, statements, traits
 from .classes import Class
+from .depths import Depth
 from .events import Event
 from .frames import Frame
 from .joins import join
 from .modules import Import, Module, ModuleIndex
-from .relevance import Depth
 from .syntax import FunctionNode, statements_in
 from .values import NONE, UNKNOWN, External, Function, Instance, Origin, Package, Value, tensors_in
 
@@ -54,7 +54,8 @@ class Unit:
         self._followed: Counter[FunctionNode] = Counter()
         self._follows: list[Frame] = []
         self._running: list[FunctionNode] = []
-        self._sets_default_device = self._has_run = False
+        self._sets_default_device = False
+        self._has_run = depth is Depth.NOTHING
 
     # Running
 

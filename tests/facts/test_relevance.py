@@ -8,9 +8,10 @@ import pytest
 from devicefix.codemods import builtin_rules
 from devicefix.facts.analyser import Analyser
 from devicefix.facts.conclusions import conclude
+from devicefix.facts.depths import Depth
 from devicefix.facts.events import Meeting
 from devicefix.facts.modules import ModuleIndex
-from devicefix.facts.relevance import Depth, Relevance
+from devicefix.facts.relevance import Relevance
 from devicefix.files.project import Project
 from devicefix.model.rules import AnalysisOptions, Rule
 
@@ -116,6 +117,15 @@ def test_file_of_another_framework_that_uses_a_model(project_of):
         load().generate(**AutoTokenizer.from_pretrained("name")("hello", return_tensors="pt"))
     """
     assert rules_found(project_of({**LIBRARY, "main.py": main})) == ["unmoved-input"]
+
+
+@pytest.mark.parametrize("others", [[], [Rule("other", "", lambda facts: ())]])
+def test_tensors_of_another_framework_are_left_alone(project_of, others):
+    text = '"""Like `import torch`."""\nimport tensorflow as tf\n'
+    text += "class Step(Base):\n def __call__(self, x: tf.Tensor): return x.numpy()"
+    analyser = Analyser(project_of({"a.py": text}), [*builtin_rules(), *others], NO_OPTIONS)
+    assert analyser.wants("a.py") == bool(others)
+    assert not others or not analyser.analyse("a.py").findings
 
 
 def test_declared_loader(project_of):
