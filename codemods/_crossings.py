@@ -49,7 +49,12 @@ def _move_where_made(meeting: Meeting, node: ast.expr, staying: Operand) -> Fix 
         return None
     edits = []
     for site, value in frame.assignments.get(node.id, ()):
-        if isinstance(value, Tensor) and value.has_device and site.clock < meeting.site.clock:
+        if (
+            isinstance(value, Tensor)
+            and value.place
+            and not (value.proof and value.proof.mixed)
+            and site.clock < meeting.site.clock
+        ):
             if (device := device_at(site, place, [staying.node] if staying.node else [])) is None:
                 return None
             edits = [editor(site).append(site.node, f".to({device})")]

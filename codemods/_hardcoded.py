@@ -100,8 +100,9 @@ def _in_module(subject: str, device: Device, fresh: bool, kept: bool) -> list[Va
     when: list[Variant] = [(has(subject, traits.SPREAD, traits.ON_OTHER_GPU),)]
     if not fresh:
         return when  # the module moves its own inputs
-    when.append((lacks(subject, *traits.ON_GPU),))
     parameter = device.place and device.place.parameter
+    if device.hardcoded or parameter:  # an option most likely places the module as well
+        when.append((lacks(subject, *traits.ON_GPU),))
     if parameter:
         if parameter.defaults_to_cpu:
             when.append((has(parameter.subject, traits.OMITTED), has(subject, *traits.ON_GPU)))

@@ -2,33 +2,57 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from devicefix.facts import traits
 from devicefix.facts.events import HostUse
+from devicefix.facts.frames import Site
 from devicefix.facts.guards import chooses_by_device, runs_at_construction
+from devicefix.facts.places import Parameter, Place
 from devicefix.facts.traits import Variant
+from devicefix.facts.values import Tensor
 from devicefix.model.findings import Finding, Fix
 
-from ._findings import editor, quote, report
+from ._findings import also, editor, quote, report
 
 
 def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
-    site, node, tensor = use.site, use.operand.node, use.operand.tensor
-    place = tensor.place
-    if node is None or place is None or not tensor.proven or chooses_by_device(site):
-        return
+    site, tensor = use.site, use.operand.tensor
+    node, place = use.operand.node or use.operand.container, tensor.place
     mixed = tensor.proof is not None and tensor.proof.mixed
-    if mixed and use.need != "index":
+    if node is None or place is None or (mixed and use.need != "index"):
         return
-    if place.portable and runs_at_construction(site.frame):
+    if chooses_by_device(site) or (place.portable and runs_at_construction(site.frame)):
         return
-    when: list[Variant] = [()]
-    if place.kind == "input" and place.parameter:
-        # Code that converts an argument as it is expects it on the CPU, unless a caller says no.
-        expected = (place.assumed and use.need != "index") or "len" in place.parameter.name
-        passed = (traits.has(place.parameter.subject, *traits.ON_GPU),)
-        when = [passed] if expected else traits.reaches_gpu(place.parameter)
-    fix = None if mixed else Fix("Copy it to the CPU first", (editor(site).append(node, ".cpu()"),))
+    if not tensor.proven and (use.need != "lengths" or place.assumed or not place.parameter):
+        return
+    edit = editor(site).append(node, ".cpu()")
+    if use.operand.container:
+        edit = editor(site).wrap(node, "[t.cpu() for t in ", "]")
+    fix = None if mixed else Fix("Copy it to the CPU first", (edit,), safe=tensor.proven)
     message = f"{reason}, but {quote(site, node)} may be on a GPU"
-    yield from report(rule, site._replace(node=node), message, fix, when=when)
+    when, site = _when_on_gpu(use, place), site._replace(node=node)
+    if parameter := _of_open_type(site):
+        when = also(when, (traits.lacks(parameter.subject, traits.NOT_A_TENSOR),))
+    yield from report(rule, site, message, fix, when=when)
+
+
+def _when_on_gpu(use: HostUse, place: Place) -> list[Variant]:
+    if place.kind != "input" or place.parameter is None:
+        return [()]
+    if place.assumed and use.need == "numpy":
+        # A helper that converts its argument expects it on the CPU, unless a caller says no.
+        return [(traits.has(place.parameter.subject, *traits.ON_GPU),)]
+    return traits.reaches_gpu(place.parameter)
+
+
+def _of_open_type(site: Site) -> Parameter | None:
+    """The parameter at this site, if other callers could pass a list, which has no `.cpu()`."""
+    function = site.frame.function
+    summary = site.frame.unit.summary(function) if function else None
+    if summary is None or not isinstance(site.node, ast.Name):
+        return None
+    assumed = summary.bound.get(site.node.id)
+    is_open = isinstance(assumed, Tensor) and not assumed.proven
+    return summary.parameters.get(site.node.id) if is_open else None

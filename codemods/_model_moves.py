@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 
 from devicefix.facts.dispatch import Dispatch
-from devicefix.facts.events import ModelMove
+from devicefix.facts.events import HolderMove, ModelMove
 from devicefix.facts.guards import not_dispatched
+from devicefix.facts.models import has_state
+from devicefix.facts.shards import parts_of
 from devicefix.facts.syntax import dotted_name, keyword_of, last_name, receiver_of
 from devicefix.facts.values import External
 from devicefix.model.edits import Edit
@@ -73,6 +75,28 @@ def guard_move(move: ModelMove, dispatch: Dispatch) -> list[Edit]:
         named = edit.rewrap(statement, statement.value, f"{model} = ", "")
         return [named, *without, edit.insert_after(statement, f"{guarded(model)}\nreturn {model}")]
     return []
+
+
+def move_other_parts(move: HolderMove) -> list[Edit]:
+    site, edit = move.site, editor(move.site)
+    call, statement = site.call, site.statement
+    if not isinstance(statement, (ast.Expr, ast.Assign)) or call not in _chain(statement.value):
+        return []
+    name = dotted_name(
+        statement.targets[0] if isinstance(statement, ast.Assign) else _chain(call)[-1]
+    )
+    if name is None or len(call.args) + len(call.keywords) > 1:
+        return []
+    trailer = site.source().rpartition(f".{last_name(call)}(")[2]
+    parts = [
+        label
+        for label, part in parts_of(move.holder).items()
+        if label != move.part and has_state(part)
+    ]
+    code = "\n".join(f"{name}.{part}.{last_name(call)}({trailer}" for part in parts)
+    if code and isinstance(statement, ast.Expr) and statement.value is call:
+        return [edit.replace_statement(statement, code)]
+    return [edit.drop_call(call), *([edit.insert_after(statement, code)] if code else [])]
 
 
 def _chain(node: ast.expr | None) -> list[ast.expr]:

@@ -10,8 +10,9 @@ from devicefix.facts.anchors import device_beside
 from devicefix.facts.faults import Fault, callers_of, company, stray_faults, use_of, variants
 from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.frames import Site
+from devicefix.facts.operations import RANDOM_FILLS
 from devicefix.facts.places import same_place
-from devicefix.facts.syntax import dotted_name
+from devicefix.facts.syntax import dotted_name, last_name, receiver_of
 from devicefix.facts.values import Origin, tensors_in
 from devicefix.model.edits import Edit
 from devicefix.model.findings import Finding, Fix
@@ -106,7 +107,7 @@ def _can_all_move(group: list[Origin], faults: list[Fault]) -> bool:
     frames = callers_of(faults[0].meeting.site.frame)
     return all(
         member.kind in _MOVABLE
-        and not member.held
+        and not (member.held or member.guessed)
         and member.site.frame in frames
         and not _may_leave_on_cpu(member, faults)
         for member in group
@@ -141,18 +142,28 @@ def _move_at_origins(group: list[Origin], fault: Fault, keep_stream: bool) -> Fi
         takes_device = member.kind == "factory" and not (member.random and keep_stream)
         if takes_device:
             edits.append(editor(site).add_keyword(site.call, "device", device))
-        elif member.random and member.kind == "factory" and not _draws_at_once(site):
-            return None
         else:
-            edits.append(editor(site).append(site.node, f".to({device})"))
+            finished = _after_casts_and_draws(site)
+            if (
+                member.random
+                and not last_name(finished).startswith(("rand", *RANDOM_FILLS))
+                and not last_name(site.node).startswith(("rand", "normal"))
+            ):
+                return None  # the draw comes in a later statement
+            edits.append(editor(site).append(finished, f".to({device})"))
     made_there = all(edit.kind == "add_keyword" for edit in edits)
     return Fix(f"{'Make it on' if made_there else 'Move it to'} `{device}`", tuple(sorted(edits)))
 
 
-def _draws_at_once(site: Site) -> bool:
-    """False for `torch.empty(n).normal_()`, where a move must come after the draw."""
-    name = getattr(site.call.func, "attr", getattr(site.call.func, "id", ""))
-    return str(name).startswith(("rand", "normal"))
+def _after_casts_and_draws(site: Site) -> ast.expr:
+    """The end of `from_numpy(a).float()` or `empty(n).normal_()`, which belong on the CPU."""
+    outer = {
+        receiver_of(node): node for node in ast.walk(site.statement) if isinstance(node, ast.Call)
+    }
+    node = site.node
+    while node in outer and last_name(outer[node]) in ("float", "half", "long", *RANDOM_FILLS):
+        node = outer[node]
+    return node
 
 
 def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
@@ -177,7 +188,7 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
     summary = f"Move it to `{device}` where it is used"
     if all(edit.text == ".cpu()" for edit in edits):
         summary = "Bring the other operand to the CPU"
-    return Fix(summary, tuple(dict.fromkeys(edits)))
+    return Fix(summary, tuple(dict.fromkeys(edits)), safe=not origin.guessed)
 
 
 def move_items(site: Site, container: ast.expr, device: str) -> Edit | None:

@@ -18,7 +18,8 @@ model = AutoModelForCausalLM.from_pretrained(name, device_map="auto")
 ## Safety
 Safe, together with the `hardcoded-input` fixes of the same model. A dtype in the call is kept. A
 model that is dispatched on some paths only has its move guarded. Removing a move to the CPU is
-unsafe, as it may be there to free memory. A move after a map of one device is left alone.
+unsafe, as it may be there to free memory. So is moving only the other parts of a module that
+holds such a model. A move after a map of one device is left alone.
 """
 
 from __future__ import annotations
@@ -27,7 +28,7 @@ import ast
 from collections.abc import Iterator
 
 from devicefix.facts.dispatch import Dispatch
-from devicefix.facts.events import ModelMove
+from devicefix.facts.events import HolderMove, ModelMove
 from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.guards import excludes_dispatch
 from devicefix.facts.places import CPU
@@ -35,7 +36,7 @@ from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
 from ._findings import note, report
-from ._model_moves import guard_move, remove_move
+from ._model_moves import guard_move, move_other_parts, remove_move
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
@@ -55,6 +56,12 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             continue
         fix = Fix(summary, tuple(edits), not to_cpu, (dispatch.subject,)) if edits else None
         yield from report(RULE.name, move.site, message, fix, [note(dispatch.site, "placed here")])
+    for held in facts.events(HolderMove):
+        if held.device.place not in (None, CPU):
+            message = f"This moves `{held.part}` too, which was placed by `device_map`"
+            edits = move_other_parts(held)
+            fix = Fix("Move only the other parts", tuple(edits), safe=False) if edits else None
+            yield from report(RULE.name, held.site, message, fix)
 
 
 def _moves(facts: FileFacts) -> list[tuple[ModelMove, Dispatch]]:

@@ -32,7 +32,13 @@ from collections.abc import Iterator
 from devicefix.facts.events import TensorMove
 from devicefix.facts.faults import company
 from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.syntax import dotted_name, last_name, receiver_of
+from devicefix.facts.syntax import (
+    assigned_names,
+    dotted_name,
+    last_name,
+    receiver_of,
+    statements_in,
+)
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
@@ -60,19 +66,48 @@ def check(facts: FileFacts) -> Iterator[Finding]:
 
 
 def _dropped_result(move: TensorMove, receiver: ast.expr) -> Iterator[Finding]:
-    site, name = move.site, dotted_name(receiver)
-    if name is None or name.startswith(f"{site.frame.receiver_name}.") and not move.tensor.strays:
+    site, name = move.site, move.site.source(receiver) if _is_assignable(receiver) else None
+    if name is None or move.tensor.holder:
         return
-    edit = editor(site).rewrap(site.statement, site.node, f"{name} = ", "")
-    fix = Fix("Keep the result", (edit,), safe=_is_needed(move))
+    target = _target(move, name)
+    edit = editor(site).rewrap(site.statement, site.node, f"{target} = ", "")
+    fix = Fix("Keep the result", (edit,), safe=_is_needed(move)) if target else None
     message = f"{quote(site)} returns a moved copy, which is dropped; `{name}` stays where it was"
     yield from report(RULE.name, site, message, fix)
+
+
+def _target(move: TensorMove, name: str) -> str | None:
+    """Where to keep the result. To rebind the variable of a loop that only moves does nothing."""
+    site = move.site
+    scope = site.frame.function.node if site.frame.function else site.frame.module.tree
+    for loop in statements_in(scope.body):
+        if (
+            isinstance(loop, ast.For)
+            and loop.body == [site.statement]
+            and name in assigned_names(loop)
+        ):
+            batch = dotted_name(receiver_of(loop.iter)) if last_name(loop.iter) == "items" else None
+            if batch and isinstance(loop.target, ast.Tuple):
+                return f"{batch}[{site.source(loop.target.elts[0])}]"
+            return None
+    return name
 
 
 def _is_needed(move: TensorMove) -> bool:
     """The tensor goes on to something that has been placed, and to nothing on the CPU."""
     pins = [member for pin in move.result.pins for member in company(pin)]
     return any(pin.fed for pin in pins) and not any(pin.refused for pin in pins)
+
+
+def _is_assignable(node: ast.expr) -> bool:
+    """A variable, or an entry such as `batch[key]`."""
+    if isinstance(node, ast.Subscript):
+        key = node.slice
+        is_key = isinstance(key, ast.Constant) and isinstance(key.value, str)
+        return (is_key or last_name(key) in ("k", "key", "name")) and dotted_name(
+            node.value
+        ) is not None
+    return dotted_name(node) is not None
 
 
 def _moved_parameter(move: TensorMove, parameter: ast.Call) -> Iterator[Finding]:

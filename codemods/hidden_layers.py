@@ -36,7 +36,7 @@ from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.frames import Site
 from devicefix.facts.models import has_state
 from devicefix.facts.modules import Import
-from devicefix.facts.values import Entries, Instance, Items, Value
+from devicefix.facts.values import Entries, Instance, Items, Tensor, Value
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
@@ -54,7 +54,8 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             and attachment.owner.generic
             and _hides_layers(attachment)
         ):
-            container = "ModuleList" if isinstance(value, Items) else "ModuleDict"
+            container = "Parameter" if _holds_parameters(value) else "Module"
+            container += "List" if isinstance(value, Items) else "Dict"
             message = f"The layers in `{attachment.name}` stay on the CPU when the module moves"
             yield from report(RULE.name, site, message, _wrap(site, container, value))
     for origin, faults in faults_of(facts, RULE.name):
@@ -68,16 +69,23 @@ def _parts(container: Items | Entries) -> list[Value]:
     return [*container.known.values(), *filter(None, [container.others])]
 
 
+def _holds_parameters(container: Items | Entries) -> bool:
+    parts = _parts(container)
+    return bool(parts) and all(isinstance(p, Tensor) and p.role == "parameter" for p in parts)
+
+
 def _hides_layers(attachment: Attachment) -> bool:
     site, value, cls = attachment.site, attachment.value, attachment.owner.cls
     assert isinstance(value, (Items, Entries))
     stores = site.frame.stores.get(attachment.name)
+    if isinstance(site.statement, ast.AugAssign):
+        return False
     if cls is None or site.frame.name != "__init__" or not stores or stores[-1].value is not value:
         return False
     layers = [part for part in _parts(value) if isinstance(part, Instance) and part.is_module]
     if any(layer.registered or layer.history or layer.dispatch for layer in layers):
         return False
-    if not any(has_state(layer) and layer.site for layer in layers):
+    if not (_holds_parameters(value) or any(has_state(m) and m.site for m in layers)):
         return False
     lines = site.frame.module.text.split("\n")[cls.node.lineno - 1 : cls.node.end_lineno]
     return not any(_REGISTERS_BY_HAND.search(line) for line in lines)
@@ -85,7 +93,9 @@ def _hides_layers(attachment: Attachment) -> bool:
 
 def _wrap(site: Site, container: str, value: Items | Entries) -> Fix | None:
     assigned = getattr(site.statement, "value", None)
-    if assigned is None or not all(isinstance(part, Instance) for part in _parts(value)):
+    if assigned is None or not (
+        _holds_parameters(value) or all(isinstance(p, Instance) for p in _parts(value))
+    ):
         return None
     if isinstance(value, Entries) and not all(isinstance(key, str) for key in value.known):
         return None
@@ -96,12 +106,7 @@ def _wrap(site: Site, container: str, value: Items | Entries) -> Fix | None:
         nn = f"{torch}.nn"
     imports = () if nn else (edit.ensure_import(site.node, "from torch import nn"),)
     name = f"{nn or 'nn'}.{container}"
-    is_empty = (
-        isinstance(assigned, (ast.List, ast.Dict))
-        and not list(ast.iter_child_nodes(assigned))[
-            : -1 if isinstance(assigned, ast.List) else None
-        ]
-    )
+    is_empty = site.source(assigned) in ("[]", "{}", "list()", "dict()")
     change = (
         edit.replace(assigned, f"{name}()") if is_empty else edit.wrap(assigned, f"{name}(", ")")
     )

@@ -76,7 +76,7 @@ def _is_meta(dispatch: Dispatch, parts: list[Instance]) -> bool:
 
 
 def _model_in(node: ast.expr, depth: int) -> ast.expr | None:
-    """The model in `model.device`, `model.head.weight.device` or `next(model.parameters()).device`."""
+    """The `m` of `m.device`, `m.head.weight.device` or `next(m.parameters()).device`."""
     owner: ast.expr | None = node.value if isinstance(node, ast.Attribute) else None
     if isinstance(owner, ast.Call) and last_name(owner) == "next" and owner.args:
         owner = receiver_of(owner.args[0])

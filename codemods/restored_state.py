@@ -2,7 +2,7 @@
 
 ## Cause
 `torch.load(map_location="cpu")` leaves plain tensors on the CPU. An optimizer's `load_state_dict`
-puts its state beside the parameters as they are then, so a later move of the model leaves it behind.
+puts its state beside the parameters as they are then, so a later move leaves it behind.
 
 ## Before
 ```python
@@ -22,7 +22,8 @@ optimizer.load_state_dict(optimizer.state_dict())
 ```
 
 ## Safety
-Safe: loading an optimizer's own state changes nothing but its device.
+Safe: loading an optimizer's own state changes nothing but its device. Unsafe where only a key such
+as `"mean"` says that a loaded value is a tensor.
 """
 
 from __future__ import annotations

@@ -125,9 +125,18 @@ def _outer_device(site: Site, place: Place) -> str | None:
             if node.id not in frame.variables.current:
                 found[node.id] = frame.unit.global_value(frame.module, node.id)
     for name, held in found.items():
+        if isinstance(held, Device) and held.place == place:
+            return name
+        if (
+            isinstance(held, Constant)
+            and isinstance(held.value, str)
+            and place_named(held.value) == place
+        ):
+            return name
+    for name, held in found.items():
         if isinstance(held, Instance) and held.is_module and held.location == place:
             return model_device(name, held)
-    return next((n for n, v in found.items() if isinstance(v, Device) and v.place == place), None)
+    return None
 
 
 def _own_device(site: Site, meeting: Meeting, other: Operand) -> str | None:

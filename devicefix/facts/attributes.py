@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from . import functions, moves, tensors, traits
-from .classes import Attribute, Class, Store
+from .classes import Class, Store
 from .containers import LAYERS, was_moved
 from .events import Attachment
 from .frames import Arguments, Frame
-from .places import ANY_SHARD, Place
-from .stores import Holding, holding
+from .guards import runs_at_construction
+from .kept import as_kept, parameter_of
+from .narrowing import variable_key
+from .places import CPU, Place
+from .stores import holding
 from .syntax import last_name
 from .values import (
     ARRAY,
@@ -20,7 +24,6 @@ from .values import (
     SCALAR,
     SHAPE,
     UNKNOWN,
-    Choice,
     Constant,
     Device,
     Entries,
@@ -29,7 +32,6 @@ from .values import (
     Instance,
     Items,
     Lookup,
-    Origin,
     Package,
     Proof,
     Tensor,
@@ -38,6 +40,7 @@ from .values import (
 
 _OPTIONS = ("args", "opt", "opts", "options", "cfg", "config", "conf", "params", "hparams", "FLAGS")
 _SAVED_TENSORS = ("mean", "std", "weight", "weights", "bias", "embedding", "embeddings", "features")
+_MODEL_OUTPUT = re.compile("out|pred|logit|hidden|loss")
 _TENSOR_FIELDS = (
     *("logits", "last_hidden_state", "pooler_output", "pred_boxes"),
     *("input_ids", "attention_mask", "pixel_values"),
@@ -54,7 +57,9 @@ def read(frame: Frame, node: ast.Attribute, owner: Value, name: str) -> Value:
     if isinstance(owner, Instance):
         return _of_instance(frame, node, owner, name)
     if name == "device" and last_name(node.value) in _OPTIONS and not isinstance(owner, Entries):
-        return Device(Place("variable", frame.module.source(node)), "given")
+        option = Device(Place("variable", frame.module.source(node)), "given")
+        option.stored = isinstance(node.value, ast.Attribute)
+        return option
     if isinstance(owner, Tensor):
         return _of_tensor(frame, node, owner, name)
     if isinstance(owner, Package):
@@ -65,6 +70,8 @@ def read(frame: Frame, node: ast.Attribute, owner: Value, name: str) -> Value:
         return owner.known[name]
     if isinstance(owner, Device):
         return owner if name == "index" else UNKNOWN
+    if name == "device" and owner is ARRAY:
+        return Device(CPU, "followed")
     if name == "device":
         place = Place("variable", frame.module.source(node))
         return Device(place, "given" if isinstance(owner, Entries) else "followed")
@@ -109,10 +116,16 @@ def part_of(whole: Tensor, key: str | None) -> Tensor:
     proof = whole.proof.part(key) if whole.proof else Proof()
     paired = proof is whole.proof
     part = whole.derive(whole.rank - paired if paired else 0, proof)
+    if whole.place and whole.place.assumed and (parameter := whole.place.parameter):
+        if not _MODEL_OUTPUT.search(f"{parameter.name}.{key}") and not paired:
+            part.place = whole.place._replace(key=parameter.fields())
     if key and key.endswith(_TENSOR_FIELDS):
         proof.shown = True
     elif key and whole.strays and key.endswith(_SAVED_TENSORS):
         part.rank = 1
+        for origin in whole.strays:
+            if origin.kind == "loaded" and not proof.shown:
+                proof.shown = origin.guessed = True
     elif key == "loss":
         proof.hinted, part.rank = True, SCALAR
     if key and part.place and part.place.shards and key.startswith(("router", "aux")):
@@ -143,7 +156,7 @@ def _of_instance(frame: Frame, node: ast.Attribute, owner: Instance, name: str) 
     cls, value = owner.cls, owner.attributes.get(name)
     held = holding(cls, name) if cls else None
     if held and cls:
-        return _as_member(owner, name, _kept(frame, node, owner, cls, held, value or held.value))
+        return _as_member(owner, name, as_kept(frame, node, owner, cls, held, value or held.value))
     if value is not None:
         return _as_member(owner, name, value)
     if cls and (member := _of_class(cls, name, owner)) is not UNKNOWN:
@@ -161,11 +174,22 @@ def _of_instance(frame: Frame, node: ast.Attribute, owner: Instance, name: str) 
         return _module_device(frame, node, owner)
     if name == "dtype":
         return DTYPE
+    if cls and not owner.is_module and _is_tensor_field(cls, name):
+        return Tensor()
     if owner.is_module and name in ("weight", "bias"):
         return parameter_of(owner)
     if owner.kind == "pretrained" and not cls and name not in ("config", "generation_config"):
         return _as_member(owner, name, Instance("pretrained", "", None))
     return UNKNOWN
+
+
+def _is_tensor_field(cls: Class, name: str) -> bool:
+    return any(
+        isinstance(field, ast.AnnAssign)
+        and last_name(field.target) == name
+        and last_name(field.annotation).endswith("Tensor")
+        for field in cls.node.body
+    )
 
 
 def _is_property(method: Function) -> bool:
@@ -180,19 +204,19 @@ def _module_device(frame: Frame, node: ast.expr, module: Instance) -> Device:
     return device
 
 
-def parameter_of(module: Instance) -> Tensor:
-    place = module.location
-    if place and module.parent and module.lineage()[-1].split:
-        place = place._replace(shards=ANY_SHARD)
-    parameter = Tensor(place)
-    parameter.holder = module
-    return parameter
+def _is_late(frame: Frame) -> bool:
+    """A layer that a method builds for its own use has missed its module's move."""
+    return not runs_at_construction(frame) and not re.search(
+        "make|build|create|get_\\w*layer", frame.name
+    )
 
 
 def _as_member(owner: Instance, name: str, value: Value) -> Value:
     if owner.is_module:
         if isinstance(value, Instance) and value.is_module and value is not owner:
-            value.parent, value.label = owner, name
+            built = value.site.frame if value.site else None
+            if not (owner.generic and built and built.owner is owner.cls and _is_late(built)):
+                value.parent, value.label = owner, name
         elif isinstance(value, Tensor) and value.role == "parameter":
             parameter = parameter_of(owner)
             parameter.optional = value.optional
@@ -200,63 +224,14 @@ def _as_member(owner: Instance, name: str, value: Value) -> Value:
     return value
 
 
-def _kept(
-    frame: Frame, node: ast.Attribute, owner: Instance, cls: Class, held: Holding, value: Value
-) -> Value:
-    """The attribute's value as a method finds it, some time after it was stored."""
-    if isinstance(held.value, Tensor) and held.value.role == "parameter":
-        return held.value
-    if isinstance(value, Device) and isinstance(held.value, Device):
-        return value if not owner.is_module or owner.generic else held.value
-    if isinstance(value, Choice) and isinstance(value.value, Entries):
-        value = value.value
-    attribute = Attribute(cls, node.attr, held.stores, held.lazy)
-
-    def aged(part: Value | None) -> Value:
-        if not isinstance(part, Tensor):
-            return part or UNKNOWN
-        if part.role == "parameter":
-            return parameter_of(owner)
-        kept = Tensor(rank=part.rank, proof=part.proof)
-        kept.optional, kept.role = part.optional, part.role if part.role == "bundle" else None
-        origin = Origin("attribute", frame.site(node))
-        origin.attribute = attribute
-        if held.managed:
-            return kept
-        frame.unit.attribute_reads.append(origin)
-        if held.lazy or (part.strays and not part.place):
-            kept.strays = (origin,)
-        elif part.pins and owner.is_module and _is_built_once(cls, held):
-            origin.device, origin.inner = part.pins[0].device, part.pins
-            kept.place, kept.pins = part.place, (origin,)
-        elif part.place and not (
-            part.place.portable and value is held.value or part.pins and owner.is_module
-        ):
-            kept.place, kept.pins = part.place, part.pins
-        return kept
-
-    if isinstance(value, Items) and any(isinstance(item, Tensor) for item in value.values):
-        return Items([aged(item) for item in value.values], value.exact)
-    if isinstance(value, Entries) and any(isinstance(v, Tensor) for v in _entries(value)):
-        known = {key: aged(item) for key, item in value.known.items()}
-        return Entries(known, value.others and aged(value.others))
-    return aged(value)
-
-
-def _is_built_once(cls: Class, held: Holding) -> bool:
-    in_constructor = all(store.site.frame.name == "__init__" for store in held.stores)
-    return in_constructor and cls.method("forward") is not None
-
-
-def _entries(entries: Entries) -> list[Value | None]:
-    return [*entries.known.values(), entries.others]
-
-
 def store(frame: Frame, target: ast.expr, owner: Value, name: str, value: Value) -> None:
     if isinstance(owner, Entries):
         owner.known[name] = value
     if owner is not frame.receiver and isinstance(value, Tensor) and not value.strays:
         frame.unit.add_trait(frame, traits.attribute_named(name), traits.MOVED)
+    if isinstance(owner, Tensor) and name == "data" and isinstance(target, ast.Attribute):
+        if key := variable_key(frame, target.value):
+            frame.variables.set(key, value if owner.role != "parameter" else owner)
     if not isinstance(owner, Instance):
         return
     if owner is frame.receiver:
@@ -267,7 +242,8 @@ def store(frame: Frame, target: ast.expr, owner: Value, name: str, value: Value)
             owner.attributes.pop(name, None)
         else:
             owner.attributes[name] = value
-    if owner.is_module and isinstance(value, (Instance, Items, Entries)):
+    is_parameter = isinstance(value, Tensor) and value.role == "parameter" and not owner.generic
+    if owner.is_module and (is_parameter or isinstance(value, (Instance, Items, Entries))):
         if isinstance(value, Instance):
             value.registered = True
             if owner.generic and value.place and value.place.kind == "variable":

@@ -8,6 +8,8 @@ import re
 from . import (
     attributes,
     containers,
+    datasets,
+    distributions,
     factories,
     functions,
     libraries,
@@ -20,6 +22,7 @@ from . import (
 from .classes import Class, names_a_model
 from .events import LibraryCall
 from .frames import Argument, Arguments, Frame
+from .news import brings_news
 from .places import Place
 from .syntax import last_name
 from .values import (
@@ -34,6 +37,7 @@ from .values import (
     Instance,
     Items,
     Package,
+    Partial,
     Proof,
     Tensor,
     Value,
@@ -92,7 +96,13 @@ def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:
 def call(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> Value:
     if frame.unit.is_declared_loader(callee):
         return loaders.declared(frame, node)
+    if isinstance(callee, Partial):
+        arguments.positional[:0] = callee.arguments.positional
+        arguments.keywords = {**callee.arguments.keywords, **arguments.keywords}
+        return call(frame, node, callee.callee, arguments)
     if isinstance(callee, External):
+        if callee.name == "functools.partial" and arguments.positional:
+            return Partial(arguments.positional.pop(0).value, arguments)
         if callee.name.endswith(".checkpoint") and arguments.positional:
             return call(frame, node, arguments.positional.pop(0).value, arguments)
         return libraries.call(frame, node, callee.name, arguments)
@@ -125,7 +135,7 @@ def _encoded(frame: Frame, node: ast.Call, arguments: Arguments) -> Tensor | Non
 
 
 def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -> Value:
-    if cls.name.endswith(("Output", "Config")) or "Output" in cls.name and cls.kind == "object":
+    if cls.name.endswith(("Output", "Config")) or ("Output" in cls.name and cls.kind == "object"):
         fields = Entries({key: argument.value for key, argument in arguments.keywords.items()})
         return fields if "Output" in cls.name else UNKNOWN
     if cls.inherits(r"^transformers\..*Trainer$"):
@@ -133,10 +143,18 @@ def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -
     instance = Instance(cls.kind, cls.name, frame.site(node), cls)
     if frame.default_device:
         traits.mark(frame, instance, traits.DEFAULT_DEVICE)
+    if cls.handles_data:
+        datasets.note_transforms(frame, arguments)
+    elif frame.handles_data and instance.is_module:
+        traits.mark(frame, instance, traits.CPU_ONLY)
     constructor = cls.method("__init__")
     if constructor is None:
-        instance.attributes = {key: argument.value for key, argument in arguments.keywords.items()}
-    elif functions.brings_news(arguments) or functions.takes_device(constructor):
+        names = [last_name(s.target) for s in cls.node.body if isinstance(s, ast.AnnAssign)]
+        given = {**dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
+        instance.attributes = {key: argument.value for key, argument in given.items()}
+        if (finish := cls.method("__post_init__")) and brings_news(arguments):
+            functions.call(frame, node, finish.bound_to(instance), Arguments())
+    elif brings_news(arguments) or functions.takes_device(constructor):
         functions.call(frame, node, constructor.bound_to(instance), arguments)
     return instance
 
@@ -177,6 +195,8 @@ def _call_method(
         return containers.call_method(frame, node, receiver, name, arguments)
     if name == "from_pretrained":
         return loaders.from_pretrained(frame, node, last_name(func.value), None, arguments)
+    if name.endswith("from_config") and names_a_model(last_name(func.value)):
+        return Instance("pretrained", last_name(func.value), frame.site(node))
     if name in ("prepare", "setup") and re.search("accel|fabric", last_name(func.value)):
         return loaders.prepare(frame, node, arguments)
     if name in models.CASTS - {"float"} and _MODEL_NAME.search(last_name(func.value)):
@@ -206,6 +226,8 @@ def _call_on_class(
             return loaders.from_pretrained(frame, node, cls.name, own, arguments)
         if name in ("from_config", "_from_config"):
             return Instance("pretrained", cls.name, frame.site(node), own)
+    if name == "apply" and cls.inherits(r"autograd\..*Function$"):
+        return models.call_unknown(frame, node, UNKNOWN, arguments)
     return call(frame, node, attributes.read(frame, func, cls, name), arguments)
 
 
@@ -215,8 +237,10 @@ def _call_on_instance(
     name, cls = func.attr, owner.cls
     if owner.name == "argparse.ArgumentParser":
         return libraries.call_parser(frame, owner, name, arguments)
+    if owner.name == distributions.NAME:
+        return distributions.call_method(frame, node, owner, name, arguments)
     defined = cls is not None and cls.method(name) is not None
-    if name in moves.MOVES and (owner.is_module or "Pipeline" in owner.name):
+    if name in moves.MOVES and (owner.is_module or (cls is None and "Pipeline" in owner.name)):
         return moves.move_module(frame, node, owner, name, arguments)
     outside = name == "forward" and owner is not frame.receiver
     if owner.is_module and (not defined or outside or (name == "generate" and owner.dispatch)):

@@ -55,6 +55,18 @@ def layer_of(holder: Instance, label: str) -> Value:
     return layer
 
 
+def add_layer(holder: Instance, value: Value) -> None:
+    if isinstance(value, (Items, Entries)):
+        parts = value.values if isinstance(value, Items) else [*value.known.values(), value.others]
+        for part in parts:
+            add_layer(holder, part or UNKNOWN)
+    elif isinstance(value, Instance):
+        value.registered = True
+        holder.holds = (*holder.holds, *value.holds, *([value.cls.subject] if value.cls else []))
+        known = holder.attributes[LAYERS]
+        holder.attributes[LAYERS] = value if known is UNKNOWN else join(known, value)
+
+
 def row_of(tensor: Tensor) -> Tensor:
     proof = tensor.proof and Proof((tensor.proof,), shown=tensor.proof.batch)
     if proof and tensor.proof:

@@ -38,6 +38,14 @@ def library_dataset(frame: Frame, node: ast.Call, name: str, arguments: Argument
     return dataset
 
 
+def note_transforms(frame: Frame, arguments: Arguments) -> None:
+    """Modules that are handed to a dataset run on the CPU."""
+    for _, value in arguments.all():
+        for part in value.values if isinstance(value, Items) else [value]:
+            if isinstance(part, Instance) and part.is_module:
+                traits.mark(frame, part, traits.CPU_ONLY)
+
+
 def data_loader(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
     sample = _sample(frame, node, arguments.value(0, "dataset"))
     collator = arguments.get(None, "collate_fn")

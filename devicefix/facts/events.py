@@ -42,6 +42,15 @@ class ModelMove(NamedTuple):
     dtype: Argument | None
 
 
+class HolderMove(NamedTuple):
+    """A move of a module whose submodule, named `part`, is dispatched."""
+
+    site: Site
+    holder: Instance
+    part: str
+    device: Device
+
+
 class ModelCall(NamedTuple):
     """A call of a dispatched model, of its `generate`, or of one of its parts."""
 
@@ -51,6 +60,14 @@ class ModelCall(NamedTuple):
     dispatch: Dispatch
     arguments: Arguments
     part: str
+
+
+class UnplacedCall(NamedTuple):
+    """A module that has not been moved is called with a tensor that may be on a GPU."""
+
+    site: Site
+    module: Instance
+    tensor: Tensor
 
 
 class ModelWrap(NamedTuple):
@@ -108,7 +125,9 @@ class Attachment(NamedTuple):
 Event = (
     Meeting
     | ModelMove
+    | HolderMove
     | ModelCall
+    | UnplacedCall
     | ModelWrap
     | HostUse
     | TensorMove

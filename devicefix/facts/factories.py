@@ -36,13 +36,16 @@ def make(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Tenso
         # A tensor keeps its device; a list of numbers does not have one.
         if data.proof is None or (name != "tensor" and data.proven):
             return data.derive(rank)
-        if name != "tensor" and frame.name == "__init__":
+        if name != "tensor" and (frame.name == "__init__" or (data.place and rank < 1)):
             return Tensor(rank=rank)
     if name in operations.DATA_FACTORIES and arguments.get(None, "pin_memory"):
         return Tensor(rank=rank)
     made = stray(frame, node, "constructor" if given else "factory", rank)
     for origin in made.strays:
-        origin.random = name in operations.RANDOM_FACTORIES
+        # A moved copy is no leaf, so a tensor that is trained must be made in place.
+        origin.random = (
+            name in operations.RANDOM_FACTORIES and "requires_grad" not in arguments.keywords
+        )
         if arguments.get(None, "generator", "pin_memory") or name == "normal":
             origin.kind = "constructor"
     return made
@@ -64,6 +67,8 @@ def construct(frame: Frame, node: ast.Call, arguments: Arguments, on_gpu: bool) 
         if arguments.keywords:
             return Tensor(rank=rank)
         pin = Origin("legacy", frame.site(node), Device(FIRST_GPU, "literal"))
+        if isinstance(node.func, ast.Name) and node.func.id not in frame.module.bindings:
+            pin.device = Device(FIRST_GPU, "detected")  # the usual alias for either type
         return Tensor(FIRST_GPU, pins=(pin,), rank=rank)
     if isinstance(first, Tensor) and first.proof is None:
         return first.derive(rank)
@@ -92,8 +97,31 @@ def _named_as_many(data: Argument) -> bool:
     """`torch.tensor(token_ids)`: only the name tells that it is more than one number."""
     node = data.node
     word = node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
-    endings = ("ids", "_list", "indices", "lengths", "sizes", "weights", "labels", "tokens")
-    return str(word).lower().endswith(endings)
+    endings = (
+        "ids",
+        "_list",
+        "indices",
+        "lengths",
+        "sizes",
+        "weights",
+        "labels",
+        "tokens",
+        "mean",
+        "std",
+        "anchors",
+        "anchor",
+        "kernel",
+        "window",
+        "matrix",
+        "table",
+        "coeffs",
+        "betas",
+        "values",
+        "freqs",
+        "counts",
+    )
+    word = str(word).lower()
+    return word.endswith(endings) and not word.startswith(("n_", "num_", "max_", "min_", "total_"))
 
 
 def rank_of_size(sizes: list[Argument]) -> int:

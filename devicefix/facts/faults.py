@@ -12,6 +12,7 @@ from .events import Meeting, Operand
 from .frames import Frame, Site
 from .guards import chooses_by_device, runs_at_construction
 from .places import may_be_gpu
+from .syntax import words_in
 from .traits import Variant
 from .values import Origin, Tensor
 
@@ -54,10 +55,17 @@ def stray_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
 def _goes_with(origin: Origin, other: Operand) -> bool:
     """Wherever this tensor is on the CPU, the other one is too."""
     site = origin.site
+    if _converts_array(origin) and any(map(_converts_array, other.tensor.strays)):
+        return True
     return any(
         twin is origin or (twin.site.frame is site.frame and twin.site.branches == site.branches)
         for twin in other.tensor.strays
     )
+
+
+def _converts_array(origin: Origin) -> bool:
+    branches = origin.site.branches
+    return bool(branches) and "ndarray" in words_in(branches[-1].test)
 
 
 def _is_known_for_all_callers(origin: Origin) -> bool:

@@ -14,11 +14,13 @@ from . import traits
 from .classes import Class
 from .dispatch import Dispatch
 from .frames import Argument, Arguments, Frame, Site
+from .news import is_news, worth_following
 from .places import CPU, OWN, Parameter, Place, may_be_gpu
 from .results import as_seen_by_caller
 from .signatures import generic_value, handles_data, parameters_of
-from .syntax import last_name
+from .syntax import last_name, words_in
 from .values import (
+    NONE,
     UNKNOWN,
     Choice,
     Device,
@@ -87,7 +89,9 @@ def _bind(frame: Frame, name: str, value: Value) -> None:
 
 def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments) -> Value:
     unit = frame.unit
-    if _can_be_passed_over(frame, function, arguments):
+    if _is_wrapped_in_moves(frame, function):
+        return UNKNOWN
+    if _can_be_passed_over(frame, function):
         return UNKNOWN
     summary = unit.summary(function, frame)
     if summary is None:
@@ -98,30 +102,31 @@ def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments)
     if receiver is frame.receiver and receiver is not None:
         for name in summary.stores:
             frame.variables.set(f"{frame.receiver_name}.{name}", None)
-    if summary.finished and _worth_following(function, summary, given, arguments):
+    if summary.finished and worth_following(function, summary, given, arguments):
         followed = _start_followed(site, function, summary, given, arguments)
         if unit.follow(followed):
             return as_seen_by_caller(site, followed, given, receiver)
     return as_seen_by_caller(site, summary, given, receiver)
 
 
-def _can_be_passed_over(frame: Frame, function: Function, arguments: Arguments) -> bool:
-    """Neither the callee nor its arguments hold anything that a finding could start from."""
+def _can_be_passed_over(frame: Frame, function: Function) -> bool:
+    """Configurations and the libraries' tokenizers are known by name, and not read."""
     owner, receiver = function.owner, function.receiver
+    if owner is None or not _UNREAD_CLASS.search(owner.name):
+        return False
     if (function.closure and function.closure.function) or receiver is frame.receiver is not None:
         return False
-    if isinstance(receiver, Instance) and (receiver.opened or _is_news(receiver)):
-        return False
-    if owner and _UNREAD_CLASS.search(owner.name):
-        return True
-    values = [argument.value for argument in arguments.all()]
-    if any(map(_is_news, values)) or "device_map" in arguments.keywords:
-        return False
-    if owner is None and takes_device(function):
-        return False
-    if function.node.name != "forward" and any(isinstance(v, (Tensor, Device)) for v in values):
-        return False  # its result may be computed from them
-    return not frame.unit.matters(function.module, owner.name if owner else function.node.name)
+    return not (isinstance(receiver, Instance) and (receiver.opened or is_news(receiver)))
+
+
+def _is_wrapped_in_moves(frame: Frame, function: Function) -> bool:
+    """A decorator of the project's own may move the arguments and the result."""
+    for node in function.node.decorator_list:
+        if isinstance(node, ast.Name) and node.id in function.module.bindings:
+            decorator = frame.unit.global_value(function.module, node.id)
+            if isinstance(decorator, Function) and words_in(decorator.node) & {"to", "cuda", "cpu"}:
+                return True
+    return False
 
 
 def _match(function: Function, arguments: Arguments) -> dict[str, Argument]:
@@ -163,62 +168,14 @@ def _tell_parameter(frame: Frame, parameter: Parameter, value: Value, counts_cpu
             frame.unit.add_trait(frame, parameter.subject, traits.placement(place))
         elif counts_cpu and (place == CPU or tensor.strays or frame.handles_data):
             frame.unit.add_trait(frame, parameter.subject, traits.ON_CPU)
+    if not tensors and value is not UNKNOWN and value is not NONE:
+        frame.unit.add_trait(frame, parameter.subject, traits.NOT_A_TENSOR)
     if not tensors and frame.handles_data:
         frame.unit.add_trait(frame, parameter.subject, traits.ON_CPU)
 
 
-def _worth_following(
-    function: Function, summary: Frame, given: dict[str, Argument], arguments: Arguments
-) -> bool:
-    if "device_map" in given or "device_map" in summary.bound or _holds_dispatch(summary.returned):
-        return True
-    receiver = function.receiver
-    if isinstance(receiver, Instance) and not receiver.generic:
-        if receiver.dispatch or receiver.opened or any(map(_is_news, receiver.attributes.values())):
-            return True
-    shards = set()
-    for name, argument in given.items():
-        value = argument.value
-        if _is_news(value):
-            return True
-        if isinstance(value, Tensor) and value.place:
-            shards.add(value.place.shards)
-            parameter, assumed = summary.parameters.get(name), summary.bound.get(name)
-            if parameter and parameter.sensitive and isinstance(assumed, Tensor):
-                if value.proven and not assumed.proven:
-                    return True
-    return len(shards) > 1 or any(_is_news(argument.value) for argument in arguments.spread)
-
-
 def takes_device(function: Function) -> bool:
     return any(parameter.arg == "device" for parameter, _ in parameters_of(function.node))
-
-
-def brings_news(arguments: Arguments) -> bool:
-    """Whether a constructor's arguments make this instance differ from its class's summary."""
-    return "device_map" in arguments.keywords or any(_is_news(a.value) for a in arguments.all())
-
-
-def _is_news(value: Value | None, depth: int = 2) -> bool:
-    if isinstance(value, Tensor):
-        return bool(value.strays) or bool(value.pins and value.place and not value.place.parameter)
-    if isinstance(value, Instance):
-        if value.generic or value.lineage()[-1].generic and not value.dispatch:
-            return False
-        parts = value.attributes.values() if depth else ()
-        return bool(value.dispatch or value.place) or any(_is_news(p, depth - 1) for p in parts)
-    if isinstance(value, Items) and depth:
-        return any(_is_news(item, depth - 1) for item in value.values)
-    if isinstance(value, Entries) and depth:
-        entries = (*value.known.values(), value.others)
-        return "device_map" in value.known or any(_is_news(e, depth - 1) for e in entries)
-    return isinstance(value, Device) and value.lookup is not None
-
-
-def _holds_dispatch(value: Value | None) -> bool:
-    if isinstance(value, Items):
-        return any(isinstance(item, Instance) and item.dispatch for item in value.values)
-    return isinstance(value, Instance) and value.dispatch is not None
 
 
 def _start_followed(

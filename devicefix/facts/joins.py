@@ -15,6 +15,7 @@ from .values import (
     Constant,
     Device,
     Entries,
+    External,
     Guard,
     Instance,
     Items,
@@ -76,6 +77,8 @@ def join(a: Value | None, b: Value | None, guard: Guard | None = None, depth: in
             return a
         if isinstance(a.value, str) or isinstance(b.value, str):
             return _join_devices(a, b)
+    if isinstance(a, External) and isinstance(b, External) and a.name.endswith("Tensor"):
+        return next((kind for kind in (a, b) if ".cuda." in kind.name), UNKNOWN)
     if is_number(a) and is_number(b):
         return NUMBER
     return UNKNOWN

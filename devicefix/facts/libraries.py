@@ -4,7 +4,19 @@ from __future__ import annotations
 
 import ast
 
-from . import containers, datasets, factories, loaders, models, moves, operations, tensors, traits
+from . import (
+    arrays,
+    containers,
+    datasets,
+    distributions,
+    factories,
+    loaders,
+    models,
+    moves,
+    operations,
+    tensors,
+    traits,
+)
 from .classes import names_a_model
 from .events import LibraryCall, Operand
 from .frames import Arguments, Frame
@@ -18,6 +30,7 @@ from .values import (
     Device,
     Entries,
     Instance,
+    Items,
     Origin,
     Proof,
     Tensor,
@@ -47,7 +60,7 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
     if package == "torch":
         return _call_torch(frame, node, home, short, arguments)
     if package == "numpy":
-        return tensors.to_numpy(frame, node, short, arguments)
+        return arrays.call(frame, node, short, arguments)
     if name == "typing.cast":
         return arguments.value(1) or UNKNOWN
     if package == "math":
@@ -61,9 +74,11 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
     if package == "einops" and isinstance(first, Tensor):
         return first.derive(max(first.rank, short != "reduce"), first.proof)
     if name in ("copy.deepcopy", "copy.copy"):
-        return first.copy() if isinstance(first, Instance) else first
+        return _duplicate(frame, node, first) if isinstance(first, Instance) else first
     if name == "argparse.ArgumentParser":
         return Instance("object", name, None)
+    if name.startswith("torchvision.datasets.") or short == "Compose":
+        datasets.note_transforms(frame, arguments)
     if name.startswith("torchvision.datasets."):
         return datasets.library_dataset(frame, node, name, arguments)
     if name == "timm.create_model" or home.startswith("torchvision.models"):
@@ -74,6 +89,16 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
                 for stray in tensor.strays:
                     stray.held = True
     return UNKNOWN
+
+
+def _duplicate(frame: Frame, node: ast.Call, original: Instance) -> Instance:
+    duplicate = original.copy()
+    duplicate.history = list(original.history)
+    if original.site and original.site.frame is frame and original.parent is None:
+        duplicate.site = frame.site(node)
+    else:
+        duplicate.history.append(frame.site(node))  # it may have been moved out of sight
+    return duplicate
 
 
 def _call_torch(frame: Frame, node: ast.Call, home: str, name: str, arguments: Arguments) -> Value:
@@ -90,6 +115,22 @@ def _call_torch(frame: Frame, node: ast.Call, home: str, name: str, arguments: A
         return _load(frame, node, arguments)
     if home in _FUNCTION_HOMES:
         return tensors.call_function(frame, node, name, arguments)
+    if home.startswith(distributions.NAME) and name[0].isupper():
+        return distributions.construct(frame, node, arguments)
+    if home == "torch.autograd" and name == "grad":
+        outputs, seeds = arguments.get(0, "outputs"), arguments.get(2, "grad_outputs")
+        return (
+            Items([tensors.mix(frame, node, name, [outputs, seeds])])
+            if outputs and seeds
+            else UNKNOWN
+        )
+    if name == "generate_square_subsequent_mask" and len(arguments.all()) == 1:
+        return factories.stray(frame, node, "constructor", 2)
+    if name == "pad_packed_sequence":
+        padded = [t.derive(2) for t in tensors_in(first.value if first else None)] or [
+            Tensor(rank=2)
+        ]
+        return Items([padded[0], factories.stray(frame, node, "part", 1)], exact=True)
     if name == "current_device":
         return Device(Place("variable", "current device"), "given")
     if name == "DataLoader":
@@ -99,7 +140,7 @@ def _call_torch(frame: Frame, node: ast.Call, home: str, name: str, arguments: A
     if name == "pack_padded_sequence" and (lengths := arguments.get(1, "lengths")):
         if isinstance(lengths.value, Tensor):
             use_on_host(frame, node, Operand(lengths.node, lengths.value), "lengths")
-    if name in ("pad_sequence", "pack_padded_sequence", "pad_packed_sequence") and first:
+    if name in ("pad_sequence", "pack_padded_sequence") and first:
         rows = tensors_in(first.value)
         return rows[-1].derive(1, None if name == "pad_sequence" else Proof()) if rows else UNKNOWN
     if home.startswith("torch.optim") and name[0].isupper() and first:
@@ -168,7 +209,7 @@ def _construct_layer(frame: Frame, node: ast.Call, name: str, arguments: Argumen
     if name in _LAYER_CONTAINERS:
         layer.attributes[containers.LAYERS] = UNKNOWN
         for argument in arguments.all():
-            models.add_layer(layer, argument.value)
+            containers.add_layer(layer, argument.value)
     elif device := arguments.get(None, "device"):
         layer.place = moves.as_device(frame, device).place
         layer.history.append(frame.site(node))

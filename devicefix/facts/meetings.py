@@ -150,7 +150,7 @@ def _either(tensors: Sequence[Tensor]) -> Proof | None:
 
 
 def meet_index(frame: Frame, node: ast.expr, table: Operand, index: Operand) -> Place | None:
-    """`table[index]` takes an index from the CPU or from its own device. Gives the result's place."""
+    """`table[index]` takes an index from the CPU or its own device. Gives the result's place."""
     rows, picks = table.tensor, index.tensor
     if picks.strays and not may_be_gpu(rows.place):
         for stray in picks.strays:

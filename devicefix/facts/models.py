@@ -6,21 +6,21 @@ import ast
 import re
 
 from . import attributes, functions, moves, tensors, traits
-from .containers import LAYERS, item_of
-from .dispatch import Dispatch
-from .events import ModelCall, Operand
+from .containers import LAYERS, add_layer, item_of
+from .dispatched_calls import call_dispatched
+from .events import Operand, UnplacedCall
 from .frames import Argument, Arguments, Frame
-from .joins import join, union
+from .inputs import inputs_of, leading, note_fed
+from .kept import parameter_of
 from .meetings import meet
 from .operations import STATELESS_LAYERS
 from .places import Place, may_be_gpu, note_together
 from .shards import output_shards
-from .syntax import last_name, receiver_of
+from .syntax import last_name
 from .values import (
     SCALAR,
     UNKNOWN,
     Constant,
-    Entries,
     Function,
     Instance,
     Items,
@@ -28,7 +28,6 @@ from .values import (
     Proof,
     Tensor,
     Value,
-    tensors_in,
 )
 
 WEIGHTS = "weights"  # the attribute under which a loss module keeps its tensors
@@ -37,7 +36,6 @@ _RETURNING_SELF = frozenset(
     "eval train requires_grad_ apply merge_and_unload to_bettertransformer share_memory".split()
 )
 _GIVING_TENSORS = re.compile(r"(Embedding|Norm|Linear|Projector)$")
-_EMBEDDINGS = re.compile(r"embed|wte|shared")
 _MODEL_CALL = re.compile(r"(?i)model|net$|^lm$|coder$|^(forward|generate)$")
 _RETURNING_TUPLES = re.compile("LSTM|GRU|RNN|Attention")
 # What transformers' models use together in their first layers, or in their loss.
@@ -72,12 +70,15 @@ def call_method(
         if name != "float":
             traits.mark(frame, module.wrapped or module, traits.CAST)
         return module
+    if name == "register_forward_pre_hook" and not module.generic:
+        module.place = None  # the hook may move the inputs
+        module.history.append(frame.site(node))
     if name in _RETURNING_SELF:
         return module
     if name in ("forward", "generate", "__call__"):
         return call(frame, node, module, arguments, name)
     if name in ("parameters", "buffers"):
-        return Items([attributes.parameter_of(module.wrapped or module)])
+        return Items([parameter_of(module.wrapped or module)])
     if name in ("register_buffer", "register_parameter", "add_module"):
         value = arguments.value(1, "tensor", "param", "module") or UNKNOWN
         if name != "add_module":
@@ -103,23 +104,12 @@ def call_method(
 
 def as_parameter(value: Value | None) -> Tensor:
     parameter = Tensor(rank=value.rank if isinstance(value, Tensor) else 0)
+    parameter.moved = value.strays if isinstance(value, Tensor) and not value.place else ()
     parameter.role, parameter.optional = (
         "parameter",
         not isinstance(value, Tensor) or value.optional,
     )
     return parameter
-
-
-def add_layer(holder: Instance, value: Value) -> None:
-    if isinstance(value, (Items, Entries)):
-        parts = value.values if isinstance(value, Items) else [*value.known.values(), value.others]
-        for part in parts:
-            add_layer(holder, part or UNKNOWN)
-    elif isinstance(value, Instance):
-        value.registered = True
-        holder.holds = (*holder.holds, *value.holds, *([value.cls.subject] if value.cls else []))
-        known = holder.attributes[LAYERS]
-        holder.attributes[LAYERS] = value if known is UNKNOWN else join(known, value)
 
 
 def _call_on_layers(
@@ -133,22 +123,6 @@ def _call_on_layers(
     return Items([layer]) if name in ("values", "children") else UNKNOWN
 
 
-def _inputs(arguments: Arguments) -> list[Operand]:
-    return [
-        Operand(node, tensor)
-        if tensor is value
-        else Operand(None, tensor, container=node if isinstance(value, Items) else None)
-        for node, value in arguments.all()
-        for tensor in tensors_in(value, 1)
-    ]
-
-
-def _feed(inputs: list[Operand]) -> None:
-    for operand in inputs:
-        for pin in operand.tensor.pins:
-            pin.fed = True
-
-
 def call(
     frame: Frame, node: ast.Call, module: Instance, arguments: Arguments, method: str = "forward"
 ) -> Value:
@@ -158,13 +132,15 @@ def call(
         return Tensor(module.wrapped.location or Place("variable", module.site), proof=Proof())
     placed = module.placed
     if placed and placed.dispatch and frame.receiver is not placed:
-        return _call_dispatched(frame, node, module, placed, placed.dispatch, arguments)
-    inputs = _inputs(arguments)
+        return call_dispatched(frame, node, module, placed, placed.dispatch, arguments)
+    inputs = inputs_of(arguments)
     if module.name.startswith("torch.nn.") and module.name.endswith("Loss"):
         return _call_loss(frame, node, module, inputs)
     if module.location:
-        _feed(inputs)
-    lead = _leading(inputs)
+        note_fed(inputs)
+    lead = leading(inputs)
+    if lead and module.location is None and not module.history and module.parent is None:
+        frame.record(UnplacedCall(frame.site(node), module, lead))
     incoming = lead.place.shards if lead and lead.place else frozenset()
     shards = output_shards(frame, module, incoming)
     forward = (
@@ -180,14 +156,17 @@ def call(
     if result is UNKNOWN and _GIVING_TENSORS.search(module.name):
         result = Tensor(rank=1)
     location = module.location
-    if location is None and module.site and _is_cpu_script(frame):
+    if location is None and module.site and (frame.handles_data or _is_cpu_script(frame)):
         traits.mark(frame, module, traits.CPU_ONLY)
     if location and location.portable and lead and lead.place and lead.place.portable:
         if has_state(module):
             note_together(location, lead.place)
         location = lead.place
     if location and shards:
-        location = location._replace(shards=shards)
+        keeps_device = module.name.startswith("torch.nn.") and not has_state(module)
+        location = location._replace(
+            shards=shards, via=location.via if keeps_device else module.label
+        )
     elif location and location.shards:
         location = location._replace(shards=frozenset())
     if not forward and not has_state(module) and module.name.startswith("torch.nn."):
@@ -200,11 +179,6 @@ def _is_cpu_script(frame: Frame) -> bool:
     return ".backward(" in text and not any(
         w in text for w in ("cuda", "device", ".to(", "ccelerat")
     )
-
-
-def _leading(inputs: list[Operand]) -> Tensor | None:
-    placed = [o.tensor for o in inputs if may_be_gpu(o.tensor.place)]
-    return max(placed, key=lambda t: len(t.place.shards) if t.place else 0, default=None)
 
 
 def _call_forward(
@@ -268,7 +242,8 @@ def _is_built_here(frame: Frame, module: Instance) -> bool:
 
 
 def _call_loss(frame: Frame, node: ast.Call, loss: Instance, inputs: list[Operand]) -> Value:
-    operands = [operand for operand in inputs if operand.node is not None][:3]
+    most = 1 if loss.name.endswith("CTCLoss") else 3  # it takes targets and lengths from anywhere
+    operands = [operand for operand in inputs if operand.node is not None][:most]
     for operand in operands:
         tensors.prove(operand.tensor)
     weights = loss.attributes.get(WEIGHTS)
@@ -295,54 +270,6 @@ def _output(result: Value, place: Place | None, depth: int) -> Value:
     return output
 
 
-def _call_dispatched(
-    frame: Frame,
-    node: ast.Call,
-    module: Instance,
-    root: Instance,
-    dispatch: Dispatch,
-    arguments: Arguments,
-) -> Value:
-    chain = module.lineage()
-    part = ".".join(link.label for link in reversed(chain[: chain.index(root)]))
-    written = _model_in(node, len(chain[: chain.index(root)]))
-    frame.record(ModelCall(frame.site(node), root, written, dispatch, arguments, part))
-    inputs, location = _inputs(arguments), root.location
-    _feed(inputs)
-    output = Tensor(location, proof=Proof(shown=getattr(node.func, "attr", "") == "generate"))
-    if location and part and not dispatch.single and not _EMBEDDINGS.search(part):
-        output.place = location._replace(shards=frozenset({part}))
-        output.proof = Proof(shown=part.endswith(("head", "classifier", "_features")))
-    elif inputs and not part and (first := inputs[0].tensor.place) and first.kind == "model":
-        output.place = first  # the hook returns results to where the first input came from
-    if output.place and output.place.shards and part:
-        return output
-    for operand in inputs:
-        tensor = operand.tensor
-        output.pins = union(output.pins, tensor.pins)
-        if tensor.pins:
-            output.place = tensor.place
-        if tensor.strays and dispatch.always_hooked and not part:
-            output.place, output.strays = None, tensor.strays
-        elif tensor.strays:
-            meet(frame, node, "call", [operand, Operand(None, Tensor(location))], False, root)
-    return output
-
-
-def _model_in(call: ast.Call, depth: int) -> ast.expr | None:
-    """The `m` of `m(x)`, `m.generate(x)` or, at some depth, `m.encoder.layers[0](x)`."""
-    node: ast.expr | None = call.func
-    if isinstance(node, ast.Attribute) and node.attr in ("forward", "generate", "__call__"):
-        node = node.value
-    for _ in range(depth):
-        node = (
-            receiver_of(node or call)
-            if isinstance(node, ast.Call)
-            else getattr(node, "value", None)
-        )
-    return node
-
-
 def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> Value:
     """A model or function that came as a parameter, or a submodule of unknown type."""
     if isinstance(callee, Tensor) and callee.proof:
@@ -356,12 +283,12 @@ def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Argumen
         tensors.prove(operand.tensor)
     if any(operand.tensor.strays for operand in companions):
         meet(frame, node, "call", companions, False)
-    inputs = _inputs(arguments)
+    inputs = inputs_of(arguments)
     if isinstance(callee, Tensor) and callee.pins:
-        _feed(inputs)
-    lead = _leading([operand for operand in inputs if operand.tensor.proven])
+        note_fed(inputs)
+    lead = leading([operand for operand in inputs if operand.tensor.proven])
     if lead is None and _MODEL_CALL.search(last_name(node)):
-        lead = _leading(inputs)
+        lead = leading(inputs)
     if lead is None:
         return UNKNOWN
     return Tensor(lead.place, pins=lead.pins, proof=Proof())

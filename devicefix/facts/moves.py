@@ -7,12 +7,13 @@ import re
 from typing import NamedTuple
 
 from . import traits
-from .events import DeviceUse, ModelMove, TensorMove
+from .events import DeviceUse, HolderMove, ModelMove, TensorMove
 from .frames import Argument, Arguments, Frame
 from .guards import excludes_dispatch
 from .joins import is_number, union
 from .narrowing import variable_key
 from .places import CPU, FIRST_GPU, Place, place_named
+from .shards import dispatched_part
 from .syntax import last_name, receiver_of
 from .values import (
     DTYPE,
@@ -118,6 +119,8 @@ def move_value(
         return tensor.derive(tensor.rank, tensor.proof) if tensor is value else value
     result = placed_on(frame, node, tensor, move.device, move.device_node)
     statement, receiver = frame.statement, receiver_of(node)
+    if tensor.proof:
+        tensor.proof.moved = True
     dropped = isinstance(statement, ast.Expr) and statement.value is node
     if tensor.role == "parameter" or (dropped and tensor.role != "bundle"):
         frame.record(TensorMove(frame.site(node), tensor, result))
@@ -139,6 +142,8 @@ def move_module(
     site = frame.site(node)
     frame.record(ModelMove(site, inner, inner.dispatch, move.device, move.device_node, move.dtype))
     inner.history.append(site)
+    if not inner.generic and (part := dispatched_part(inner)):
+        frame.record(HolderMove(site, inner, part, move.device))
     if inner.dispatch:
         frame.dispatched_moves.add(node)
     place = move.device.place

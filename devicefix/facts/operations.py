@@ -22,7 +22,7 @@ bitwise_and(input?,other?) bitwise_or(input?,other?) bitwise_xor(input?,other?)
 atan2(input,other) hypot(input,other) logaddexp(input,other) xlogy(input?,other?)
 copysign(input,other?) isclose(input,other) complex(real,imag) polar(abs,angle)
 lerp(input,end,weight?) addcmul(input,tensor1,tensor2) addcdiv(input,tensor1,tensor2)
-where(condition,input?,other?) clamp(input,min?,max?) clip(input,min?,max?)
+where(condition,input?,other?) allclose(input,other)
 masked_fill(input,mask,value?) masked_select(input,mask)
 """
 
@@ -38,7 +38,8 @@ gather(input,_,index) index_select(input,_,index) take(input,index) take_along_d
 scatter(input,_,index,src?) scatter_add(input,_,index,src) scatter_reduce(input,_,index,src)
 index_add(input,_,index,source) index_copy(input,_,index,source) index_fill(input,_,index)
 masked_scatter(input,mask,source) bucketize(input?,boundaries) searchsorted(sorted_sequence,input?)
-isin(elements?,test_elements?) bincount(input,weights) equal(input,other) allclose(input,other)
+isin(elements?,test_elements?) bincount(input,weights) equal(input,other)
+clamp(input,min?,max?) clip(input,min?,max?)
 stft(input,_,_,_,window) istft(input,_,_,_,window)
 linear(input,weight,bias) bilinear(input1,input2,weight,bias) embedding(input,weight)
 conv1d(input,weight,bias) conv2d(input,weight,bias) conv3d(input,weight,bias)
@@ -147,7 +148,7 @@ NEW_BESIDE = _names("new new_full new_tensor")
 # Methods that give Python values, and so leave torch.
 LEAVING = _names("item tolist numel nelement dim ndimension element_size data_ptr stride")
 
-# Methods that numpy arrays, dicts, strings and modules lack: to call one shows a tensor.
+# To call one of these shows a tensor: arrays and containers lack them, bar numpy's rare `view`.
 TENSOR_ONLY = _names(
     "size dim numel unsqueeze permute contiguous long bool int detach masked_fill masked_fill_ "
     "expand expand_as view view_as type_as new_zeros new_ones new_full new_empty new_tensor gather "

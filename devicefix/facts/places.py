@@ -11,16 +11,33 @@ _ACCELERATOR = re.compile(r"(cuda|mps|xpu|npu)(?::(\d+))?")
 class Parameter:
     """A function's parameter, standing for whatever its callers pass."""
 
-    __slots__ = ("assumed", "defaults_to_cpu", "doubtful", "met", "name", "sensitive", "subject")
-
     def __init__(self, function: str, name: str, assumed: bool) -> None:
         self.subject = f"{function}({name})"
         self.name = name
         self.assumed = assumed  # only the callers can tell whether it is ever on a GPU
+        self.doubtful = False  # on the CPU unless a caller shows otherwise, as in data code
         self.defaults_to_cpu = False  # of a `device` parameter
         self.met: set[Parameter | None] = set()  # used together with these; None is the module
-        self.doubtful = False  # in data or test code: on the CPU unless a caller shows otherwise
-        self.sensitive = False  # a finding depends on what the callers pass
+        self.whole = self
+        self._fields: Parameter | None = None
+        self._sensitive = False
+
+    @property
+    def sensitive(self) -> bool:
+        """Whether a finding depends on what the callers pass."""
+        return self.whole._sensitive
+
+    @sensitive.setter
+    def sensitive(self, value: bool) -> None:
+        self.whole._sensitive = value
+
+    def fields(self) -> Parameter:
+        """Stands for the fields of a record that is passed here, which may be raw data."""
+        whole = self.whole
+        if whole._fields is None:
+            whole._fields = fields = Parameter("", self.name, assumed=True)
+            fields.subject, fields.whole, fields.doubtful = self.subject, whole, True
+        return whole._fields
 
 
 class Place(NamedTuple):
@@ -32,12 +49,14 @@ class Place(NamedTuple):
     own       beside the parameters of the module whose method is running
     model     where a dispatched model takes its inputs; `key` is the site of the dispatch
 
-    `shards` names the parts of a splittable model that a value came through.
+    `shards` names the parts of a splittable model that a value came through, and `via` the
+    submodule that gave it last, which may be on a device of its own.
     """
 
     kind: Literal["cpu", "fixed", "variable", "input", "own", "model"]
     key: object = None
     shards: frozenset[str] = frozenset()
+    via: str = ""
 
     @property
     def parameter(self) -> Parameter | None:
@@ -89,6 +108,8 @@ def same_place(a: Place | None, b: Place | None) -> bool:
     if a is None or b is None or a == b:
         return a is not None and a == b
     if not (a.portable and b.portable and a.shards == b.shards):
+        return False
+    if a.shards and a.via != b.via:
         return False
     return not _company(a.parameter).isdisjoint(_company(b.parameter))
 

@@ -90,7 +90,10 @@ class _Translation:
                     result.strays = (self._origin(tensor.pins),)
                     return result
         made = [o for o in tensor.strays if o.kind != "attribute" and self._is_inside(o)]
-        if made:
+        repaired = [m.second for o in made for m in self.callee.meetings.get(o.site.node, ())]
+        if made and not self.callee.caller and any(other.tensor.proven for other in repaired):
+            result.strays = tuple(o for o in tensor.strays if o not in made)  # reported inside
+        elif made:
             others = [origin for origin in tensor.strays if origin not in made]
             # Where other paths return a placed tensor, this one is for some empty case.
             result.strays = (*others, *([] if tensor.place else [self._origin(tuple(made))]))
@@ -108,7 +111,7 @@ class _Translation:
 
     def _origin(self, inner: tuple[Origin, ...]) -> Origin:
         origin = Origin("result" if self.whole else "part", self.site)
-        origin.inner = inner
+        origin.inner, origin.guessed = inner, any(made.guessed for made in inner)
         return origin
 
     def _is_inside(self, origin: Origin) -> bool:
@@ -138,7 +141,7 @@ class _Translation:
             found = self.receiver.location if isinstance(self.receiver, Instance) else None
         elif place.parameter is None:
             return place
-        elif self.callee.parameters.get(place.parameter.name) is not place.parameter:
+        elif self.callee.parameters.get(place.parameter.name) is not place.parameter.whole:
             return (
                 place
                 if self.callee.function and self.callee.function.closure is self.site.frame

@@ -136,3 +136,17 @@ def after_layers(value: Value | None) -> Value | None:
             place, value = value.place, value.copy()
             value.place = place._replace(shards=shards)
     return value
+
+
+def parts_of(module: Instance) -> dict[str, Instance]:
+    given = {
+        name: value for name, value in module.attributes.items() if isinstance(value, Instance)
+    }
+    return {**_submodules(module.cls), **given}
+
+
+def dispatched_part(module: Instance) -> str | None:
+    for name, part in parts_of(module).items() if module.cls and not module.dispatch else ():
+        if part.dispatch and part.dispatch.certain and not part.dispatch.single:
+            return name
+    return None

@@ -30,7 +30,7 @@ _DATA_FUNCTION = re.compile(r"(?i)collat|^__getitem__$|^_?pre_?process")
 # Whose methods the libraries call with tensors on the model's device.
 _HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
 _CPU_SIDE = re.compile(
-    r"(^|[/_])(data(sets?|io|_?loaders?)?|transforms|tests?|convert|(pre)?processing|extraction|tokenization)([/_.])"
+    r"(^|[/_])(data(sets?|io|_?loaders?)?|io|loader|transforms|tests?|convert|(pre)?processing|extraction|tokenization)([/_.])"
 )
 _TENSOR_NAME = re.compile(
     r"(^|_)(logits?|hidden(_states)?|input_ids|embeds|latents?|tensor|log_probs|feats?)$|^scores$"
@@ -70,6 +70,12 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
     literal = default.value if isinstance(default, ast.Constant) else None
     if _DEVICE_PARAMETER.search(name) or "device" in types:
         return _device(frame, name, default)
+    if (
+        isinstance(default, (ast.List, ast.Tuple))
+        and default.elts
+        and not any("Tensor" in t for t in types)
+    ):
+        return Items([UNKNOWN])
     if name == "dtype":
         return DTYPE
     optional = "None" in types or "Optional" in types or (default is not None and literal is None)

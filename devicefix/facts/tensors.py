@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from . import containers, factories, moves, operations
+from . import factories, moves, operations
 from .events import Operand
 from .frames import Argument, Arguments, Frame
-from .joins import MOST_ITEMS, is_number
 from .meetings import gather_layers, meet, use_on_host
 from .narrowing import present, variable_key
 from .places import FIRST_GPU
-from .syntax import assigned_names, last_name, receiver_of
+from .syntax import last_name, receiver_of
 from .values import (
     ARRAY,
     DTYPE,
@@ -31,64 +30,6 @@ from .values import (
 )
 
 
-def arithmetic(
-    frame: Frame,
-    node: ast.expr,
-    operator: ast.operator | ast.cmpop,
-    left: Argument,
-    right: Argument,
-    in_place: bool = False,
-) -> Value:
-    a, b = left.value, right.value
-    if isinstance(a, Items) or isinstance(b, Items):
-        return _list_arithmetic(a, b)
-    for value in (a, b):
-        if (
-            isinstance(value, Tensor)
-            and value.strays
-            and value.strays[0].kind == "loaded"
-            and value.rank
-        ):
-            prove(value)  # what a file holds as a whole, or under a tensor's name
-    if not isinstance(operator, (ast.Add, ast.cmpop)):
-        for value in (a, b):
-            if isinstance(value, Tensor) and value.place and value.place.shards:
-                prove(value)  # a module's output, and no tuple
-    if isinstance(a, Tensor):
-        if isinstance(b, Tensor):
-            is_product = isinstance(operator, ast.MatMult)
-            operands = [Operand(left.node, a, in_place), Operand(right.node, b)]
-            return meet(frame, node, "@" if is_product else "arithmetic", operands, not is_product)
-        return a.derive(max(a.rank, 1) if b is ARRAY else a.rank, a.proof)
-    if isinstance(b, Tensor):
-        if frame.loops and is_number(a) and _accumulates(frame.statement, left.node):
-            b = gather_layers(frame, node, Operand(right.node, b)).tensor
-        return b.derive(b.rank, b.proof)
-    if a is ARRAY or b is ARRAY:
-        return ARRAY
-    if a is SHAPE or b is SHAPE:
-        return SHAPE
-    return NUMBER if is_number(a) and is_number(b) else UNKNOWN
-
-
-def _accumulates(statement: ast.stmt, total: ast.expr) -> bool:
-    return isinstance(total, ast.Name) and total.id in assigned_names(statement)
-
-
-def _list_arithmetic(a: Value, b: Value) -> Value:
-    if isinstance(a, Items) and isinstance(b, Items):
-        values = a.values + b.values
-        return Items(values[-MOST_ITEMS:], a.exact and b.exact and len(values) <= MOST_ITEMS)
-    if a is SHAPE or b is SHAPE:
-        return SHAPE
-    items = a if isinstance(a, Items) else b
-    assert isinstance(items, Items)
-    other = b if items is a else a
-    if isinstance(other, Tensor) and other.place and other.place.shards:
-        return Items([*items.values[-MOST_ITEMS:], containers.row_of(other)])
-    return Items(list(items.values))
-
-
 def prove(value: Value) -> None:
     if isinstance(value, Tensor) and value.proof and value.role != "bundle":
         value.proof.shown = True
@@ -105,9 +46,9 @@ def call_function(frame: Frame, node: ast.Call, name: str, arguments: Arguments)
     if name == "from_numpy":
         return factories.stray(frame, node, "constructor", 1)
     if name == "einsum":
-        return _mix(frame, node, name, arguments.positional[1:] + arguments.spread)
+        return mix(frame, node, name, arguments.positional[1:] + arguments.spread)
     if name in ("meshgrid", "broadcast_tensors"):
-        mixed = _mix(frame, node, name, arguments.positional + arguments.spread)
+        mixed = mix(frame, node, name, arguments.positional + arguments.spread)
         return Items([mixed.derive(2 if name == "meshgrid" else mixed.rank)])
     if name in operations.MIXING and not (name == "where" and len(arguments.all()) == 1):
         return _apply(frame, node, name, arguments)
@@ -146,6 +87,8 @@ def call_method(
         if not arguments.keywords:
             use_on_host(frame, node, Operand(receiver.node, tensor), "numpy")
         return ARRAY
+    if name == "backward" and (gradient := arguments.get(0, "gradient")):
+        return mix(frame, node, name, [receiver, gradient])
     if name == "get_device":
         return moves.device_of(tensor)
     if name in ("type_as", "type"):
@@ -225,10 +168,8 @@ def _retype(
         if tensor.place and tensor.place.shards and not tensor.strays:
             return tensor.derive(tensor.rank)
         return moves.placed_on(frame, node, tensor, device, None)
-    if (
-        value is DTYPE
-        or last_name(target.node) == "dtype"
-        and isinstance(target.node, ast.Attribute)
+    if value is DTYPE or (
+        last_name(target.node) == "dtype" and isinstance(target.node, ast.Attribute)
     ):
         return tensor.derive(tensor.rank)
     if isinstance(value, External) and value.name.startswith("torch.cuda."):
@@ -254,7 +195,7 @@ def _operands_in(argument: Argument) -> list[Operand]:
     return [Operand(None, tensor, container=node) for tensor in tensors_in(value, 1)]
 
 
-def _mix(frame: Frame, node: ast.Call, name: str, arguments: list[Argument]) -> Tensor:
+def mix(frame: Frame, node: ast.Call, name: str, arguments: list[Argument]) -> Tensor:
     operands = [operand for argument in arguments for operand in _operands_in(argument)]
     for operand in operands:
         prove(operand.tensor)
@@ -284,21 +225,15 @@ def _apply(
         elif isinstance(value, Tensor):
             if not may_be_number:
                 prove(value)
-            if not (
-                may_be_number
-                and not operation.takes_cpu_scalars
-                and value.rank < 1
-                and value.strays
-            ):
-                operands.append(Operand(argument.node, value, in_place and position == 0))
+            operands.append(Operand(argument.node, value, in_place and position == 0))
     if name in ("equal", "allclose") or not operands:
         if operands:
-            meet(frame, node, name, operands, False)
+            meet(frame, node, name, operands, operation.takes_cpu_scalars)
         return Tensor() if operands == [] else UNKNOWN
     result = meet(frame, node, name, operands, operation.takes_cpu_scalars)
     if name in operations.LOSSES or name == "dot":
         result.rank = 0 if arguments.keywords.keys() & {"reduction", "reduce"} else SCALAR
-    elif not operation.takes_cpu_scalars:
+    elif not operation.takes_cpu_scalars and name not in ("clamp", "clip"):
         result.rank = max(result.rank + name.endswith("stack"), 1)
     if not is_method or result.proven:
         result.proof = None
@@ -354,26 +289,3 @@ def _rank_after(name: str, rank: int, rest: list[Argument], arguments: Arguments
     if name in operations.AT_LEAST_1D or name in operations.SPLITTING or name == "new_full":
         return max(rank, 1)
     return rank if name in operations.RANDOM_FILLS else 0
-
-
-def to_numpy(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
-    """A function of numpy."""
-    for argument in arguments.positional[:2]:
-        for tensor in tensors_in(argument.value, 1):
-            if tensor is argument.value and name in _CONVERTING:
-                use_on_host(frame, node, Operand(argument.node, tensor), "numpy")
-            for origin in tensor.strays:
-                origin.held = True
-    first = arguments.value(0)
-    if name in _MAKING_ARRAYS or (name in _CONVERTING and not is_number(first)):
-        return ARRAY
-    if first is ARRAY and name in operations.KEEPING_RANK | operations.AT_LEAST_1D:
-        return ARRAY
-    return NUMBER if is_number(first) else UNKNOWN
-
-
-_CONVERTING = frozenset({"array", "asarray", "ascontiguousarray"})
-_MAKING_ARRAYS = frozenset(
-    "zeros ones empty full eye arange linspace concatenate stack outer tile cumprod cumsum "
-    "hanning hamming meshgrid append interp".split()
-)

@@ -26,7 +26,7 @@ DISTRIBUTED = "distributed"
 # Of a class; those that it holds and its bases inherit them
 CAST = "cast"
 PRETRAINED = "pretrained"
-CPU_ONLY = "trained by a script that knows no devices"
+CPU_ONLY = "cpu only"  # part of a dataset, or trained by a script that knows no devices
 SPREAD = "spread"  # dispatched or replicated
 
 # Of a class or a parameter: where the project puts it
@@ -37,6 +37,8 @@ ON_VARIABLE = "on variable"
 ON_CPU = "on cpu"
 ANYWHERE = "anywhere"
 ON_GPU = (ON_FIRST_GPU, ON_OTHER_GPU, ON_DETECTED, ON_VARIABLE, ANYWHERE)
+
+NOT_A_TENSOR = "not a tensor"
 
 # Of a `device` parameter
 PASSED = "passed"

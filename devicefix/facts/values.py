@@ -10,7 +10,7 @@ from .places import Place
 if TYPE_CHECKING:
     from .classes import Attribute, Class
     from .dispatch import Dispatch
-    from .frames import Branch, Frame, Site
+    from .frames import Arguments, Branch, Frame, Site
     from .modules import Import, Module
     from .syntax import FunctionNode
 
@@ -74,6 +74,15 @@ class External(Value):
         self.name = name
 
 
+class Partial(Value):
+    """What `functools.partial` returns."""
+
+    __slots__ = ("arguments", "callee")
+
+    def __init__(self, callee: Value, arguments: Arguments) -> None:
+        self.callee, self.arguments = callee, arguments
+
+
 class Package(Value):
     """A module or package of the project; `stem` is its path without `.py`."""
 
@@ -131,6 +140,7 @@ class Origin:
         "device",
         "fed",
         "fresh",
+        "guessed",
         "held",
         "inner",
         "kind",
@@ -149,6 +159,7 @@ class Origin:
         self.held = False  # some use needs it where it is
         self.fresh = True  # made here, not handed in
         self.random = False
+        self.guessed = False  # only a name says that it is a tensor
         self.fed = False  # a pinned tensor meets a module or a tensor that has been placed
         self.refused = False  # a pinned tensor goes where only the CPU will do
 
@@ -162,6 +173,7 @@ class Proof:
         "hinted",
         "likely",
         "mixed",
+        "moved",
         "nullable",
         "parts",
         "shown",
@@ -177,6 +189,7 @@ class Proof:
         self.hinted = False  # has a `.device`, as a model or a batch may too
         self.likely = False  # by its name or position; arithmetic with a tensor then shows it
         self.called = False
+        self.moved = False
         self.nullable = False
         self.mixed = False  # a tensor for some callers only
         self.parts: dict[object, Proof] = {}

@@ -1,0 +1,59 @@
+"""Calls of numpy, which read their tensors on the CPU."""
+
+from __future__ import annotations
+
+import ast
+
+from . import operations
+from .events import Operand
+from .frames import Arguments, Frame
+from .joins import is_number
+from .meetings import use_on_host
+from .values import (
+    ARRAY,
+    NUMBER,
+    UNKNOWN,
+    Items,
+    Tensor,
+    Value,
+    tensors_in,
+)
+
+_READING = frozenset(
+    "argmax argmin argsort mean average std median percentile concatenate stack vstack hstack "
+    "unique where histogram save".split()
+)
+
+
+_CONVERTING = frozenset({"array", "asarray", "ascontiguousarray"})
+
+
+_MAKING_ARRAYS = frozenset(
+    "zeros ones empty full eye arange linspace concatenate stack outer tile cumprod cumsum "
+    "hanning hamming meshgrid append interp".split()
+)
+
+
+def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
+    """A function of numpy."""
+    for argument in arguments.positional[:2]:
+        for tensor in tensors_in(argument.value, 1):
+            if tensor is argument.value and (
+                name in _CONVERTING or (name in _READING and tensor.proof is None)
+            ):
+                use_on_host(frame, node, Operand(argument.node, tensor), "numpy")
+            elif name in _CONVERTING | _READING and _holds_only_tensors(argument.value):
+                use_on_host(frame, node, Operand(None, tensor, container=argument.node), "numpy")
+            for origin in tensor.strays:
+                origin.held = True
+    first = arguments.value(0)
+    if name in _MAKING_ARRAYS or (name in _CONVERTING and not is_number(first)):
+        return ARRAY
+    if first is ARRAY and name in operations.KEEPING_RANK | operations.AT_LEAST_1D:
+        return ARRAY
+    return NUMBER if is_number(first) else UNKNOWN
+
+
+def _holds_only_tensors(value: Value) -> bool:
+    items = value.values if isinstance(value, Items) else []
+    return bool(items) and all(isinstance(item, Tensor) and item.proof is None for item in items)

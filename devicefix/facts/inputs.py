@@ -1,0 +1,33 @@
+"""The tensors among a module call's arguments."""
+
+from __future__ import annotations
+
+from .events import Operand
+from .frames import Arguments
+from .places import may_be_gpu
+from .values import (
+    Items,
+    Tensor,
+    tensors_in,
+)
+
+
+def inputs_of(arguments: Arguments) -> list[Operand]:
+    return [
+        Operand(node, tensor)
+        if tensor is value
+        else Operand(None, tensor, container=node if isinstance(value, Items) else None)
+        for node, value in arguments.all()
+        for tensor in tensors_in(value, 1)
+    ]
+
+
+def note_fed(inputs: list[Operand]) -> None:
+    for operand in inputs:
+        for pin in operand.tensor.pins:
+            pin.fed = True
+
+
+def leading(inputs: list[Operand]) -> Tensor | None:
+    placed = [o.tensor for o in inputs if may_be_gpu(o.tensor.place)]
+    return max(placed, key=lambda t: len(t.place.shards) if t.place else 0, default=None)

@@ -1,0 +1,81 @@
+"""An attribute's value as a method finds it, some time after it was stored."""
+
+from __future__ import annotations
+
+import ast
+
+from .classes import Attribute, Class
+from .frames import Frame
+from .places import ANY_SHARD
+from .stores import Holding
+from .values import (
+    UNKNOWN,
+    Choice,
+    Device,
+    Entries,
+    Instance,
+    Items,
+    Origin,
+    Tensor,
+    Value,
+)
+
+
+def parameter_of(module: Instance) -> Tensor:
+    place = module.location
+    if place and module.parent and module.lineage()[-1].split:
+        place = place._replace(shards=ANY_SHARD)
+    parameter = Tensor(place)
+    parameter.holder = module
+    return parameter
+
+
+def as_kept(
+    frame: Frame, node: ast.Attribute, owner: Instance, cls: Class, held: Holding, value: Value
+) -> Value:
+    if isinstance(held.value, Tensor) and held.value.role == "parameter":
+        return held.value
+    if isinstance(value, Device) and isinstance(held.value, Device):
+        return value if not owner.is_module or owner.generic else held.value
+    if isinstance(value, Choice) and isinstance(value.value, Entries):
+        value = value.value
+    attribute = Attribute(cls, node.attr, held.stores, held.lazy)
+
+    def aged(part: Value | None) -> Value:
+        if not isinstance(part, Tensor):
+            return part or UNKNOWN
+        if part.role == "parameter":
+            return parameter_of(owner)
+        kept = Tensor(rank=part.rank, proof=part.proof)
+        kept.optional, kept.role = part.optional, part.role if part.role == "bundle" else None
+        origin = Origin("attribute", frame.site(node))
+        origin.attribute = attribute
+        if held.managed:
+            return kept
+        frame.unit.attribute_reads.append(origin)
+        if held.lazy or (part.strays and not part.place):
+            kept.strays = (origin,)
+        elif part.pins and owner.is_module and _is_built_once(cls, held):
+            origin.device, origin.inner = part.pins[0].device, part.pins
+            kept.place, kept.pins = part.place, (origin,)
+        elif part.place and not (
+            (part.place.portable and value is held.value) or (part.pins and owner.is_module)
+        ):
+            kept.place, kept.pins = part.place, part.pins
+        return kept
+
+    if isinstance(value, Items) and any(isinstance(item, Tensor) for item in value.values):
+        return Items([aged(item) for item in value.values], value.exact)
+    if isinstance(value, Entries) and any(isinstance(v, Tensor) for v in _entries(value)):
+        known = {key: aged(item) for key, item in value.known.items()}
+        return Entries(known, value.others and aged(value.others))
+    return aged(value)
+
+
+def _is_built_once(cls: Class, held: Holding) -> bool:
+    in_constructor = all(store.site.frame.name == "__init__" for store in held.stores)
+    return in_constructor and cls.method("forward") is not None
+
+
+def _entries(entries: Entries) -> list[Value | None]:
+    return [*entries.known.values(), entries.others]

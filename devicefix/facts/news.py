@@ -1,0 +1,73 @@
+"""Whether a call passes something that the callee's summary could not assume."""
+
+from __future__ import annotations
+
+from .frames import Argument, Arguments, Frame
+from .values import (
+    Device,
+    Entries,
+    Function,
+    Instance,
+    Items,
+    Tensor,
+    Value,
+)
+
+
+def worth_following(
+    function: Function, summary: Frame, given: dict[str, Argument], arguments: Arguments
+) -> bool:
+    if "device_map" in given or "device_map" in summary.bound or _holds_dispatch(summary.returned):
+        return True
+    receiver = function.receiver
+    if isinstance(receiver, Instance) and not receiver.generic:
+        if function.node.name in ("to", "cuda") and receiver.attributes:
+            return True
+        if receiver.dispatch or receiver.opened or any(map(is_news, receiver.attributes.values())):
+            return True
+    shards = set()
+    for name, argument in given.items():
+        value = argument.value
+        if is_news(value):
+            return True
+        if isinstance(value, Instance) and value.is_module and not value.lineage()[-1].generic:
+            assumed = summary.bound.get(name)
+            if isinstance(assumed, Tensor) and assumed.proof and assumed.proof.moved:
+                return True  # the callee places it
+        if isinstance(value, Tensor) and value.place:
+            shards.add(value.place.shards)
+            parameter, assumed = summary.parameters.get(name), summary.bound.get(name)
+            if parameter and parameter.sensitive and isinstance(assumed, Tensor):
+                if value.proven and not assumed.proven:
+                    return True
+    return len(shards) > 1 or any(is_news(argument.value) for argument in arguments.spread)
+
+
+def brings_news(arguments: Arguments) -> bool:
+    """Whether a constructor's arguments make this instance differ from its class's summary."""
+    return "device_map" in arguments.keywords or any(
+        is_news(value) or (isinstance(value, Instance) and value.is_module and not value.parent)
+        for _, value in arguments.all()
+    )
+
+
+def is_news(value: Value | None, depth: int = 2) -> bool:
+    if isinstance(value, Tensor):
+        return bool(value.strays) or bool(value.pins and value.place and not value.place.parameter)
+    if isinstance(value, Instance):
+        if value.generic or (value.lineage()[-1].generic and not value.dispatch):
+            return False
+        parts = value.attributes.values() if depth else ()
+        return bool(value.dispatch or value.place) or any(is_news(p, depth - 1) for p in parts)
+    if isinstance(value, Items) and depth:
+        return any(is_news(item, depth - 1) for item in value.values)
+    if isinstance(value, Entries) and depth:
+        entries = (*value.known.values(), value.others)
+        return "device_map" in value.known or any(is_news(e, depth - 1) for e in entries)
+    return isinstance(value, Device) and value.lookup is not None
+
+
+def _holds_dispatch(value: Value | None) -> bool:
+    if isinstance(value, Items):
+        return any(isinstance(item, Instance) and item.dispatch for item in value.values)
+    return isinstance(value, Instance) and value.dispatch is not None
