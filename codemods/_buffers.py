@@ -9,7 +9,7 @@ from devicefix.facts import traits
 from devicefix.facts.classes import Attribute, Store
 from devicefix.facts.faults import Fault
 from devicefix.facts.frames import Site
-from devicefix.facts.stores import holding
+from devicefix.facts.stores import holding, is_registered
 from devicefix.facts.syntax import last_name, statements_in, words_in
 from devicefix.facts.traits import Variant
 from devicefix.facts.values import Origin, Tensor
@@ -60,6 +60,8 @@ def _as_buffer(attribute: Attribute, stores: Sequence[Store]) -> Fix | None:
     edits = []
     for site, value in stores:
         statement = site.statement
+        if is_registered(value) and site.branches:
+            continue  # the trainable form, on another path
         if not (isinstance(value, Tensor) and value.proof is None and not value.optional):
             return None
         if site.frame.name != "__init__" or not isinstance(statement, (ast.Assign, ast.AnnAssign)):
@@ -69,7 +71,11 @@ def _as_buffer(attribute: Attribute, stores: Sequence[Store]) -> Fix | None:
             return None
         if last_name(statement.value) in site.frame.bound and isinstance(statement.value, ast.Name):
             return None  # a caller may pass an `nn.Parameter`
-        if "requires_grad" in site.source(statement.value):
+        if words_in(statement.value) & {
+            "requires_grad_",
+            "Parameter",
+            "Variable",
+        } or "requires_grad=T" in site.source(statement.value):
             return None  # it was meant to be trained, which no buffer is
         prefix = f'{site.frame.receiver_name}.register_buffer("{attribute.name}", '
         edits.append(editor(site).rewrap(statement, statement.value, prefix, ", persistent=False)"))

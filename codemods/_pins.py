@@ -17,6 +17,12 @@ def re_aim(pin: Origin, device: str) -> list[Edit] | None:
     site, edit = pin.site, editor(pin.site)
     if pin.kind == "legacy":
         return _re_aim_typed(site, device)
+    if (
+        pin.kind == "default"
+        and isinstance(site.node, ast.Call)
+        and all(k.arg for k in site.node.keywords)
+    ):
+        return [edit.add_keyword(site.node, pin.keyword, device)]
     if pin.kind != "move" or not isinstance(site.node, ast.Call):
         return None
     call, receiver = site.node, receiver_of(site.node)

@@ -184,7 +184,8 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
             edit = None
         if edit is None:
             return None
-        edits.append(edit)
+        if all(edit.span != known.span for known in edits):
+            edits.append(edit)
     summary = f"Move it to `{device}` where it is used"
     if all(edit.text == ".cpu()" for edit in edits):
         summary = "Bring the other operand to the CPU"

@@ -78,37 +78,49 @@ def _working_form(
     call: LibraryCall, strategy: ast.expr | None, items: list[ast.withitem]
 ) -> tuple[Edit, ...]:
     site, edit, model = call.site, editor(call.site), call.arguments.get(0, "model")
-    if model is None or len(items) > 1:
+    if model is None:
         return ()
+    entered = next((item for item in items if item.context_expr is site.node), None)
+    target = (
+        entered.optional_vars
+        if entered
+        else next(iter(getattr(site.statement, "targets", ())), None)
+    )
     edits: list[Edit] = []
-    name, code = dotted_name(model.node), site.source()
+    changes: dict[ast.expr, str] = {}
     if strategy is not None:
-        target = (
-            items[0].optional_vars
-            if items
-            else next(iter(getattr(site.statement, "targets", ())), None)
-        )
-        if name is None and (name := dotted_name(target)):
-            edits.append(edit.insert_before(site.statement, f"{name} = {site.source(model.node)}"))
-            code = code.replace(site.source(model.node), name, 1)
-            edits += [] if items else [edit.replace(model.node, name)]
+        name = dotted_name(model.node) or dotted_name(target)
         if name is None:
             return ()
-        inferred = _inferred_map(site, name, call.result, edits)
-        code = (
-            code.replace(ast.unparse(strategy), inferred)
-            if site.source(strategy) not in code
-            else code.replace(site.source(strategy), inferred)
-        )
-        edits += [] if items else [edit.replace(strategy, inferred)]
-    if items:
-        bound = items[0].optional_vars
-        edits.append(
-            edit.replace_statement(
-                site.statement, f"{site.source(bound)} = {code}" if bound else code
-            )
-        )
-    return tuple(edits)
+        if dotted_name(model.node) is None:  # the map is worked out from the same object
+            edits.append(edit.insert_before(site.statement, f"{name} = {site.source(model.node)}"))
+            changes[model.node] = name
+        changes[strategy] = _inferred_map(site, name, call.result, edits)
+    if entered is None:
+        return (*edits, *(edit.replace(node, code) for node, code in changes.items()))
+    code = _call_with(site, changes)
+    code = f"{site.source(target)} = {code}" if target else code
+    if len(items) == 1:
+        return (*edits, edit.replace_statement(site.statement, code))
+    # The other context managers stay; one that does nothing takes this one's place.
+    bound = site.source(target) if target else ""
+    return (
+        *edits,
+        edit.insert_before(site.statement, code),
+        edit.replace(site.node, f"nullcontext({bound})"),
+        edit.ensure_import(site.node, "from contextlib import nullcontext"),
+    )
+
+
+def _call_with(site: Site, changes: dict[ast.expr, str]) -> str:
+    def code(node: ast.expr) -> str:
+        return changes.get(node) or site.source(node)
+
+    call = site.call
+    keywords = [
+        f"{k.arg}={code(k.value)}" if k.arg else f"**{code(k.value)}" for k in call.keywords
+    ]
+    return f"{site.source(call.func)}({', '.join([*map(code, call.args), *keywords])})"
 
 
 def _inferred_map(site: Site, model: str, value: object, edits: list[Edit]) -> str:

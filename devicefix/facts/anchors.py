@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from .dispatch import Dispatch
 from .events import Meeting, ModelCall, Operand
 from .frames import Arguments, Site
-from .places import Place, place_named, same_place
-from .shards import has_parameters
+from .places import OWN, Place, place_named, same_place
+from .shards import has_parameters, weighted_layer
 from .syntax import contains, dotted_name, is_repeatable
 from .values import Constant, Device, Instance, Tensor
 
@@ -36,7 +36,7 @@ def device_beside(
         return f"{meeting.site.source(other.node)}.device"
     hints = [other.node] if other.node is not None and meeting.site.frame is site.frame else []
     found = device_at(site, place, hints, loosely)
-    if found is None and place.kind == "own":
+    if found is None and (place.kind == "own" or (loosely and same_place(place, OWN))):
         return _own_device(site, meeting, other)
     return found
 
@@ -148,6 +148,8 @@ def _own_device(site: Site, meeting: Meeting, other: Operand) -> str | None:
         if meeting.site.frame is frame and meeting.site.branches == site.branches:
             return f"{frame.receiver_name}.{layer.label}.weight.device"
     cls = frame.receiver.cls
+    if cls and frame.receiver.kind != "pretrained" and (path := weighted_layer(cls)):
+        return f"{frame.receiver_name}.{path}.weight.device"  # a replica has no `parameters()`
     if frame.receiver.kind != "pretrained" and not (cls and has_parameters(cls)):
         return None
     return model_device(frame.receiver_name, frame.receiver)

@@ -255,7 +255,7 @@ def _call_on_instance(
             return encoded
         if name.endswith("checkpointing_func") and arguments.positional:
             return call(frame, node, arguments.positional.pop(0).value, arguments)
-        if cls and cls.writers(name):
+        if cls and (cls.writers(name) or _is_part(owner, name)):
             member = Instance("module", "", None)  # a submodule of unknown class, or a function
             member.parent, member.label = owner, name
     return call(frame, node, member, arguments)

@@ -174,7 +174,8 @@ def call_method(
             merge(frame, added, first)
         for key, value in added.known.items():
             set_entry(frame, receiver, Constant(key), value, node)
-        receiver.others = added.others or receiver.others
+        if added.others:
+            set_entry(frame, receiver, UNKNOWN, added.others, node)
     elif name in ("get", "pop", "setdefault") and isinstance(first, Constant):
         if first.value in receiver.known:
             value = entry(frame, receiver, first.value)

@@ -8,6 +8,7 @@ from . import factories, functions, traits
 from .events import LibraryCall
 from .frames import Argument, Arguments, Frame
 from .places import may_be_gpu
+from .syntax import words_in
 from .values import (
     NUMBER,
     UNKNOWN,
@@ -51,7 +52,28 @@ def data_loader(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
     collator = arguments.get(None, "collate_fn")
     batch = _collate(frame, node, collator, sample) if collator else sample
     frame.record(LibraryCall(frame.site(node), "DataLoader", arguments, batch))
+    if collator is None and _is_on_cpu(arguments):
+        batch = _all_on_cpu(frame, node, batch, 2)
     return Items([_as_batch(frame, node, batch, 2)])
+
+
+def _is_on_cpu(arguments: Arguments) -> bool:
+    """A dataset of the project's that names no device gives CPU data, whatever its fields are."""
+    dataset = arguments.value(0, "dataset")
+    if not isinstance(dataset, Instance) or dataset.cls is None or dataset.attributes:
+        return False
+    words = {word for cls in dataset.cls.lineage for word in words_in(cls.node)}
+    return words.isdisjoint({"cuda", "to", "device"})
+
+
+def _all_on_cpu(frame: Frame, node: ast.Call, value: Value, depth: int) -> Value:
+    if isinstance(value, Items) and value.exact and depth:
+        return Items([_all_on_cpu(frame, node, item, depth - 1) for item in value.values], True)
+    if isinstance(value, Entries) and depth:
+        return Entries({k: _all_on_cpu(frame, node, v, depth - 1) for k, v in value.known.items()})
+    if depth == 2 or (isinstance(value, Tensor) and (value.strays or value.place)):
+        return value
+    return factories.stray(frame, node, "loader", 1, None if value is NUMBER else Proof())
 
 
 def trainer(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:

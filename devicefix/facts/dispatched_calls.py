@@ -42,6 +42,8 @@ def call_dispatched(
         output.proof = Proof(shown=part.endswith(("head", "classifier", "_features")))
     elif inputs and not part and (first := inputs[0].tensor.place) and first.kind == "model":
         output.place = first  # the hook returns results to where the first input came from
+    if output.proof:
+        output.proof.is_output = root.kind == "pretrained"
     if output.place and output.place.shards and part:
         return output
     for operand in inputs:

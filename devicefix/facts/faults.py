@@ -108,7 +108,8 @@ def use_of(origin: Origin, fault: Fault) -> tuple[Site, ast.expr | None]:
             break
         site, (node, tensor) = site.frame.caller, carriers[0]
     spread = [k.value for k in getattr(site.node, "keywords", ()) if k.arg is None]
-    return site, None if node in spread and tensor.role != "bundle" else node
+    unwritten = isinstance(node, ast.Starred) or (node in spread and tensor.role != "bundle")
+    return site, None if unwritten else node
 
 
 def variants(site: Site, faults: Iterable[Fault]) -> list[Variant]:

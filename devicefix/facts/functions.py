@@ -18,7 +18,7 @@ from .news import is_news, worth_following
 from .places import CPU, OWN, Parameter, Place, may_be_gpu
 from .results import as_seen_by_caller
 from .signatures import generic_value, handles_data, parameters_of
-from .syntax import last_name, words_in
+from .syntax import last_name, statements_in, words_in
 from .values import (
     NONE,
     UNKNOWN,
@@ -102,6 +102,10 @@ def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments)
     if receiver is frame.receiver and receiver is not None:
         for name in summary.stores:
             frame.variables.set(f"{frame.receiver_name}.{name}", None)
+    if function.closure is frame and frame.function:
+        for statement in statements_in(function.node.body):
+            for name in statement.names if isinstance(statement, ast.Nonlocal) else ():
+                frame.variables.set(name, UNKNOWN)
     if summary.finished and worth_following(function, summary, given, arguments):
         followed = _start_followed(site, function, summary, given, arguments)
         if unit.follow(followed):
@@ -133,7 +137,12 @@ def _match(function: Function, arguments: Arguments) -> dict[str, Argument]:
     signature = function.node.args
     names = [parameter.arg for parameter in signature.posonlyargs + signature.args]
     skipped = function.receiver is not None
-    return {**dict(zip(names[skipped:], arguments.positional, strict=False)), **arguments.keywords}
+    positional = list(arguments.positional)
+    if len(arguments.spread) == 1:
+        node, items = arguments.spread[0]
+        if isinstance(items, Items) and items.exact:
+            positional += [Argument(ast.Starred(node, ast.Load()), item) for item in items.values]
+    return {**dict(zip(names[skipped:], positional, strict=False)), **arguments.keywords}
 
 
 def _tell_callee(

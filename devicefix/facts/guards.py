@@ -12,7 +12,7 @@ from .syntax import last_name, words_in
 from .values import Guard
 
 _ABOUT_DISPATCH = re.compile(
-    r"(?i)device_map|dispatch|_hook|offload|quant|\dbit|bits|int8|parallel|shard|device_count"
+    r"(?i)device_map|dispatch|_hook|offload|quant|\dbit|bits|int8|parallel|split|shard|device_count"
     r"|(n|num|multi)_?gpus?"
 )
 _ABOUT_DEVICE = re.compile(r"(?i)cuda|cpu|gpu|device|mps|^meta$|proxy")
@@ -45,6 +45,9 @@ def excludes_dispatch(site: Site, dispatch: Dispatch) -> bool:
         branches = [b for b in branches if (ast.dump(b.test), b.taken) != same]
     if any(_mentions(branch, _ABOUT_DISPATCH) for branch in branches):
         return True
+    calls = (part for branch in branches for part in ast.walk(branch.test))
+    if any(isinstance(c, ast.Call) and c.args and last_name(c) not in _PURE_CALLS for c in calls):
+        return True  # a test of the project's own, which may ask just that
     if dispatch.certain:
         return False
     tested = {word for branch in branches for word in words_in(branch.test)} - _NEUTRAL

@@ -117,6 +117,11 @@ def _of_tensor(frame: Frame, node: ast.Subscript, tensor: Tensor, index: _Index)
         if any(value is not _SLICE for _, value in index):  # a slice has its source's type
             mixed, proof = proof.mixed, Proof((proof,))
             proof.mixed = mixed and not is_number(key)
+            proof.likely = not is_number(key) and proof.sources[0].likely
+            # The first field of a model's output is a tensor.
+            proof.shown = (
+                proof.sources[0].is_output and isinstance(key, Constant) and key.value == 0
+            )
     elif rank < 1 and len(index) == 1 and is_number(key) and tensor.rank == 1:
         rank = SCALAR
     result = tensor.derive(rank, proof)

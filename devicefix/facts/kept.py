@@ -6,7 +6,7 @@ import ast
 
 from .classes import Attribute, Class
 from .frames import Frame
-from .places import ANY_SHARD
+from .places import ANY_SHARD, OWN
 from .stores import Holding
 from .values import (
     UNKNOWN,
@@ -53,7 +53,11 @@ def as_kept(
         if held.managed:
             return kept
         frame.unit.attribute_reads.append(origin)
-        if held.lazy or (part.strays and not part.place):
+        # In a constructor, what is computed from the module's buffers is on the CPU as well.
+        is_derived = (
+            part.place == OWN and not (part.holder or part.proof) and _is_built_once(cls, held)
+        )
+        if held.lazy or is_derived or (part.strays and not part.place):
             kept.strays = (origin,)
         elif part.pins and owner.is_module and _is_built_once(cls, held):
             origin.device, origin.inner = part.pins[0].device, part.pins

@@ -228,6 +228,8 @@ def _construct_layer(frame: Frame, node: ast.Call, name: str, arguments: Argumen
 def _call_accelerate(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
     if name in loaders.DISPATCHERS:
         return loaders.dispatch(frame, node, name, arguments)
+    if name.startswith("remove_hook") and isinstance(model := arguments.value(0), Instance):
+        model.dispatch = None
     if name == "infer_auto_device_map":
         return loaders.compute_map(frame, arguments)
     return UNKNOWN

@@ -24,9 +24,8 @@ def meet(
     every = [operand.tensor for operand in operands]
     if any(tensor.proof is None for tensor in every):
         for tensor in every:
-            for proof in tensor.proof.ancestry() if tensor.proof and not tensor.proof.shown else ():
-                if proof.likely and tensor.proof:
-                    tensor.proof.shown = True
+            if tensor.proof and tensor.proof.likely:
+                tensor.proof.shown = True
     if takes_cpu_scalars:
         operands = [
             _without_scalar_default(o) for o in operands if not _passes_as_number(o)
@@ -145,6 +144,7 @@ def _either(tensors: Sequence[Tensor]) -> Proof | None:
     if len(proofs) < len(tensors):
         return None
     combined = Proof(tuple(proofs))
+    combined.likely = any(proof.likely for proof in proofs)
     combined.mixed = all(proof.mixed for proof in proofs)
     return combined
 
@@ -173,7 +173,14 @@ def use_on_host(frame: Frame, node: ast.expr, operand: Operand, need: HostNeed) 
         stray.held = True
     for pin in tensor.pins:
         pin.refused = True
+    if any(_is_dropped(pin) for pin in tensor.pins):
+        return  # it has not really moved
     if tensor.place and may_be_gpu(tensor.place):
         if parameter := tensor.place.parameter:
             parameter.sensitive = True
         frame.record(HostUse(frame.site(node), operand, need))
+
+
+def _is_dropped(pin: Origin) -> bool:
+    statement = pin.site.statement
+    return isinstance(statement, ast.Expr) and statement.value is pin.site.node

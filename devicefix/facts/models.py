@@ -153,7 +153,10 @@ def call(
             return result
     else:
         result = _call_outside(frame, node, module, inputs, method)
-    if result is UNKNOWN and _GIVING_TENSORS.search(module.name):
+    is_open = result is UNKNOWN or (
+        isinstance(result, Tensor) and not (result.proven or result.strays)
+    )
+    if is_open and _GIVING_TENSORS.search(module.name):
         result = Tensor(rank=1)
     location = module.location
     if location is None and module.site and (frame.handles_data or _is_cpu_script(frame)):
@@ -171,7 +174,10 @@ def call(
         location = location._replace(shards=frozenset())
     if not forward and not has_state(module) and module.name.startswith("torch.nn."):
         return result
-    return _output(result, location or (lead.place if lead else None), 2)
+    output = _output(result, location or (lead.place if lead else None), 2)
+    if isinstance(output, Tensor) and output.proof and module.kind == "pretrained":
+        output.proof.is_output = True
+    return output
 
 
 def _is_cpu_script(frame: Frame) -> bool:

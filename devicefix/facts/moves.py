@@ -119,8 +119,6 @@ def move_value(
         return tensor.derive(tensor.rank, tensor.proof) if tensor is value else value
     result = placed_on(frame, node, tensor, move.device, move.device_node)
     statement, receiver = frame.statement, receiver_of(node)
-    if tensor.proof:
-        tensor.proof.moved = True
     dropped = isinstance(statement, ast.Expr) and statement.value is node
     if tensor.role == "parameter" or (dropped and tensor.role != "bundle"):
         frame.record(TensorMove(frame.site(node), tensor, result))

@@ -132,7 +132,7 @@ KEEPING_RANK = _names(
     "ceil round trunc clamp_min clamp_max logical_not bitwise_not isnan isinf isfinite nan_to_num "
     "float double half bfloat16 long int short byte bool clone detach contiguous requires_grad_ "
     "zero_ fill_ flip roll zeros_like ones_like full_like empty_like rand_like randn_like "
-    "bernoulli argsort copy_ conj"
+    "bernoulli normal argsort copy_ conj"
 )
 AT_LEAST_1D = _names(
     "softmax log_softmax cumsum cumprod flatten repeat_interleave tile pad normalize one_hot diag "

@@ -52,7 +52,11 @@ def arithmetic(
             prove(value)  # what a file holds as a whole, or under a tensor's name
     if not isinstance(operator, (ast.Add, ast.cmpop)):
         for value in (a, b):
-            if isinstance(value, Tensor) and value.place and value.place.shards:
+            if (
+                isinstance(value, Tensor)
+                and value.place
+                and (value.place.shards or value.place.kind == "model")
+            ):
                 prove(value)  # a module's output, and no tuple
     if isinstance(a, Tensor):
         if isinstance(b, Tensor):

@@ -16,6 +16,7 @@ class Parameter:
         self.name = name
         self.assumed = assumed  # only the callers can tell whether it is ever on a GPU
         self.doubtful = False  # on the CPU unless a caller shows otherwise, as in data code
+        self.untyped = False  # only its uses and its callers say that it is a tensor
         self.defaults_to_cpu = False  # of a `device` parameter
         self.met: set[Parameter | None] = set()  # used together with these; None is the module
         self.whole = self

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
+
 from .frames import Argument, Frame, Site
-from .places import CPU, Place, place_named
+from .places import CPU, FIRST_GPU, Place, place_named
 from .values import (
     NONE,
     UNKNOWN,
@@ -86,6 +88,7 @@ class _Translation:
                 result.pins = source.pins if source else ()
                 if source is None and (pin := self._pin(tensor.place)):
                     result.pins = (pin,)
+                    result.place = pin.device.place if pin.device else None
                 if source is None and tensor.pins and self._left_on_cpu(tensor.place):
                     result.strays = (self._origin(tensor.pins),)
                     return result
@@ -103,10 +106,15 @@ class _Translation:
         """The call itself names the device, as in `encode(text, "cuda")`."""
         argument = self.given.get(place.parameter.name) if place.parameter else None
         device = argument and _device_of(argument.value)
+        default = self.callee.bound.get(place.parameter.name) if place.parameter else None
+        if argument is None and isinstance(default, Device) and default.source == "default":
+            omitted = Origin("default", self.site, Device(FIRST_GPU, "literal"))
+            omitted.keyword = place.parameter.name if place.parameter else omitted.keyword
+            return omitted
         if not argument or not device or device.source == "followed" or device.place in (CPU, None):
             return None
         pin = Origin("move", self.site, device)
-        pin.argument = argument.node
+        pin.argument = None if isinstance(argument.node, ast.Starred) else argument.node
         return pin
 
     def _origin(self, inner: tuple[Origin, ...]) -> Origin:

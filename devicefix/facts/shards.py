@@ -150,3 +150,20 @@ def dispatched_part(module: Instance) -> str | None:
         if part.dispatch and part.dispatch.certain and not part.dispatch.single:
             return name
     return None
+
+
+def weighted_layer(cls: Class, depth: int = 2) -> str | None:
+    """The path of a layer with a `weight` that every instance has."""
+    for name, part in _submodules(cls).items():
+        if (
+            part.site is None
+            or part.site.branches
+            or part.place
+            or part.site.frame.owner is not cls
+        ):
+            continue
+        if re.fullmatch(r"torch\.nn\.(Linear|Conv\w*|Embedding\w*)", part.name):
+            return name
+        if part.cls and depth and (inner := weighted_layer(part.cls, depth - 1)):
+            return f"{name}.{inner}"
+    return None

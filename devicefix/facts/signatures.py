@@ -35,8 +35,11 @@ _CPU_SIDE = re.compile(
 _TENSOR_NAME = re.compile(
     r"(^|_)(logits?|hidden(_states)?|input_ids|embeds|latents?|tensor|log_probs|feats?)$|^scores$"
 )
+_NUMBER_NAME = re.compile(
+    r"size|shape|len|dim|step|scale|num|count|index|idx|epoch|time|alpha|beta|gamma|sigma|^[bnkt]$"
+)
 _SHORT_NAME = re.compile(
-    r"^[xyzhqkv]\d?$|(^|_)(mask|labels?|targets?|preds?|inputs?|outputs?|out|images?|imgs?"
+    r"^[xyzqv]\d?$|(^|_)(mask|labels?|targets?|preds?|inputs?|outputs?|out|images?|imgs?"
     r"|features?|embeddings?|query|key|tokens|probs|noise|waveform|wav|mu|logvar)$"
 )
 _ENTRY_POINTS = frozenset(
@@ -109,6 +112,8 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         tensor = Tensor(place, proof=Proof(shown=bool(tensor_types)))
         assert tensor.proof
         tensor.proof.mixed = bool(tensor_types)
+        if place and place.parameter:
+            place.parameter.untyped = not tensor_types
         tensor.proof.likely = (
             place is not None and not types and _is_likely_tensor(frame, name, place)
         )
@@ -119,7 +124,7 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
 def _is_likely_tensor(frame: Frame, name: str, place: Place) -> bool:
     in_module = frame.receiver is not None and frame.receiver.is_module
     if not place.assumed and not frame.bound:
-        return True  # the first input of `forward`
+        return not _NUMBER_NAME.search(name)  # the first input of `forward`
     return bool(
         _TENSOR_NAME.search(name)
         or ((in_module or "loss" in frame.name) and _SHORT_NAME.search(name))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .classes import Class, Store
 from .joins import join_all
 from .places import AT_CONSTRUCTION, OWN
-from .syntax import words_in
+from .syntax import dotted_name, words_in
 from .values import NONE, UNKNOWN, Device, Instance, Tensor, Value, tensors_in
 
 _DEVICE_WORDS = re.compile(r"(?i)device|cuda")
@@ -27,6 +27,8 @@ def holding(cls: Class, name: str) -> Holding | None:
         return cls.holdings[name]
     stores: list[Store] = []
     finished = True
+    if cls.kind != "object" and (constructor := cls.method("__init__")) and cls.writers(name):
+        cls.unit.summary(constructor)  # it shows which of the writers run at construction
     for writer in cls.writers(name):
         if (frame := cls.unit.summary(writer)) is not None:
             stores += frame.stores.get(name, ())
@@ -42,10 +44,13 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
         store for at, store in enumerate(stores) if not _replaced(store, stores[at + 1 : at + 9])
     ]
     values = [store.value for store in live]
-    for value in values:
-        if isinstance(value, Tensor) and value.role == "parameter":
-            frozen = any(isinstance(other, Tensor) and other.strays for other in values)
-            return Holding(Tensor() if frozen else value, tuple(stores), managed=True, lazy=False)
+    registered = next((store for store in stores if is_registered(store.value)), None)
+    if registered:
+        # `nn.Parameter(w) if trainable else w` leaves a plain tensor on the other path.
+        plain = [s.value for s in live if s.site.frame is registered.site.frame and s.site.branches]
+        values = [value for value in plain if isinstance(value, Tensor) and value.strays]
+        if not (values and registered.site.branches):
+            return Holding(registered.value, tuple(stores), managed=True, lazy=False)
     if any(isinstance(value, Instance) for value in values):
         dispatched = any(isinstance(value, Instance) and value.dispatch for value in values)
         values = [value for value in values if dispatched or isinstance(value, Instance)]
@@ -55,10 +60,18 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
     managed = any(_follows_input(store) for store in later) or _moves_itself(cls, name)
     # What is reset or extended is the state of one sequence, not a cache.
     is_reset = any(store.value is NONE or _reads_itself(store, name) for store in later)
-    lazy = cls.kind != "object" and not is_reset and any(_is_lazy(store, name) for store in later)
+    lazy = (
+        cls.kind != "object"
+        and not is_reset
+        and any(_is_lazy(store, name) or _is_also_built(store) for store in later)
+    )
     if len(values) > 1 and any(isinstance(value, Tensor) for value in values):
         values = [value for value in values if value is not UNKNOWN] if not later else values
     return Holding(join_all(values), tuple(stores), managed, lazy and not managed)
+
+
+def is_registered(value: Value) -> bool:
+    return isinstance(value, Tensor) and value.role == "parameter"
 
 
 def is_construction(method: str) -> bool:
@@ -119,10 +132,20 @@ def _moves_itself(cls: Class, name: str) -> bool:
     return False
 
 
+def _is_also_built(store: Store) -> bool:
+    """A method that the constructor calls has filled it once before any move."""
+    frame, value = store.site.frame, store.value
+    callers = frame.unit.callers.get(frame.function.node, ()) if frame.function else ()
+    is_own = isinstance(value, Tensor) and value.place == OWN and not value.proof
+    return is_own and any(is_construction(caller.name) for caller in callers)
+
+
 def _reads_itself(store: Store, name: str) -> bool:
     statement = store.site.statement
     value = getattr(statement, "value", None)
-    return isinstance(statement, ast.AugAssign) or (value is not None and name in words_in(value))
+    own = f"{store.site.frame.receiver_name}.{name}"
+    reads = value is not None and any(dotted_name(node) == own for node in ast.walk(value))
+    return reads or isinstance(statement, ast.AugAssign)
 
 
 def _is_lazy(store: Store, name: str) -> bool:

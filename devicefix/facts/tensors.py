@@ -256,6 +256,9 @@ def _transform(
                 Operand(arguments.positional[0].node if skip else receiver_of(node), tensor)
             ]
             return meet(frame, node, name, [*operands, Operand(rest[0].node, other)], True)
+    if name in ("bernoulli", "multinomial", "normal", "poisson", "rand_like", "randn_like"):
+        for origin in tensor.strays:
+            origin.random = True
     rank = _rank_after(name, tensor.rank, rest, arguments)
     result = tensor.derive(rank, proof)
     if name in operations.SPLITTING:

@@ -88,4 +88,5 @@ def reaches_gpu(parameter: Parameter | None) -> list[Variant]:
     subject = parameter.subject
     if parameter.doubtful:
         return [(has(subject, *ON_GPU),)]
-    return [(has(subject, *ON_GPU),), (lacks(subject, ON_CPU, *ON_GPU),)]
+    against = (ON_CPU, NOT_A_TENSOR) if parameter.untyped else (ON_CPU,)
+    return [(has(subject, *ON_GPU),), (lacks(subject, *against, *ON_GPU),)]

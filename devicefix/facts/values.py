@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from .places import Place
+from .places import CPU, Place
 
 if TYPE_CHECKING:
     from .classes import Attribute, Class
@@ -127,6 +127,7 @@ OriginKind = Literal[
     "loss",  # a loss module that holds weights
     "layer",  # built where it is used
     "move",  # `.to(device)` or `.cuda()`
+    "default",  # a call that leaves out a `device` whose default is a GPU
     "legacy",  # `torch.cuda.FloatTensor` and its kin
 ]
 
@@ -143,6 +144,7 @@ class Origin:
         "guessed",
         "held",
         "inner",
+        "keyword",
         "kind",
         "partners",
         "random",
@@ -159,6 +161,7 @@ class Origin:
         self.held = False  # some use needs it where it is
         self.fresh = True  # made here, not handed in
         self.random = False
+        self.keyword = "device"  # the name of the parameter that a call left out
         self.guessed = False  # only a name says that it is a tensor
         self.fed = False  # a pinned tensor meets a module or a tensor that has been placed
         self.refused = False  # a pinned tensor goes where only the CPU will do
@@ -171,9 +174,9 @@ class Proof:
         "batch",
         "called",
         "hinted",
+        "is_output",
         "likely",
         "mixed",
-        "moved",
         "nullable",
         "parts",
         "shown",
@@ -189,7 +192,7 @@ class Proof:
         self.hinted = False  # has a `.device`, as a model or a batch may too
         self.likely = False  # by its name or position; arithmetic with a tensor then shows it
         self.called = False
-        self.moved = False
+        self.is_output = False  # of a model of transformers
         self.nullable = False
         self.mixed = False  # a tensor for some callers only
         self.parts: dict[object, Proof] = {}
@@ -408,6 +411,8 @@ class Instance(Value):
         placed = self.placed
         if placed is None:
             return None
+        if placed.dispatch and placed.dispatch.single and placed.dispatch.single.place == CPU:
+            return CPU
         return Place("model", placed.dispatch.site) if placed.dispatch else placed.place
 
 
