@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
+from functools import partial
 
 from . import attributes, calls, containers, indexing, operators
 from .dispatch import STRATEGIES
 from .frames import EVALUATORS, Argument, Branch, Frame, handles
 from .joins import MOST_ITEMS, join, join_all
+from .modules import Import
 from .narrowing import branch, narrow, present
 from .places import Place, place_named
 from .statements import assign
@@ -25,6 +28,8 @@ from .values import (
     Value,
 )
 
+_SHORTEST_TABLE = 12
+_PLAIN_NODES = (ast.Name, ast.Constant)
 _TESTS_OF_IDENTITY = frozenset({ast.Is, ast.IsNot, ast.In, ast.NotIn})
 
 EVALUATORS[ast.Call] = calls.evaluate
@@ -131,13 +136,13 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Value:
 
 @handles(EVALUATORS, ast.Tuple, ast.List)
 def _sequence(frame: Frame, node: ast.Tuple | ast.List) -> Value:
-    values, exact = [], True
+    values, exact, evaluate = [], True, _evaluator_for(frame, node.elts)
     for part in node.elts:
         if isinstance(part, ast.Starred):
             values.append(containers.item_of(frame, part.value, frame.evaluate(part.value)))
             exact = False
         else:
-            values.append(frame.evaluate(part))
+            values.append(evaluate(part))
     if len(values) > 8 * MOST_ITEMS:
         return Items(values[:MOST_ITEMS])
     return Items(values, exact)
@@ -145,15 +150,29 @@ def _sequence(frame: Frame, node: ast.Tuple | ast.List) -> Value:
 
 @handles(EVALUATORS, ast.Dict)
 def _dictionary(frame: Frame, node: ast.Dict) -> Value:
-    entries = Entries({})
+    entries, evaluate = Entries({}), _evaluator_for(frame, node.values)
     for key, part in zip(node.keys, node.values, strict=True):
         if key is None:
             containers.merge(frame, entries, frame.evaluate(part))
         elif isinstance(name := frame.evaluate(key), Constant):
-            entries.known[name.value] = frame.evaluate(part)
+            entries.known[name.value] = evaluate(part)
         else:
-            entries.others = frame.evaluate(part)
+            entries.others = evaluate(part)
     return entries
+
+
+def _evaluator_for(frame: Frame, parts: list[ast.expr]) -> Callable[[ast.expr], Value]:
+    return frame.evaluate if len(parts) < _SHORTEST_TABLE else partial(_table_entry, frame)
+
+
+def _table_entry(frame: Frame, node: ast.expr) -> Value:
+    """A registry's classes are not looked up, which would read most of the project."""
+    if isinstance(node, ast.Tuple) and all(isinstance(e, _PLAIN_NODES) for e in node.elts):
+        return Items([_table_entry(frame, part) for part in node.elts], exact=True)
+    if isinstance(node, ast.Name) and node.id[0].isupper() and not node.id.isupper():
+        imported = isinstance(frame.module.bindings.get(node.id), Import)
+        return UNKNOWN if imported else frame.evaluate(node)
+    return frame.evaluate(node)
 
 
 @handles(EVALUATORS, ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)

@@ -5,17 +5,15 @@ from __future__ import annotations
 import ast
 import posixpath
 import re
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from .class_bodies import ClassBody
+from .shelves import Shelves
 from .syntax import assigned_names, changed_names, statements_in
 
-# Parsed trees take some 30 times the size of their text.
-_RECENT_CHARACTERS = 1_200_000
-_SHARED_CHARACTERS = 3_000_000
 # A project's own `torch.py` or `numpy.py` in some subfolder is not the library.
 _LIBRARIES = frozenset({"torch", "numpy", "math", "os", "typing"})
 
@@ -109,33 +107,12 @@ class Module:
         return self.lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
 
 
-class _Shelf:
-    """The modules that were used last, up to a total size."""
-
-    def __init__(self, room: int) -> None:
-        self._modules: OrderedDict[str, Module] = OrderedDict()
-        self._room = room
-
-    def get(self, path: str) -> Module | None:
-        if path in self._modules:
-            self._modules.move_to_end(path)
-        return self._modules.get(path)
-
-    def add(self, module: Module) -> None:
-        self._modules[module.path] = module
-        self._room -= len(module.text)
-        while self._room < 0 and len(self._modules) > 1:
-            self._room += len(self._modules.popitem(last=False)[1].text)
-
-
 class ModuleIndex:
     """Finds modules by name and keeps the recently used ones parsed."""
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        # Files that had to be parsed again are kept apart, where passing ones cannot oust them.
-        self._recent, self._shared = _Shelf(_RECENT_CHARACTERS), _Shelf(_SHARED_CHARACTERS)
-        self._seen: set[str] = set()
+        self._shelves: Shelves[Module] = Shelves()
         self._stems: dict[tuple[str, str, int], str | None] = {}
         self._files = {path for path in sources.paths if path.endswith(".py")}
         self._folders: set[str] = set()
@@ -151,11 +128,10 @@ class ModuleIndex:
                 stem = parent
 
     def load(self, path: str) -> Module:
-        module = self._recent.get(path) or self._shared.get(path)
+        module = self._shelves.get(path)
         if module is None:
             module = Module(path, self.sources.text(path), self.sources.parse(path))
-            (self._shared if path in self._seen else self._recent).add(module)
-            self._seen.add(path)
+            self._shelves.add(path, module, len(module.text))
         return module
 
     def file_of(self, stem: str) -> str | None:

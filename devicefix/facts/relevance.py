@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from ..model.findings import FileError
 from . import seeds
@@ -30,6 +30,7 @@ Key = tuple[str, str]  # a file and one of its top-level names
 class Relevance:
     def __init__(self, index: ModuleIndex, loaders: frozenset[str]) -> None:
         self._index, self._loaders = index, loaders
+        self._uses = cache(self._find_uses)
         self._outlines: dict[str, Outline] = {}
         # The files which show that a name leads to no GPU, or None if it does.
         self._grounds: dict[Key, frozenset[str] | None] = {}
@@ -53,29 +54,43 @@ class Relevance:
         return depth, frozenset(files)
 
     def _settle(self, start: Key) -> frozenset[str] | None:
-        """Judge a name with all that it uses, so that no verdict depends on what came before."""
-        grounds, users = self._grounds, defaultdict[Key, list[Key]](list)
-        pending = [start]
+        """Judge a name by all that it uses. No verdict depends on what was asked before."""
+        users: dict[Key, list[Key]] = {start: []}
+        queue = [start]
+        for key in queue:  # nearest first, to read few files
+            if key in self._grounds and self._grounds[key] is not None:
+                continue
+            uses = None if key in self._grounds else self._uses(key)
+            if uses is None:
+                self._mark_users(key, users)
+                return None
+            for used in uses:
+                if used not in users:
+                    queue.append(used)
+                users.setdefault(used, []).append(key)
+        self._gather_files(users)
+        return self._grounds[start]
+
+    def _mark_users(self, source: Key, users: dict[Key, list[Key]]) -> None:
+        pending = [source]
         while pending:
             key = pending.pop()
-            if key not in grounds:
-                uses = self._uses(key)
-                grounds[key] = None if uses is None else frozenset(key[:1])
-                for used in uses or ():
-                    users[used].append(key)
-                    pending.append(used)
+            self._grounds[key] = None
+            pending += users.pop(key, ())
+
+    def _gather_files(self, users: dict[Key, list[Key]]) -> None:
+        """Give each name the files of all that it uses, also round cycles."""
+        files = {key: self._grounds.get(key) or frozenset(key[:1]) for key in users}
         pending = list(users)
         while pending:
             key = pending.pop()
-            theirs = grounds[key]
-            for user in users.get(key, ()):
-                own = grounds[user]
-                if own is not None and (theirs is None or not theirs <= own):
-                    grounds[user] = None if theirs is None else own | theirs
+            for user in users[key]:
+                if not files[key] <= files[user]:
+                    files[user] |= files[key]
                     pending.append(user)
-        return grounds[start]
+        self._grounds.update(files)
 
-    def _uses(self, key: Key) -> set[Key] | None:
+    def _find_uses(self, key: Key) -> set[Key] | None:
         """None for a definition that picks a GPU itself."""
         path, name = key
         outline = self._outline(path)

@@ -21,7 +21,9 @@ _DEVICE_PARTS = (
 )
 _DEVICE_WORDS = frozenset({"dev", "mps", "xpu", "npu"})
 
-_TENSOR_WORDS = frozenset({"torch", "torchvision", "timm", "Tensor", "pt", "set_seed"})
+_TENSOR_WORDS = frozenset({"torch", "torchvision", "timm", "Tensor", "pt", "set_seed"}).union(
+    ("logits", "log_probs", "scores", "hidden", "hidden_states", "embeds", "latents", "feats")
+)
 # Data code shows that a helper gets CPU tensors, which spares it a needless fix.
 _DATA_PARTS = ("Dataset", "DataSet", "Compose", "ollat", "def __getitem__")
 _TENSOR_METHODS = TENSOR_ONLY | {"numpy", "cpu", "half", "bfloat16", "double"}
@@ -41,10 +43,10 @@ _PLACEMENTS = {
     "dispatch": r"dispatch_model|checkpoint_and_dispatch",
     "DataParallel": "",
     ".prepare(": "",
-    ".to(": r"(?i)\.to\(\s*(device ?= ?)?(\d|[\w.]*(rank|gpu)|.*(args|opts?|c\w*f\w*)\W+device)",
+    ".to(": r"""(?i)\.to\(\s*(device ?= ?)?(\d|[\w.]*(rank|gpu)|.*["']device)""",
     "device": r"device(\(|(: \w+)? ?= ?)\d",
     "DEVICE": "",
-    "self.device": r"self\.device ?=[^=]",
+    ".device": r"(?i)(args|opt\w*|cfg|conf\w*|params|flags)\.device\b",
 }
 
 

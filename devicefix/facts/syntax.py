@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -11,6 +12,7 @@ _ASSIGNING = frozenset({ast.Assign, ast.AugAssign, ast.AnnAssign, ast.For, ast.W
 _SIMPLE = frozenset(
     {ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Raise, ast.ImportFrom}
 ).union(_SCOPES)
+_WORDS: WeakKeyDictionary[ast.AST, frozenset[str]] = WeakKeyDictionary()
 
 
 def statements_in(body: Sequence[ast.stmt]) -> list[ast.stmt]:
@@ -86,15 +88,17 @@ def last_name(node: ast.AST | None) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def words_in(node: ast.AST) -> set[str]:
-    """The names, attribute names and strings in an expression."""
-    words = set()
-    for part in ast.walk(node):
-        if isinstance(part, (ast.Name, ast.Attribute)):
-            words.add(last_name(part))
-        elif isinstance(part, ast.Constant) and isinstance(part.value, str):
-            words.add(part.value)
-    return words
+def words_in(node: ast.AST) -> frozenset[str]:
+    """The names, attribute names and strings in an expression or a definition."""
+    if node not in _WORDS:
+        words = set()
+        for part in ast.walk(node):
+            if isinstance(part, (ast.Name, ast.Attribute)):
+                words.add(last_name(part))
+            elif isinstance(part, ast.Constant) and isinstance(part.value, str):
+                words.add(part.value)
+        _WORDS[node] = frozenset(words)
+    return _WORDS[node]
 
 
 def keyword_of(call: ast.Call, *names: str) -> ast.keyword | None:

@@ -102,9 +102,6 @@ class Unit:
         for part in (*frames, *self._classes.values(), self):
             vars(part).clear()
 
-    def matters(self, module: Module, name: str) -> bool:
-        return True
-
     def _is_read(self, function: Function) -> bool:
         """With no GPU in sight, a call can only show that a helper gets CPU tensors."""
         if self.depth is Depth.EVERYTHING or function.module is self.module:

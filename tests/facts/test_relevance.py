@@ -147,6 +147,22 @@ def test_tensor_argument_meets_the_result_of_another_file(project_of):
     assert rules_found(project_of(files)) == ["tensor-factory"]
 
 
+def test_argument_that_only_its_name_shows_to_be_a_tensor(project_of):
+    files = {
+        "helpers.py": HELPERS.partition("def add_noise")[0],
+        "main.py": "from helpers import make_mask\ndef hide(logits): return logits + make_mask(3)",
+    }
+    assert rules_found(project_of(files)) == ["tensor-factory"]
+
+
+def test_registry_of_classes_is_not_read(project_of):
+    files = {f"m{n}.py": f"class Net{n}: ..." for n in range(20)}
+    imports = "".join(f"from m{n} import Net{n}\n" for n in range(20))
+    table = ", ".join(f"('{n}', Net{n})" for n in range(20))
+    project = project_of({**files, "main.py": f"{imports}KINDS = [{table}]\nNet3().to(0)"})
+    assert results(project, True, ["main.py"])["main.py"].depends_on == ("m3.py",)
+
+
 def test_caller_without_a_gpu_still_shows_that_a_helper_works(project_of):
     main = "import torch\nfrom helpers import add_noise\nadd_noise(torch.zeros(3))"
     assert rules_found(project_of({"helpers.py": HELPERS})) == ["tensor-factory"]
