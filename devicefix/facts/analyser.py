@@ -32,7 +32,7 @@ class Analyser:
         *,
         exhaustive: bool | None = None,
     ) -> None:
-        """`exhaustive` says whether to run code that has no GPU in sight; findings are alike."""
+        """`exhaustive` also runs the code that has no GPU in sight, as in a small project."""
         self.sources, self.rules, self.options = sources, rules, options
         self._index = ModuleIndex(sources)
         if exhaustive is None:

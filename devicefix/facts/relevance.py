@@ -36,7 +36,7 @@ class Relevance:
         self._grounds: dict[Key, frozenset[str] | None] = {}
 
     def judge(self, module: Module) -> tuple[Depth, frozenset[str]]:
-        """The depth to start with, and the other files that allow it to be less than full."""
+        """The depth to start with, and the files that it was chosen from."""
         if "def forward(" in module.text:
             return Depth.EVERYTHING, frozenset()
         code = _RELATIVE_IMPORT.sub("", seeds.code_of(module.text))
@@ -44,9 +44,8 @@ class Relevance:
         if seeds.mentions_devices(code, words) or not words.isdisjoint(self._loaders):
             return Depth.EVERYTHING, frozenset()
         files: set[str] = set()
-        for key in sorted(
-            self._imported(module.path, self._outline(module.path).imports, code, words)
-        ):
+        imports = self._outline(module.path).imports
+        for key in sorted(self._imported(module.path, imports, code, words)):
             if (grounds := self._settle(key)) is None:
                 return Depth.EVERYTHING, frozenset(files | {key[0]})
             files |= grounds

@@ -18,7 +18,7 @@ _BLANKS = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _DEVICE_PARTS = (
     *("device", "cuda", "gpu", "offload", "dispatch"),
     *("accelerat", "fabric", "dataparallel", "trainer"),
-)
+)  # matched in any case, also inside longer names
 _DEVICE_WORDS = frozenset({"dev", "mps", "xpu", "npu"})
 
 _TENSOR_WORDS = frozenset({"torch", "torchvision", "timm", "Tensor", "pt", "set_seed"}).union(
@@ -51,7 +51,10 @@ _PLACEMENTS = {
 
 
 def code_of(text: str) -> str:
-    return _COMMENT.sub("\n", _DOCSTRING.sub("", text))
+    """The text without its docstrings and most comments."""
+    if text.count('"""') % 2 == 0:  # else one is quoted, and code would pass for a docstring
+        text = _DOCSTRING.sub("", text)
+    return _COMMENT.sub("\n", text)
 
 
 def names_in(code: str) -> set[str]:
@@ -76,7 +79,7 @@ def mentions_tensors(code: str, words: set[str]) -> bool:
 
 
 def uses_only_other_framework(text: str) -> bool:
-    if not _OTHER_FRAMEWORK.search(text):
+    if not _OTHER_FRAMEWORK.search(f"\n{text}"):
         return False
     signs = [sign for sign in _SIGNS_OF_TORCH if sign in text]
     code = code_of(text) if signs else ""

@@ -193,6 +193,7 @@ def test_subclass_of_a_module_needs_no_word_of_torch(project_of):
         ('"""Runs on a cuda device."""\nimport json\ndef read(): ...  # no torch\n', Depth.CLASSES),
         ("import torch\ndef size(): return torch.zeros(3)", Depth.OWN_CODE),
         ("def send(batch, where): return batch.to(where)", Depth.EVERYTHING),
+        ('A = \'"""\'\nx.cuda()\ndef f():\n    """Text."""', Depth.EVERYTHING),
         ("from app.text import encode\nencode('hello')", Depth.CLASSES),
         ("from app.loading import load\nload()", Depth.EVERYTHING),
     ],
