@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devicefix.facts import traits
-from devicefix.facts.anchors import device_beside
-from devicefix.facts.events import Meeting
+from devicefix.facts.anchors import device_at, device_beside
+from devicefix.facts.events import FixedDevice, Meeting
 from devicefix.facts.faults import Fault, callers_of, company, is_credible
 from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.guards import chooses_by_device
-from devicefix.facts.places import AT_CONSTRUCTION, FIRST_GPU
+from devicefix.facts.guards import chooses_by_device, runs_at_construction
+from devicefix.facts.places import AT_CONSTRUCTION, FIRST_GPU, OWN
 from devicefix.facts.traits import Variant, has, lacks
 from devicefix.facts.values import Device, Origin
 from devicefix.model.edits import Edit
@@ -54,6 +54,26 @@ def report_pins(facts: FileFacts, rule: str, legacy: bool) -> Iterator[Finding]:
             fix = _re_aim_all(group, faults[0]) or move_at_uses(pin, faults)
             evidence = [meets(fault.meeting, fault.other) for fault in faults]
             yield from report(rule, pin.site, message, fix, evidence, when)
+
+
+def report_lone_pins(facts: FileFacts, rule: str) -> Iterator[Finding]:
+    """A literal in a module's method is wrong elsewhere, even if its use is out of sight."""
+    explained = {member for pin in facts.ask(pinned_faults) for member in company(pin)}
+    for (pin,) in facts.events(FixedDevice):
+        site, owner = pin.site, pin.site.frame.owner
+        frame = site.frame
+        if pin in explained or pin.held or frame.caller or owner is None or owner.kind == "object":
+            continue
+        if pin.device is None or pin.device.place != FIRST_GPU or frame.stores:
+            continue
+        if chooses_by_device(site) or runs_at_construction(frame):
+            continue
+        device = device_at(site, OWN, loosely=True)
+        edits = re_aim(pin, device) if device else None
+        fix = Fix(f"Use `{device}`", tuple(edits), safe=False) if edits else None
+        message = "This tensor goes to a fixed GPU, wherever its module is"
+        when = _in_module(owner.subject, pin.device, fresh=True, kept=False)
+        yield from report(rule, site, message, fix, when=when)
 
 
 def _re_aim_all(group: list[Origin], fault: Fault) -> Fix | None:

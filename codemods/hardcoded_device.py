@@ -21,7 +21,8 @@ class Positions(nn.Module):
 
 ## Safety
 Safe: where the code worked, the two devices were the same. A module that the project only ever
-puts on that same device is left alone.
+puts on that same device is left alone. Where the operand is out of sight, the fix takes an input's
+device, which is a guess, and so unsafe.
 """
 
 from __future__ import annotations
@@ -32,11 +33,12 @@ from devicefix.facts.file_facts import FileFacts
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
-from ._hardcoded import report_pins
+from ._hardcoded import report_lone_pins, report_pins
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
-    return report_pins(facts, RULE.name, legacy=False)
+    yield from report_pins(facts, RULE.name, legacy=False)
+    yield from report_lone_pins(facts, RULE.name)
 
 
 RULE = Rule("hardcoded-device", __doc__, check)

@@ -96,6 +96,12 @@ class TensorMove(NamedTuple):
     result: Tensor
 
 
+class FixedDevice(NamedTuple):
+    """A new tensor that goes to a GPU named in the code."""
+
+    pin: Origin
+
+
 class DeviceUse(NamedTuple):
     """A tensor sent to a device that was read from a dispatched model."""
 
@@ -131,6 +137,7 @@ Event = (
     | ModelWrap
     | HostUse
     | TensorMove
+    | FixedDevice
     | DeviceUse
     | LibraryCall
     | Attachment

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from . import traits
-from .events import DeviceUse, HolderMove, ModelMove, TensorMove
+from .events import DeviceUse, FixedDevice, HolderMove, ModelMove, TensorMove
 from .frames import Argument, Arguments, Frame
 from .guards import excludes_dispatch
 from .joins import is_number, union
@@ -104,6 +104,8 @@ def placed_on(
         pin.argument = argument
         pin.fresh = is_factory or bool(tensor.strays and tensor.place is None)
         result.pins = (pin,)
+        if pin.fresh and device.source == "literal":
+            frame.record(FixedDevice(pin))
     if device.lookup:
         frame.record(DeviceUse(frame.site(node), device))
     return result

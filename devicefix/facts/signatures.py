@@ -30,7 +30,8 @@ _DATA_FUNCTION = re.compile(r"(?i)collat|^__getitem__$|^_?pre_?process")
 # Whose methods the libraries call with tensors on the model's device.
 _HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
 _CPU_SIDE = re.compile(
-    r"(^|[/_])(data(sets?|io|_?loaders?)?|io|loader|transforms|tests?|convert|(pre)?processing|extraction|tokenization)([/_.])"
+    r"(^|[/_])(data(sets?|io|_?loaders?)?|io|loader|transforms|tests?|convert)[/_.]"
+    r"|(^|[/_])((pre)?processing|extraction|tokenization)[_.]"
 )
 _TENSOR_NAME = re.compile(
     r"(^|_)(logits?|hidden(_states)?|input_ids|embeds|latents?|tensor|log_probs|feats?)$|^scores$"
@@ -38,6 +39,7 @@ _TENSOR_NAME = re.compile(
 _NUMBER_NAME = re.compile(
     r"size|shape|len|dim|step|scale|num|count|index|idx|epoch|time|alpha|beta|gamma|sigma|^[bnkt]$"
 )
+_DOCUMENTED_TENSOR = re.compile(r"(\w+) ?[(:] ?`?(?:torch\.)?[Tt]ensor`?(?:\)|\n)")
 _SHORT_NAME = re.compile(
     r"^[xyzqv]\d?$|(^|_)(mask|labels?|targets?|preds?|inputs?|outputs?|out|images?|imgs?"
     r"|features?|embeddings?|query|key|tokens|probs|noise|waveform|wav|mu|logvar)$"
@@ -123,12 +125,21 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
 
 def _is_likely_tensor(frame: Frame, name: str, place: Place) -> bool:
     in_module = frame.receiver is not None and frame.receiver.is_module
+    if _is_documented_as_tensor(frame, name):
+        return True
     if not place.assumed and not frame.bound:
         return not _NUMBER_NAME.search(name)  # the first input of `forward`
     return bool(
         _TENSOR_NAME.search(name)
         or ((in_module or "loss" in frame.name) and _SHORT_NAME.search(name))
     )
+
+
+def _is_documented_as_tensor(frame: Frame, name: str) -> bool:
+    """`name (torch.Tensor): ...` or `name : tensor`, in a docstring."""
+    first = frame.function.node.body[0] if frame.function else None
+    text = getattr(getattr(first, "value", None), "value", None)
+    return isinstance(text, str) and name in _DOCUMENTED_TENSOR.findall(text)
 
 
 def _place(frame: Frame, name: str) -> Place | None:

@@ -57,6 +57,8 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
     elif any(isinstance(value, Device) for value in values):
         return Holding(_stored_device(cls, live), tuple(stores), managed=False, lazy=False)
     later = [store for store in stores if not is_construction(store.site.frame.name)]
+    if cls.kind != "object" and not later and _is_moved_if_asked(live):
+        values = values[:1]
     managed = any(_follows_input(store) for store in later) or _moves_itself(cls, name)
     # What is reset or extended is the state of one sequence, not a cache.
     is_reset = any(store.value is NONE or _reads_itself(store, name) for store in later)
@@ -138,6 +140,17 @@ def _is_also_built(store: Store) -> bool:
     callers = frame.unit.callers.get(frame.function.node, ()) if frame.function else ()
     is_own = isinstance(value, Tensor) and value.place == OWN and not value.proof
     return is_own and any(is_construction(caller.name) for caller in callers)
+
+
+def _is_moved_if_asked(stores: list[Store]) -> bool:
+    """`if device is not None: self.table = self.table.to(device)` does not follow later moves."""
+    made = stores[0].value
+    return (
+        isinstance(made, Tensor)
+        and bool(made.strays)
+        and len(stores) == 2
+        and _moves_own_value(stores[1])
+    )
 
 
 def _reads_itself(store: Store, name: str) -> bool:
