@@ -10,6 +10,7 @@ from devicefix.facts.events import HostUse
 from devicefix.facts.frames import Site
 from devicefix.facts.guards import chooses_by_device, runs_at_construction
 from devicefix.facts.places import Parameter, Place
+from devicefix.facts.syntax import words_in
 from devicefix.facts.traits import Variant
 from devicefix.facts.values import Tensor
 from devicefix.model.findings import Finding, Fix
@@ -25,6 +26,8 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
         return
     if chooses_by_device(site) or (place.portable and runs_at_construction(site.frame)):
         return
+    if any("ndarray" in words_in(branch.test) for branch in site.branches[-1:]):
+        return  # it goes back to the type that it came as
     if not tensor.proven and (use.need != "lengths" or place.assumed or not place.parameter):
         return
     edit = editor(site).append(node, ".cpu()")

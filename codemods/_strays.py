@@ -12,7 +12,7 @@ from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.frames import Site
 from devicefix.facts.operations import RANDOM_FILLS
 from devicefix.facts.places import same_place
-from devicefix.facts.syntax import dotted_name, last_name, receiver_of
+from devicefix.facts.syntax import dotted_name, keyword_of, last_name, receiver_of
 from devicefix.facts.values import Origin, tensors_in
 from devicefix.model.edits import Edit
 from devicefix.model.findings import Finding, Fix
@@ -143,6 +143,10 @@ def _move_at_origins(group: list[Origin], fault: Fault, keep_stream: bool) -> Fi
         if takes_device:
             edits.append(editor(site).add_keyword(site.call, "device", device))
         else:
+            if last_name(site.node).endswith("Tensor") and (
+                refused := keyword_of(site.call, "device")
+            ):
+                edits.append(editor(site).remove_argument(site.call, refused))
             finished = _after_casts_and_draws(site)
             if (
                 member.random

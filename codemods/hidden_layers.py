@@ -36,6 +36,8 @@ from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.frames import Site
 from devicefix.facts.models import has_state
 from devicefix.facts.modules import Import
+from devicefix.facts.shards import has_parameters
+from devicefix.facts.syntax import words_in
 from devicefix.facts.values import Entries, Instance, Items, Tensor, Value
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
@@ -74,6 +76,12 @@ def _holds_parameters(container: Items | Entries) -> bool:
     return bool(parts) and all(isinstance(p, Tensor) and p.role == "parameter" for p in parts)
 
 
+def _has_weights(layer: Instance) -> bool:
+    if layer.cls and layer.kind != "pretrained":
+        return has_parameters(layer.cls) or "Parameter" in words_in(layer.cls.node)
+    return layer.site is not None and has_state(layer)
+
+
 def _hides_layers(attachment: Attachment) -> bool:
     site, value, cls = attachment.site, attachment.value, attachment.owner.cls
     assert isinstance(value, (Items, Entries))
@@ -85,7 +93,7 @@ def _hides_layers(attachment: Attachment) -> bool:
     layers = [part for part in _parts(value) if isinstance(part, Instance) and part.is_module]
     if any(layer.registered or layer.history or layer.dispatch for layer in layers):
         return False
-    if not (_holds_parameters(value) or any(has_state(m) and m.site for m in layers)):
+    if not (_holds_parameters(value) or any(map(_has_weights, layers))):
         return False
     lines = site.frame.module.text.split("\n")[cls.node.lineno - 1 : cls.node.end_lineno]
     return not any(_REGISTERS_BY_HAND.search(line) for line in lines)

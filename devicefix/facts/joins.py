@@ -175,7 +175,7 @@ def _join_devices(a: Value, b: Value) -> Value:
     if len(followed) == 2:
         return Device(_join_places(first.place, second.place), "followed")
     if followed:
-        return Device(followed[0].place, "followed")
+        return Device(followed[0].place if len(places) == 2 else None, "followed")
     return Device(places[0] if first.source == "given" else places[-1], "given")
 
 

@@ -174,6 +174,8 @@ def call(
         location = location._replace(shards=frozenset())
     if not forward and not has_state(module) and module.name.startswith("torch.nn."):
         return result
+    if lead is None and not module.name and module.kind == "module":
+        return UNKNOWN  # it may be a tokenizer or a plain function
     output = _output(result, location or (lead.place if lead else None), 2)
     if isinstance(output, Tensor) and output.proof and module.kind == "pretrained":
         output.proof.is_output = True

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from .frames import Argument, Frame, Site
-from .places import CPU, FIRST_GPU, Place, place_named
+from .places import CPU, FIRST_GPU, Parameter, Place, place_named
 from .values import (
     NONE,
     UNKNOWN,
@@ -83,7 +83,7 @@ class _Translation:
             result.proof.mixed = proof.mixed
         if tensor.place and not self.callee.caller:
             result.place = self._place(tensor.place)
-            if tensor.place.parameter:
+            if self._is_callees(tensor.place.parameter):
                 source = self._argument_behind(tensor.place)
                 result.pins = source.pins if source else ()
                 if source is None and (pin := self._pin(tensor.place)):
@@ -125,6 +125,12 @@ class _Translation:
     def _is_inside(self, origin: Origin) -> bool:
         return origin.site.frame is self.callee or origin.site.frame.function is None
 
+    def _is_callees(self, parameter: Parameter | None) -> bool:
+        """False for a parameter of an enclosing function."""
+        return (
+            parameter is not None and self.callee.parameters.get(parameter.name) is parameter.whole
+        )
+
     def _assumed_behind(self, place: Place | None) -> Tensor | None:
         parameter = place and place.parameter
         assumed = self.callee.bound.get(parameter.name) if parameter else None
@@ -149,7 +155,7 @@ class _Translation:
             found = self.receiver.location if isinstance(self.receiver, Instance) else None
         elif place.parameter is None:
             return place
-        elif self.callee.parameters.get(place.parameter.name) is not place.parameter.whole:
+        elif not self._is_callees(place.parameter):
             return (
                 place
                 if self.callee.function and self.callee.function.closure is self.site.frame
