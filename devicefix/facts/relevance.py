@@ -9,7 +9,6 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from ..model.findings import FileError
 from . import seeds
@@ -30,7 +29,7 @@ Key = tuple[str, str]  # a file and one of its top-level names
 class Relevance:
     def __init__(self, index: ModuleIndex, loaders: frozenset[str]) -> None:
         self._index, self._loaders = index, loaders
-        self._uses = cache(self._find_uses)
+        self._uses: dict[Key, set[Key] | None] = {}
         self._outlines: dict[str, Outline] = {}
         # The files which show that a name leads to no GPU, or None if it does.
         self._grounds: dict[Key, frozenset[str] | None] = {}
@@ -59,7 +58,9 @@ class Relevance:
         for key in queue:  # nearest first, to read few files
             if key in self._grounds and self._grounds[key] is not None:
                 continue
-            uses = None if key in self._grounds else self._uses(key)
+            if key not in self._uses:
+                self._uses[key] = self._find_uses(key)
+            uses = None if key in self._grounds else self._uses[key]
             if uses is None:
                 self._mark_users(key, users)
                 return None
