@@ -95,6 +95,12 @@ def _hides_layers(attachment: Attachment) -> bool:
         return False
     if not (_holds_parameters(value) or any(map(_has_weights, layers))):
         return False
+    if _holds_parameters(value) and not any(
+        attachment.name in words_in(method)
+        for name, method in cls.methods.items()
+        if name != "__init__"
+    ):
+        return False
     lines = site.frame.module.text.split("\n")[cls.node.lineno - 1 : cls.node.end_lineno]
     return not any(_REGISTERS_BY_HAND.search(line) for line in lines)
 

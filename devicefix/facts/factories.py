@@ -13,6 +13,7 @@ from .values import (
     NONE,
     SCALAR,
     SHAPE,
+    UNKNOWN,
     Choice,
     Device,
     Items,
@@ -38,6 +39,8 @@ def make(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Tenso
             return data.derive(rank)
         if name != "tensor" and (frame.name == "__init__" or (data.place and rank < 1)):
             return Tensor(rank=rank)
+    if name in ("as_tensor", "asarray") and data is UNKNOWN and rank < 1:
+        return Tensor()
     if name in operations.DATA_FACTORIES and arguments.get(None, "pin_memory"):
         return Tensor(rank=rank)
     made = stray(frame, node, "constructor" if given else "factory", rank)

@@ -47,6 +47,8 @@ def stray_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
         for origin in stray.tensor.strays:
             if _goes_with(origin, other) or _is_known_for_all_callers(origin):
                 continue
+            if _may_be_the_callers_too(origin, meeting):
+                continue
             if not chooses_by_device(origin.site):
                 found.setdefault(origin, []).append(Fault(meeting, stray, other))
     return found
@@ -61,6 +63,18 @@ def _goes_with(origin: Origin, other: Operand) -> bool:
         twin is origin or (twin.site.frame is site.frame and twin.site.branches == site.branches)
         for twin in other.tensor.strays
     )
+
+
+def _may_be_the_callers_too(origin: Origin, meeting: Meeting) -> bool:
+    """A callee that follows some unknown object's device may be following the caller's CPU."""
+    frame, other = meeting.site.frame, meeting.second.tensor
+    if frame.caller is None or other.place is None:
+        return False
+    if frame.unit.is_test and other.place.kind not in ("fixed", "model"):
+        return True
+    handed_in = origin.site.frame is not frame or origin.attribute is not None
+    is_guess = other.place.kind == "variable" and str(other.place.key).endswith(".device")
+    return handed_in and is_guess and not other.pins and meeting.module is None
 
 
 def _converts_array(origin: Origin) -> bool:

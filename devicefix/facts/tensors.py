@@ -47,9 +47,11 @@ def call_function(frame: Frame, node: ast.Call, name: str, arguments: Arguments)
         return factories.stray(frame, node, "constructor", 1)
     if name == "einsum":
         return mix(frame, node, name, arguments.positional[1:] + arguments.spread)
-    if name in ("meshgrid", "broadcast_tensors"):
+    if name == "broadcast_tensors":
+        return Items([argument.value for argument in arguments.positional], not arguments.spread)
+    if name == "meshgrid":
         mixed = mix(frame, node, name, arguments.positional + arguments.spread)
-        return Items([mixed.derive(2 if name == "meshgrid" else mixed.rank)])
+        return Items([mixed.derive(2)])
     if name in operations.MIXING and not (name == "where" and len(arguments.all()) == 1):
         return _apply(frame, node, name, arguments)
     if name.startswith(("is_", "get_", "set_", "has_")) or name in ("numel", "finfo", "iinfo"):
