@@ -13,6 +13,7 @@ from devicefix.model.edits import span_of
 from devicefix.model.findings import Fix
 
 from ._findings import editor
+from ._hoisting import hoist
 from ._strays import move_items
 
 
@@ -26,6 +27,16 @@ def variable_in(node: ast.expr | None) -> ast.Name | None:
 def move_operand(meeting: Meeting) -> Fix | None:
     """Move the earlier operand to the later one or, if that cannot be written, the other way."""
     fix = _move(meeting, meeting.first, meeting.second)
+    moved = meeting.first
+    if (
+        fix is None
+        and moved.node
+        and not moved.written
+        and not (moved.tensor.proof and moved.tensor.proof.mixed)
+    ):
+        if named := hoist(meeting.site, meeting.second):
+            move = editor(meeting.site).append(moved.node, f".to({named.device})")
+            return Fix(f"Move it to `{named.device}`", (*named.edits, move))
     if fix is None and meeting.operation != "index":
         return _move(meeting, meeting.second, meeting.first)
     return fix

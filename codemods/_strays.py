@@ -18,6 +18,7 @@ from devicefix.model.edits import Edit
 from devicefix.model.findings import Finding, Fix
 
 from ._findings import also, editor, meets, report
+from ._hoisting import hoist, is_unconditional
 
 _RULE_BY_KIND = {
     "loss": "loss-weight",
@@ -178,6 +179,9 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
         if node is None and origin.attribute:
             site, node = origin.site, origin.site.node
         device = device_beside(site, fault.meeting, fault.other, loosely=True)
+        if device is None and site is fault.meeting.site and (named := hoist(site, fault.other)):
+            device = named.device
+            edits += named.edits
         if node is not None and fault.stray.written and site is fault.meeting.site:
             edit = _before_writing(origin, fault, node, device)
         elif node is not None and device is not None:
@@ -218,15 +222,8 @@ def _before_writing(
         and not origin.partners
         and site.frame is origin.site.frame
     ):
-        if not name.endswith(".data") and not _is_in_nested_scope(site):
+        if not name.endswith(".data") and is_unconditional(site.statement):
             return editor(site).insert_before(site.statement, f"{name} = {name}.to({device})")
     if fault.other.node is None or (fault.other.tensor.proof and fault.other.tensor.proof.mixed):
         return None
     return editor(site).append(fault.other.node, ".cpu()")
-
-
-def _is_in_nested_scope(site: Site) -> bool:
-    scopes = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.IfExp)
-    return not isinstance(site.statement, (ast.Assign, ast.AugAssign, ast.Expr)) or any(
-        isinstance(part, scopes) for part in ast.walk(site.statement)
-    )

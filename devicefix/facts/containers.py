@@ -163,7 +163,9 @@ def call_method(
     if name == "items":
         return Items([Items([UNKNOWN, any_entry(receiver)], exact=True)])
     if name == "values":
-        return Items([any_entry(receiver)])
+        return Items(
+            [*receiver.known.values(), *filter(None, [receiver.others])][-4 * MOST_ITEMS :]
+        )
     if name == "copy":
         duplicate = Entries({})
         merge(frame, duplicate, receiver)

@@ -25,6 +25,7 @@ class Dispatch(NamedTuple):
     offload: bool = False  # the call provides for offload to disk, or is nothing but offload
     spills: bool = False  # the call limits GPU memory, so that the last layers may be offloaded
     certain: bool = True  # on every path
+    evident: bool = True  # a map is in sight, not just a variable that might hold one
     guard: Guard | None = None
     unsplit: frozenset[str] = frozenset()  # names of the classes that are kept whole
 

@@ -55,6 +55,8 @@ def join(a: Value | None, b: Value | None, guard: Guard | None = None, depth: in
         return _join_tensors(a, b)
     if isinstance(a, Instance) or isinstance(b, Instance):
         return _join_instances(a, b, guard)
+    if strategy := _strategy_among(a, b):
+        return strategy
     if isinstance(a, Device) or isinstance(b, Device):
         return _join_devices(a, b)
     if isinstance(a, Tensor):
@@ -82,6 +84,15 @@ def join(a: Value | None, b: Value | None, guard: Guard | None = None, depth: in
     if is_number(a) and is_number(b):
         return NUMBER
     return UNKNOWN
+
+
+def _strategy_among(a: Value, b: Value) -> Value | None:
+    """`"auto"` on one path, and some other `device_map` on the other."""
+    for one, other in ((a, b), (b, a)):
+        named = one.value if isinstance(one, Choice) else one
+        if isinstance(named, Constant) and named.site:
+            return one if isinstance(other, Constant) and other.site else Choice(named, None)
+    return None
 
 
 def is_number(value: Value | None) -> bool:
@@ -198,7 +209,7 @@ def _join_instances(a: Value, b: Value, guard: Guard | None) -> Value:
         return b if isinstance(b, Tensor) else UNKNOWN
     joined = a.copy()
     if other is None or other.kind != a.kind:
-        joined.kind = "module" if other and other.kind != "pretrained" else a.kind
+        joined.kind = "module" if a.is_module else a.kind
     if other is None or other.cls is not a.cls:
         joined.cls, joined.attributes = None, {}
     if other is None or other.name != a.name:

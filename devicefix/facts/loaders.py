@@ -71,12 +71,15 @@ def _requested(
         value = value.value
     elif isinstance(value, Tensor) or value is UNKNOWN:
         certain = False
+    evident = value is not UNKNOWN and not isinstance(value, Tensor)
     written = keyword_of(node, "device_map")
     if not certain and written and dotted_name(written.value):
         absent = ast.Compare(written.value, [ast.Is()], [ast.Constant(None)])
         guard = Guard(site, Branch(absent, False))
     dispatch = read_device_map(site, value, offload)
-    return dispatch and dispatch._replace(certain=certain, guard=guard, spills=spills)
+    return dispatch and dispatch._replace(
+        certain=certain, guard=guard, spills=spills, evident=evident
+    )
 
 
 def dispatch(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
@@ -88,7 +91,7 @@ def dispatch(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> V
         device_map = arguments.get(1 if name == "dispatch_model" else 2, "device_map")
         placement = _requested(frame, node, device_map, arguments)
         if placement and name == "dispatch_model":
-            placement = placement._replace(certain=True, guard=None)
+            placement = placement._replace(certain=True, evident=True, guard=None)
     model = given.value if given else UNKNOWN
     if given and placement:
         unsplit = arguments.value(None, "no_split_module_classes")

@@ -58,7 +58,7 @@ def meet(
         place = CPU if place == CPU else None
     if place and may_be_gpu(place) and not anchor.pins and anchor.proven:
         for pin in pins:
-            pin.fed = True
+            pin.fed = pin.fed or not place.portable
         pins = ()
     _tie(pins)
     result = Tensor(place, strays, pins, max(tensor.rank for tensor in every), _either(every))

@@ -136,7 +136,7 @@ def call(
     inputs = inputs_of(arguments)
     if module.name.startswith("torch.nn.") and module.name.endswith("Loss"):
         return _call_loss(frame, node, module, inputs)
-    if module.location:
+    if module.location and not module.location.portable:
         note_fed(inputs)
     lead = leading(inputs)
     if lead and module.location is None and not module.history and module.parent is None:
@@ -174,12 +174,16 @@ def call(
         location = location._replace(shards=frozenset())
     if not forward and not has_state(module) and module.name.startswith("torch.nn."):
         return result
-    if lead is None and not module.name and module.kind == "module":
+    if lead is None and not module.name and module.kind == "module" and not _is_head(module):
         return UNKNOWN  # it may be a tokenizer or a plain function
     output = _output(result, location or (lead.place if lead else None), 2)
     if isinstance(output, Tensor) and output.proof and module.kind == "pretrained":
         output.proof.is_output = True
     return output
+
+
+def _is_head(module: Instance) -> bool:
+    return module.label.endswith(("head", "classifier"))
 
 
 def _is_cpu_script(frame: Frame) -> bool:

@@ -53,6 +53,9 @@ class _Translation:
         if isinstance(value, Instance):
             if value is self.callee.receiver:
                 return self.receiver or UNKNOWN
+            if value.dispatch and not value.dispatch.evident and "device_map" not in self.given:
+                value = value.copy()
+                value.dispatch = None  # the loader takes a map, but this caller gives none
             shared = self.callee.caller or value.parent or value.generic
             return value if shared else value.copy()
         if isinstance(value, Device) and value.place and not self.callee.caller:
