@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .frames import Argument, Arguments, Frame
+from .syntax import words_in
 from .values import (
     Device,
     Entries,
@@ -25,15 +26,16 @@ def worth_following(
             return True
         if receiver.dispatch or receiver.opened or any(map(is_news, receiver.attributes.values())):
             return True
+    extra = arguments.positional[len(given) :]
+    if any(_holds_own_module(value) for _, value in extra):
+        return True
     shards = set()
     for name, argument in given.items():
         value = argument.value
         if is_news(value):
             return True
-        if isinstance(value, Instance) and value.is_module and not value.lineage()[-1].generic:
-            assumed = summary.bound.get(name)
-            if isinstance(assumed, Tensor) and assumed.proof and assumed.proof.moved:
-                return True  # the callee places it
+        if _holds_own_module(value) and words_in(function.node) & {"to", "cuda"}:
+            return True  # the callee may place it
         if isinstance(value, Tensor) and value.place:
             shards.add(value.place.shards)
             parameter, assumed = summary.parameters.get(name), summary.bound.get(name)
@@ -49,6 +51,12 @@ def brings_news(arguments: Arguments) -> bool:
         is_news(value) or (isinstance(value, Instance) and value.is_module and not value.parent)
         for _, value in arguments.all()
     )
+
+
+def _holds_own_module(value: Value) -> bool:
+    if isinstance(value, Items):
+        return any(_holds_own_module(item) for item in value.values if isinstance(item, Instance))
+    return isinstance(value, Instance) and value.is_module and not value.lineage()[-1].generic
 
 
 def is_news(value: Value | None, depth: int = 2) -> bool:
