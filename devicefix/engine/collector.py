@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_YOUNG_OBJECTS = 150_000
-_BLOCKS_BETWEEN_FULL_COLLECTIONS = 1_500_000
+_OBJECTS_BETWEEN_LOOKS = 50_000
+_BLOCKS_BETWEEN_COLLECTIONS = 1_500_000
 
 
 @contextmanager
@@ -30,14 +30,16 @@ def collector_paused() -> Iterator[None]:
 
 
 class Pacer:
-    """Walks a tree at most once, while it is young, unless memory keeps growing all the same."""
+    """Counts of references free nearly all, so it collects only when memory keeps growing."""
 
     def __init__(self) -> None:
         self._blocks = sys.getallocatedblocks()
+        self._young = 0
 
     def collect_if_due(self) -> None:
-        if gc.get_count()[0] > _YOUNG_OBJECTS:
-            gc.collect(0)
-            if sys.getallocatedblocks() > self._blocks + _BLOCKS_BETWEEN_FULL_COLLECTIONS:
-                gc.collect()
-                self._blocks = sys.getallocatedblocks()
+        if gc.get_count()[0] < self._young + _OBJECTS_BETWEEN_LOOKS:
+            return  # counting the blocks takes time too
+        if sys.getallocatedblocks() > self._blocks + _BLOCKS_BETWEEN_COLLECTIONS:
+            gc.collect()
+            self._blocks = sys.getallocatedblocks()
+        self._young = gc.get_count()[0]

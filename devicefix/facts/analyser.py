@@ -63,7 +63,7 @@ class Analyser:
             tuple(findings),
             tuple({trait: None for unit in units for trait in unit.traits}),
             tuple({link: None for unit in units for link in unit.links}),
-            tuple(sorted(grounds.union(*(unit.modules for unit in units)) - {path})),
+            tuple(sorted(grounds.union(*(unit.files_read for unit in units)) - {path})),
             tuple(problems),
         )
         for unit in units:

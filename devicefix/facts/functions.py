@@ -14,7 +14,7 @@ from . import traits
 from .classes import Class
 from .dispatch import Dispatch
 from .frames import Argument, Arguments, Frame, Site
-from .news import is_news, worth_following
+from .news import brings_news, is_news, worth_following
 from .places import CPU, OWN, Parameter, Place, may_be_gpu
 from .results import as_seen_by_caller
 from .signatures import generic_value, handles_data, parameters_of
@@ -93,6 +93,8 @@ def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments)
         return UNKNOWN
     if _can_be_passed_over(frame, function):
         return UNKNOWN
+    if _is_idle(frame, node, function, arguments):
+        return UNKNOWN
     summary = unit.summary(function, frame)
     if summary is None:
         return UNKNOWN
@@ -121,6 +123,23 @@ def _can_be_passed_over(frame: Frame, function: Function) -> bool:
     if (function.closure and function.closure.function) or receiver is frame.receiver is not None:
         return False
     return not (isinstance(receiver, Instance) and (receiver.opened or is_news(receiver)))
+
+
+def _is_idle(frame: Frame, node: ast.expr, function: Function, arguments: Arguments) -> bool:
+    """A call into another file that hands over nothing with a place, and drops the result."""
+    statement, module, receiver = frame.statement, function.module, function.receiver
+    if type(statement) is not ast.Expr or statement.value is not node or frame.default_device:
+        return False
+    if module is frame.unit.module or module.sets_globals or takes_device(function):
+        return False
+    if isinstance(receiver, Instance):
+        if receiver.opened or is_news(receiver) or (receiver is frame.receiver and frame.stores):
+            return False
+    return not brings_news(arguments) and not any(
+        tensor.proof is None or tensor.proof.likely or tensor.proven
+        for _, value in arguments.all()
+        for tensor in tensors_in(value)
+    )
 
 
 def _is_wrapped_in_moves(frame: Frame, function: Function) -> bool:

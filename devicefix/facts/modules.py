@@ -73,8 +73,16 @@ class Module:
                         self.bindings[name] = imported  # a later import is a fallback
             elif isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
                 self.bindings[statement.name] = statement
-            else:
+            elif not self._decorates_class(statement):
                 self.variables.update(assigned_names(statement))
+
+    def _decorates_class(self, statement: ast.stmt) -> bool:
+        """`Model = register(Model)`, which is passed over like a decorator."""
+        if not (isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)):
+            return False
+        given = [getattr(argument, "id", "") for argument in statement.value.args[:1]]
+        is_class = bool(given) and isinstance(self.bindings.get(given[0]), ast.ClassDef)
+        return is_class and given == assigned_names(statement)
 
     def statements_about(self, name: str) -> list[ast.stmt]:
         """The top-level statements that assign a variable, or change what it holds."""
@@ -84,6 +92,10 @@ class Module:
                 for root in {r for s in statements_in([top]) for r in changed_names(s)}:
                     self._changes[root].append(top)
         return self._changes.get(name, [])
+
+    @cached_property
+    def sets_globals(self) -> bool:
+        return "global " in self.text
 
     @cached_property
     def lines(self) -> list[str]:
@@ -107,12 +119,20 @@ class Module:
         return self.lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
 
 
+class Names(NamedTuple):
+    """A file's top-level names, which outlast its tree. Only a plain import has a value."""
+
+    bound: dict[str, Import | None]
+    star_imports: list[Import]
+
+
 class ModuleIndex:
     """Finds modules by name and keeps the recently used ones parsed."""
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self._shelves: Shelves[Module] = Shelves()
+        self._names: dict[str, Names] = {}
         self._stems: dict[tuple[str, str, int], str | None] = {}
         self._files = {path for path in sources.paths if path.endswith(".py")}
         self._folders: set[str] = set()
@@ -133,6 +153,14 @@ class ModuleIndex:
             module = Module(path, self.sources.text(path), self.sources.parse(path))
             self._shelves.add(path, module, len(module.text))
         return module
+
+    def names(self, path: str) -> Names:
+        if path not in self._names:
+            module = self.load(path)
+            bound = {k: v if isinstance(v, Import) else None for k, v in module.bindings.items()}
+            bound.update(dict.fromkeys(module.variables))
+            self._names[path] = Names(bound, module.star_imports)
+        return self._names[path]
 
     def file_of(self, stem: str) -> str | None:
         """The file of a module given as a path without `.py`; None for a namespace package."""

@@ -39,7 +39,7 @@ _TENSOR_NAME = re.compile(
 _NUMBER_NAME = re.compile(
     r"size|shape|len|dim|step|scale|num|count|index|idx|epoch|time|alpha|beta|gamma|sigma|^[bnkt]$"
 )
-_DOCUMENTED_TENSOR = re.compile(r"(\w+) ?[(:] ?`?(?:torch\.)?[Tt]ensor`?(?:\)|\n)")
+_DOCUMENTED_TENSOR = re.compile(r" ?[(:] ?`?(?:torch\.)?[Tt]ensor`?[)\n]")
 _SHORT_NAME = re.compile(
     r"^[xyzqv]\d?$|(^|_)(mask|labels?|targets?|preds?|inputs?|outputs?|out|images?|imgs?"
     r"|features?|embeddings?|query|key|tokens|probs|noise|waveform|wav|mu|logvar)$"
@@ -139,7 +139,15 @@ def _is_documented_as_tensor(frame: Frame, name: str) -> bool:
     """`name (torch.Tensor): ...` or `name : tensor`, in a docstring."""
     first = frame.function.node.body[0] if frame.function else None
     text = getattr(getattr(first, "value", None), "value", None)
-    return isinstance(text, str) and name in _DOCUMENTED_TENSOR.findall(text)
+    if not isinstance(text, str) or "ensor" not in text:
+        return False
+    at = text.find(name)
+    while at >= 0:
+        starts_word = at == 0 or not (text[at - 1].isalnum() or text[at - 1] == "_")
+        if starts_word and _DOCUMENTED_TENSOR.match(text, at + len(name)):
+            return True
+        at = text.find(name, at + 1)
+    return False
 
 
 def _place(frame: Frame, name: str) -> Place | None:

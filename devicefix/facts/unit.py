@@ -39,7 +39,8 @@ class Unit:
         self._events: dict[type, list[Event]] = defaultdict(list)
         self.traits: dict[tuple[str, str], None] = {}
         self.links: dict[tuple[str, str], None] = {}
-        self.modules: dict[str, Module | None] = {path: self.module}
+        self.files_read = {path: None}
+        self._modules = {path: self.module}
         self.callers: dict[FunctionNode, list[Frame]] = defaultdict(list)
         self.unsplit_classes: frozenset[str] = frozenset()
         self.attribute_reads: list[Origin] = []
@@ -183,18 +184,10 @@ class Unit:
             if read.attribute and (read.held or read.partners):
                 self.traits[read.attribute.subject, traits.HELD] = None
         if self._sets_default_device:
-            for path in [self.module.path] if self.is_test else self.modules:
+            for path in [self.module.path] if self.is_test else self.files_read:
                 self.traits[path, traits.DEFAULT_DEVICE] = None
 
     # Names
-
-    def _load(self, path: str) -> Module | None:
-        if path not in self.modules:
-            try:
-                self.modules[path] = self.index.load(path)
-            except FileError:  # reported when that file has its turn
-                self.modules[path] = None
-        return self.modules[path]
 
     def _scope(self, module: Module) -> Frame:
         if module.path not in self._scopes:
@@ -250,11 +243,14 @@ class Unit:
             return Function(binding, module, closure=self._scope(module))
         if hasattr(builtins, name):
             return External(f"builtins.{name}")
-        for star in reversed(module.star_imports):
-            value = self.imported_value(module.path, star._replace(name=name))
+        return self._starred(module.path, module.star_imports, name)
+
+    def _starred(self, path: str, star_imports: list[Import], name: str) -> Value:
+        for star in reversed(star_imports):
+            value = self.imported_value(path, star._replace(name=name))
             if value is not UNKNOWN and not (
                 isinstance(value, External)
-                and self.index.find(module.path, star) is None
+                and self.index.find(path, star) is None
                 and not star.module.startswith(("torch", "transformers"))
             ):
                 return value
@@ -270,12 +266,32 @@ class Unit:
 
     def member(self, stem: str, name: str) -> Value:
         path, child = self.index.file_of(stem), posixpath.join(stem, name)
-        module = self._load(path) if path else None
-        if module and (name in module.bindings or name in module.variables or module.star_imports):
-            value = self.global_value(module, name)
-            if value is not UNKNOWN:
-                return value
+        if path and (value := self._exported(path, name)) is not UNKNOWN:
+            return value
         return Package(child) if self.index.exists(child) else UNKNOWN
+
+    def _exported(self, path: str, name: str) -> Value:
+        """A file that only passes the name on need not be parsed again."""
+        self.files_read[path] = None
+        try:
+            bound, star_imports = self.index.names(path)
+            if name in bound and bound[name] is None and path not in self._modules:
+                self._modules[path] = self.index.load(path)
+        except FileError:  # reported when that file has its turn
+            return UNKNOWN
+        if name in bound and bound[name] is None:
+            return self.global_value(self._modules[path], name)
+        key, imported = (path, name), bound.get(name)
+        if key in self._set_in_functions:
+            return self._set_in_functions[key]
+        if key not in self._globals and (imported or star_imports):
+            self._globals[key] = UNKNOWN  # ends import cycles
+            self._globals[key] = (
+                self.imported_value(path, imported)
+                if imported
+                else self._starred(path, star_imports, name)
+            )
+        return self._globals.get(key, UNKNOWN)
 
     def is_declared_loader(self, callee: Value) -> bool:
         if not self.options.loaders:
@@ -290,6 +306,6 @@ class Unit:
 
 
 def _sets_globals(function: Function) -> bool:
-    return "global " in function.module.text and any(
+    return function.module.sets_globals and any(
         isinstance(statement, ast.Global) for statement in statements_in(function.node.body)
     )

@@ -158,7 +158,7 @@ def test_the_callers_collector_and_stack_are_restored(tree, enabled):
         gc.enable()
 
 
-def test_young_cycles_are_collected_soon_and_old_ones_when_memory_grows(monkeypatch):
+def test_cycles_are_collected_only_when_memory_grows(monkeypatch):
     class Cycle:
         def __init__(self):
             self.me = self
@@ -167,15 +167,11 @@ def test_young_cycles_are_collected_soon_and_old_ones_when_memory_grows(monkeypa
         ballast.extend([] for _ in range(count))
         pacer.collect_if_due()
 
-    monkeypatch.setattr(collector, "_YOUNG_OBJECTS", 1000)
-    monkeypatch.setattr(collector, "_BLOCKS_BETWEEN_FULL_COLLECTIONS", 20_000)
+    monkeypatch.setattr(collector, "_OBJECTS_BETWEEN_LOOKS", 1000)
+    monkeypatch.setattr(collector, "_BLOCKS_BETWEEN_COLLECTIONS", 20_000)
     with collector.collector_paused():
-        pacer, ballast, survivor = collector.Pacer(), [], Cycle()
-        young, old = weakref.ref(Cycle()), weakref.ref(survivor)
+        pacer, ballast, garbage = collector.Pacer(), [], weakref.ref(Cycle())
         grow(2000)
-        assert young() is None
-        del survivor
-        grow(2000)
-        assert old() is not None
+        assert garbage() is not None
         grow(30_000)
-        assert old() is None
+        assert garbage() is None
