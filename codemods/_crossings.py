@@ -35,8 +35,8 @@ def move_operand(meeting: Meeting) -> Fix | None:
         and not (moved.tensor.proof and moved.tensor.proof.mixed)
     ):
         if named := hoist(meeting.site, meeting.second):
-            move = editor(meeting.site).append(moved.node, f".to({named.device})")
-            return Fix(f"Move it to `{named.device}`", (*named.edits, move))
+            move = editor(meeting.site).append(moved.node, f".to({named.code})")
+            return Fix(f"Move it to `{named.code}`", (*named.edits, move))
     if fix is None and meeting.operation != "index":
         return _move(meeting, meeting.second, meeting.first)
     return fix

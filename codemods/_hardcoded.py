@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devicefix.facts import traits
-from devicefix.facts.anchors import device_at, device_beside
+from devicefix.facts.anchors import device_at
 from devicefix.facts.events import FixedDevice, Meeting
 from devicefix.facts.faults import Fault, callers_of, company, is_credible
 from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.guards import chooses_by_device, runs_at_construction
+from devicefix.facts.guards import chooses_by_device, pins_by_device, runs_at_construction
 from devicefix.facts.places import AT_CONSTRUCTION, FIRST_GPU, OWN
 from devicefix.facts.traits import Variant, has, lacks
 from devicefix.facts.values import Device, Origin
@@ -19,7 +19,7 @@ from devicefix.model.findings import Finding, Fix
 from ._buffers import report_attribute
 from ._findings import describe, meets, report
 from ._pins import re_aim
-from ._strays import move_at_uses
+from ._strays import device_for, move_at_uses
 
 _ANY_GPU_IS_FIRST = lacks(traits.PROJECT, traits.SELECTS_GPU)
 
@@ -32,7 +32,7 @@ def pinned_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
             continue
         if other.tensor.place and other.tensor.place.portable and is_credible(meeting, other):
             for pin in pinned.tensor.pins:
-                if not chooses_by_device(pin.site):
+                if not pins_by_device(pin.site):
                     found.setdefault(pin, []).append(Fault(meeting, pinned, other))
     return found
 
@@ -64,7 +64,7 @@ def report_lone_pins(facts: FileFacts, rule: str) -> Iterator[Finding]:
         frame = site.frame
         if pin in explained or pin.held or frame.caller or owner is None or owner.kind == "object":
             continue
-        if pin.device is None or pin.device.place != FIRST_GPU or frame.stores:
+        if pin.device is None or pin.device.place != FIRST_GPU or frame.stores or pin.resent:
             continue
         if chooses_by_device(site) or runs_at_construction(frame):
             continue
@@ -80,9 +80,13 @@ def _re_aim_all(group: list[Origin], fault: Fault) -> Fix | None:
     edits: list[Edit] = []
     device = None
     for pin in group:
-        if pin.held or pin.site.frame not in callers_of(fault.meeting.site.frame):
+        frame, used_in = pin.site.frame, fault.meeting.site.frame
+        in_own_helper = frame.owner is used_in.owner and fault.meeting.module and pin.fresh
+        if pin.held or not (in_own_helper or frame in callers_of(used_in)):
             return None
-        device = device_beside(pin.site, fault.meeting, fault.other)
+        device = device_for(pin, fault)
+        if device and device.startswith("next(self."):
+            return None  # a replica of DataParallel, where the pin works, has no `parameters()`
         if device is None or (changed := re_aim(pin, device)) is None:
             return None
         edits += changed

@@ -7,16 +7,19 @@ from typing import NamedTuple
 
 from devicefix.facts.events import Operand
 from devicefix.facts.frames import Site
-from devicefix.facts.syntax import contains, last_name, words_in
+from devicefix.facts.operations import TENSOR_ONLY
+from devicefix.facts.syntax import contains, last_name, receiver_of, words_in
+from devicefix.facts.values import Tensor
 from devicefix.model.edits import Edit, span_of
 
 from ._findings import editor
 
+_STAYING = TENSOR_ONLY - {"to", "cuda", "cpu", "type", "type_as", "pin_memory"}
 _CONDITIONAL = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.IfExp, ast.BoolOp)
 
 
 class Hoisted(NamedTuple):
-    device: str
+    code: str
     edits: tuple[Edit, ...]
 
 
@@ -27,22 +30,45 @@ def is_unconditional(statement: ast.stmt) -> bool:
 
 
 def hoist(site: Site, operand: Operand) -> Hoisted | None:
+    node = operand.node
+    if root := _root_on_same_device(site, operand):
+        return Hoisted(f"{root}.device", ())
+    is_head = last_name(node).endswith(("head", "classifier"))
+    named = name_call(site, node, (*(["logits"] if is_head else []), "output", "layer_output"))
+    return named and named._replace(code=f"{named.code}.device")
+
+
+def _root_on_same_device(site: Site, operand: Operand) -> str | None:
+    """The `x` of `x[:, 0].view(-1)`."""
+    node = operand.node
+    while (receiver := receiver_of(node or ast.Pass())) and last_name(node) in _STAYING:
+        node = receiver
+    while isinstance(node, ast.Subscript) and isinstance(node.slice, (ast.Tuple, ast.Slice)):
+        node = node.value
+    if node is operand.node or not isinstance(node, ast.Name):
+        return None
+    value = site.value_of(node.id)
+    fits = isinstance(value, Tensor) and not value.strays and value.place == operand.tensor.place
+    return node.id if fits and is_unconditional(site.statement) else None
+
+
+def name_call(site: Site, node: ast.expr | None, names: tuple[str, ...]) -> Hoisted | None:
     """Only a call that runs first in its statement can go ahead of it without a change of order."""
-    node, statement, function = operand.node, site.statement, site.frame.function
-    if not isinstance(node, ast.Call) or node.lineno != node.end_lineno or function is None:
+    statement, function = site.statement, site.frame.function
+    if not isinstance(node, ast.Call) or node.lineno != node.end_lineno:
         return None
     if not is_unconditional(statement) or not contains(statement, node):
         return None
     calls = (part for part in ast.walk(statement) if isinstance(part, ast.Call))
     if any(span_of(call)[2:] <= span_of(node)[:2] for call in calls):
         return None
-    taken = words_in(function.node) | site.frame.bound.keys()
-    names = (
-        ("logits", "output") if last_name(node).endswith(("head", "classifier")) else ("output",)
-    )
-    name = next((name for name in (*names, "layer_output") if name not in taken), None)
+    module = site.frame.module
+    taken = words_in(function.node if function else module.tree) | site.frame.bound.keys()
+    if function is None:
+        taken |= module.bindings.keys()
+    name = next((name for name in names if name not in taken), None)
     if name is None:
         return None
     edit = editor(site)
     named = edit.insert_before(statement, f"{name} = {site.source(node)}")
-    return Hoisted(f"{name}.device", (named, edit.replace(node, name)))
+    return Hoisted(name, (named, edit.replace(node, name)))

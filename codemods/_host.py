@@ -10,7 +10,7 @@ from devicefix.facts.events import HostUse
 from devicefix.facts.frames import Site
 from devicefix.facts.guards import chooses_by_device, runs_at_construction
 from devicefix.facts.places import Parameter, Place
-from devicefix.facts.syntax import words_in
+from devicefix.facts.syntax import last_name, words_in
 from devicefix.facts.traits import Variant
 from devicefix.facts.values import Tensor
 from devicefix.model.findings import Finding, Fix
@@ -33,12 +33,24 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
     edit = editor(site).append(node, ".cpu()")
     if use.operand.container:
         edit = editor(site).wrap(node, "[t.cpu() for t in ", "]")
-    fix = None if mixed else Fix("Copy it to the CPU first", (edit,), safe=tensor.proven)
+    fix = None if mixed else Fix("Copy it to the CPU first", (edit,), safe=tensor.is_certain)
     message = f"{reason}, but {quote(site, node)} may be on a GPU"
     when, site = _when_on_gpu(use, place), site._replace(node=node)
     if parameter := _of_open_type(site):
         when = also(when, (traits.lacks(parameter.subject, traits.NOT_A_TENSOR),))
     yield from report(rule, site, message, fix, when=when)
+    if fix and use.need == "numpy" and (given := _of_unknown_callers(use, place)):
+        unknown = (traits.lacks(given.subject, traits.ON_CPU, *traits.ON_GPU),)
+        yield from report(rule, site, message, fix._replace(safe=False), when=[unknown])
+
+
+def _of_unknown_callers(use: HostUse, place: Place) -> Parameter | None:
+    """A public helper's argument that has a gradient to drop, and so comes from a model."""
+    parameter, node = place.parameter, use.operand.node
+    if not place.assumed or parameter is None or parameter.doubtful or use.site.frame.caller:
+        return None
+    is_public = not use.site.frame.name.startswith("_") and not use.site.frame.unit.is_test
+    return parameter if is_public and last_name(node) == "detach" else None
 
 
 def _when_on_gpu(use: HostUse, place: Place) -> list[Variant]:

@@ -89,7 +89,7 @@ def _inside_own_helper(facts: FileFacts, origin: Origin, fault: Fault) -> Origin
     faulty = {o.site.frame for o in facts.ask(stray_faults) if inner in o.inner}
     if any(frame not in faulty for frame in facts.unit.callers[helper.function.node]):
         return None
-    device = _device_for(inner, fault)
+    device = device_for(inner, fault)
     has_tensor = device is not None and not device.startswith("next(")
     return inner if has_tensor or (device and origin.kind == "part") else None
 
@@ -125,7 +125,7 @@ def _may_leave_on_cpu(origin: Origin, faults: list[Fault]) -> bool:
     return all(any(test not in origin.site.branches for test in use.branches) for use in uses)
 
 
-def _device_for(origin: Origin, fault: Fault) -> str | None:
+def device_for(origin: Origin, fault: Fault) -> str | None:
     site = origin.site
     if site.frame not in callers_of(fault.meeting.site.frame):  # in a helper that has returned
         own = fault.other.tensor.copy()
@@ -137,7 +137,7 @@ def _device_for(origin: Origin, fault: Fault) -> str | None:
 def _move_at_origins(group: list[Origin], fault: Fault, keep_stream: bool) -> Fix | None:
     edits, device = [], None
     for member in group:
-        device, site = _device_for(member, fault), member.site
+        device, site = device_for(member, fault), member.site
         if device is None:
             return None
         takes_device = member.kind == "factory" and not (member.random and keep_stream)
@@ -180,7 +180,7 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
             site, node = origin.site, origin.site.node
         device = device_beside(site, fault.meeting, fault.other, loosely=True)
         if device is None and site is fault.meeting.site and (named := hoist(site, fault.other)):
-            device = named.device
+            device = named.code
             edits += named.edits
         if node is not None and fault.stray.written and site is fault.meeting.site:
             edit = _before_writing(origin, fault, node, device)

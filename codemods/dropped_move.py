@@ -32,6 +32,7 @@ from collections.abc import Iterator
 from devicefix.facts.events import TensorMove
 from devicefix.facts.faults import company
 from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.moves import MOVES
 from devicefix.facts.syntax import (
     assigned_names,
     dotted_name,
@@ -69,8 +70,11 @@ def _dropped_result(move: TensorMove, receiver: ast.expr) -> Iterator[Finding]:
     site, name = move.site, move.site.source(receiver) if _is_assignable(receiver) else None
     if name is None or move.tensor.holder:
         return
-    target = _target(move, name)
-    edit = editor(site).rewrap(site.statement, site.node, f"{target} = ", "")
+    target, kept = _target(move, name), getattr(site.statement, "value", site.node)
+    if isinstance(kept, ast.Tuple):  # `x.to(d), y.to(d)`
+        names = [dotted_name(receiver_of(e)) for e in kept.elts if last_name(e) in MOVES]
+        target = ", ".join(map(str, names)) if all(names) and len(names) == len(kept.elts) else None
+    edit = editor(site).rewrap(site.statement, kept, f"{target} = ", "")
     fix = Fix("Keep the result", (edit,), safe=_is_needed(move)) if target else None
     message = f"{quote(site)} returns a moved copy, which is dropped; `{name}` stays where it was"
     yield from report(RULE.name, site, message, fix)

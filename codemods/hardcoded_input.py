@@ -41,6 +41,7 @@ from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
 from ._findings import editor, note, report
+from ._hoisting import name_call
 from ._pins import re_aim
 
 _MESSAGE = (
@@ -59,6 +60,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
                 continue
             group = company(pin)
             fix = _re_aim_all(group, call, first) or _move_at_call(pin, call)
+            fix = fix or _name_model(group, call)
             evidence = [
                 note(call.site, "reaches the model here"),
                 note(call.dispatch.site, "placed here"),
@@ -140,6 +142,17 @@ def _move_at_call(pin: Origin, call: ModelCall) -> Fix | None:
     device = model_device(*found, call.arguments)
     edits = (editor(call.site).append(node, f".to({device})") for node, _ in carriers)
     return Fix(f"Move it to `{device}` for this call", tuple(edits))
+
+
+def _name_model(group: list[Origin], call: ModelCall) -> Fix | None:
+    """For `get_model().generate(ids.cuda())`."""
+    named = name_call(call.site, call.model_node, ("model", "loaded_model"))
+    if named is None or any(pin.site.statement is not call.site.statement for pin in group):
+        return None
+    device = model_device(named.code, call.model, call.arguments)
+    aimed = [re_aim(pin, device) for pin in group]
+    edits = (edit for changes in aimed for edit in changes or ())
+    return Fix(f"Send it to `{device}`", (*named.edits, *edits)) if all(aimed) else None
 
 
 RULE = Rule("hardcoded-input", __doc__, check)

@@ -17,8 +17,8 @@ model.classifier = nn.Linear(768, 3).to(device)
 
 ## Safety
 Safe for a model on one device; a model that is moved again later is left alone. In or beside a
-dispatched model the layer's device is a guess, and so unsafe; so is moving a module that nothing
-has moved.
+dispatched model the layer's device is a guess, and so unsafe. A module that nothing has moved goes
+to its input's device; that is unsafe if it may handle devices itself.
 """
 
 from __future__ import annotations
@@ -28,13 +28,14 @@ from collections.abc import Iterator
 
 from devicefix.facts.anchors import device_at, model_device
 from devicefix.facts.events import Attachment, UnplacedCall
+from devicefix.facts.faults import made_on_cpu
 from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.frames import Frame, Site
 from devicefix.facts.guards import chooses_by_device
 from devicefix.facts.models import has_state
 from devicefix.facts.places import may_be_gpu
 from devicefix.facts.shards import has_parameters
-from devicefix.facts.syntax import dotted_name
+from devicefix.facts.syntax import dotted_name, last_name, words_in
 from devicefix.facts.traits import MOVED, ON_GPU, SPREAD, attribute_named, lacks
 from devicefix.facts.values import Instance, Tensor, Value
 from devicefix.model.findings import Finding, Fix
@@ -42,6 +43,7 @@ from devicefix.model.rules import Rule
 
 from ._findings import editor, note, report
 
+_PLACING = ("to", "cpu", "cuda", "device", "device_map")
 _HARMLESS = ("eval", "train", "parameters", "state_dict", "load_state_dict", "zero_grad")
 
 
@@ -56,17 +58,43 @@ def _never_moved(facts: FileFacts) -> Iterator[Finding]:
         built, place, callee = module.site, tensor.place, site.call.func
         if built is None or built.frame is not site.frame or module.history or module.registered:
             continue
-        if place is None or place.portable or not tensor.pins or not has_state(module):
+        if place is None or place.portable or not has_state(module):
+            continue
+        if not (tensor.pins or (place.kind != "variable" and tensor.proven)):
             continue
         if (module.cls and not has_parameters(module.cls)) or chooses_by_device(site):
             continue
-        if isinstance(callee, ast.Name) and _is_only_called(site.frame, callee.id):
-            device = device_at(built, place)
+        if module.name.startswith("torchaudio.") or not isinstance(callee, ast.Name):
+            continue
+        if any(sign in built.frame.module.text for sign in ("assign=True", ".data = ")):
+            continue  # its parameters may be replaced
+        device = device_at(built, place) or _written_device(tensor)
+        if device and _is_only_called(site.frame, callee.id):
             edits = (editor(built).append(built.node, f".to({device})"),)
-            fix = Fix(f"Move it to `{device}`", edits, safe=False)
+            fix = Fix(f"Move it to `{device}`", edits, safe=_cannot_cope(module))
             message = "This module is never moved, but is called with a tensor on a GPU"
-            if device:
-                yield from report(RULE.name, built, message, fix, [note(site, "called here")])
+            yield from report(
+                RULE.name, built, message, fix, [note(site, "called here")], [made_on_cpu(built)]
+            )
+
+
+def _written_device(tensor: Tensor) -> str | None:
+    """The input's device, if that is a literal and so holds at any line."""
+    pin = tensor.pins[0] if len(tensor.pins) == 1 else None
+    if pin is None or pin.kind != "move":
+        return None
+    if isinstance(pin.argument, ast.Constant):
+        return pin.site.source(pin.argument)
+    return '"cuda"' if pin.argument is None and last_name(pin.site.node) == "cuda" else None
+
+
+def _cannot_cope(module: Instance) -> bool:
+    """Whether nothing in the module can have placed it, or can bring its input to the CPU."""
+    if module.cls is None or module.kind == "pretrained":
+        return module.name.startswith("torch.nn.") and not module.holds
+    files = {cls.module for cls in module.cls.lineage}
+    classes = (n for file in files for n in file.tree.body if isinstance(n, ast.ClassDef))
+    return all(words_in(node).isdisjoint(_PLACING) for node in classes)
 
 
 def _left_on_cpu(site: Site, added: Value) -> ast.expr | None:

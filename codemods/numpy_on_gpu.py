@@ -1,7 +1,7 @@
 """A tensor that may be on a GPU is converted to numpy.
 
 ## Cause
-`.numpy()` and `np.array` read host memory only.
+`.numpy()` and `np.array` read host memory only, as do scikit-learn's metrics and matplotlib.
 
 ## Before
 ```python
@@ -18,7 +18,8 @@ class Scorer(nn.Module):
 ```
 
 ## Safety
-Safe: `.cpu()` returns a CPU tensor itself.
+Safe: `.cpu()` returns a CPU tensor itself. In a helper whose callers are out of sight, the fault
+is a guess, and the fix unsafe.
 """
 
 from __future__ import annotations

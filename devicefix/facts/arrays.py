@@ -1,8 +1,9 @@
-"""Calls of numpy, which read their tensors on the CPU."""
+"""Calls of numpy and of the libraries on top of it, which read their tensors on the CPU."""
 
 from __future__ import annotations
 
 import ast
+import re
 
 from . import operations
 from .events import Operand
@@ -12,6 +13,7 @@ from .meetings import use_on_host
 from .values import (
     ARRAY,
     NUMBER,
+    SCALAR,
     UNKNOWN,
     Items,
     Tensor,
@@ -31,6 +33,13 @@ _CONVERTING = frozenset({"array", "asarray", "ascontiguousarray"})
 _MAKING_ARRAYS = frozenset(
     "zeros ones empty full eye arange linspace concatenate stack outer tile cumprod cumsum "
     "hanning hamming meshgrid append interp".split()
+)
+
+_ON_ARRAYS = re.compile(
+    r"sklearn\.metrics\.|scipy\.stats\.\w+r$|matplotlib\.pyplot\.(plot|scatter|hist|imshow|bar)$"
+)
+_GIVING_ARRAYS = re.compile(
+    r"librosa\.(filters\.|\w+_(weighting|frequencies))|scipy\.signal\.(get_window|windows|firwin)"
 )
 
 
@@ -57,3 +66,15 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
 def _holds_only_tensors(value: Value) -> bool:
     items = value.values if isinstance(value, Items) else []
     return bool(items) and all(isinstance(item, Tensor) and item.proof is None for item in items)
+
+
+def call_on_host(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
+    """A function of a library that stands on numpy."""
+    for given, value in arguments.all():
+        for tensor in tensors_in(value):
+            for stray in tensor.strays:
+                stray.held = True
+        if isinstance(value, Tensor) and value.is_certain and value.rank != SCALAR:
+            if _ON_ARRAYS.match(name):
+                use_on_host(frame, node, Operand(given, value), "numpy")
+    return ARRAY if _GIVING_ARRAYS.match(name) else UNKNOWN

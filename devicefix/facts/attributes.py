@@ -121,7 +121,7 @@ def part_of(whole: Tensor, key: str | None) -> Tensor:
             part.place = whole.place._replace(key=parameter.fields())
     if key and key.endswith(_TENSOR_FIELDS):
         proof.shown = True
-    elif key and whole.strays and key.endswith(_SAVED_TENSORS):
+    elif key and whole.strays and (proof.shown or key.endswith(_SAVED_TENSORS)):
         part.rank = 1
         for origin in whole.strays:
             if origin.kind == "loaded" and not proof.shown:
@@ -231,7 +231,9 @@ def store(frame: Frame, target: ast.expr, owner: Value, name: str, value: Value)
         frame.unit.add_trait(frame, traits.attribute_named(name), traits.MOVED)
     if isinstance(owner, Tensor) and name == "data" and isinstance(target, ast.Attribute):
         if key := variable_key(frame, target.value):
-            frame.variables.set(key, value if owner.role != "parameter" else owner)
+            frame.variables.set(
+                key, owner if owner.role == "parameter" and not owner.strays else value
+            )
     if not isinstance(owner, Instance):
         return
     if owner is frame.receiver:

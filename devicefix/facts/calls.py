@@ -143,6 +143,7 @@ def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -
     instance = Instance(cls.kind, cls.name, frame.site(node), cls)
     if frame.default_device:
         traits.mark(frame, instance, traits.DEFAULT_DEVICE)
+        instance.history.append(frame.site(node))
     if cls.handles_data:
         datasets.note_transforms(frame, arguments)
     elif frame.handles_data and instance.is_module:

@@ -19,6 +19,7 @@ from .values import (
     Choice,
     Constant,
     Entries,
+    External,
     Guard,
     Instance,
     Items,
@@ -70,7 +71,7 @@ def add_layer(holder: Instance, value: Value) -> None:
 def row_of(tensor: Tensor) -> Tensor:
     proof = tensor.proof and Proof((tensor.proof,), shown=tensor.proof.batch)
     if proof and tensor.proof:
-        proof.mixed = tensor.proof.mixed
+        proof.mixed, proof.likely = tensor.proof.mixed, tensor.proof.likely
     return tensor.derive(tensor.rank - 1 if tensor.rank > 1 else SCALAR * (not proof), proof)
 
 
@@ -192,8 +193,13 @@ def call_method(
 def call_builtin(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
     first = arguments.value(0) or UNKNOWN
     source = arguments.positional[0].node if arguments.positional else node
+    if name == "len" and isinstance(first, Tensor) and first.strays and not first.place:
+        first.rank = max(first.rank, 1)
     if name in ("len", "int", "float", "round"):
         return NUMBER
+    if name == "getattr" and isinstance(first, External) and first.name == "torch":
+        is_window = "window" in frame.module.source(node)
+        return External("torch.hann_window") if is_window else UNKNOWN  # any of them will do
     if name == "range":
         return Items([NUMBER])
     if name in ("list", "tuple", "sorted", "reversed", "iter", "tqdm"):

@@ -126,8 +126,8 @@ def use_of(origin: Origin, fault: Fault) -> tuple[Site, ast.expr | None]:
     return site, None if unwritten else node
 
 
-def variants(site: Site, faults: Iterable[Fault]) -> list[Variant]:
-    """The states of the project under which a tensor made at `site` is a fault."""
+def made_on_cpu(site: Site) -> Variant:
+    """The project sets no default device that may hold at `site`."""
     subjects = [site.path]
     folder = site.path
     while folder:
@@ -137,7 +137,12 @@ def variants(site: Site, faults: Iterable[Fault]) -> list[Variant]:
         subjects.append(site.frame.function.subject)
     if site.frame.owner:
         subjects.append(site.frame.owner.subject)
-    on_cpu = tuple(traits.lacks(subject, traits.DEFAULT_DEVICE) for subject in subjects)
+    return tuple(traits.lacks(subject, traits.DEFAULT_DEVICE) for subject in subjects)
+
+
+def variants(site: Site, faults: Iterable[Fault]) -> list[Variant]:
+    """The states of the project under which a tensor made at `site` is a fault."""
+    on_cpu = made_on_cpu(site)
     places = (fault.other.tensor.place for fault in faults)
     reached = dict.fromkeys(
         variant

@@ -16,6 +16,7 @@ _ABOUT_DISPATCH = re.compile(
     r"|(n|num|multi)_?gpus?"
 )
 _ABOUT_DEVICE = re.compile(r"(?i)cuda|cpu|gpu|device|mps|^meta$|proxy")
+_ANY_GPU = re.compile(r"is_cuda|_?(use_|on_)?(cuda|gpu)")
 _NEUTRAL = frozenset({"torch", "self", "args", "is_available", "type", "None"})
 _PURE_CALLS = frozenset({"is_available", "device_count", "getattr", "hasattr", "len", "isinstance"})
 _SETUP = re.compile(r"^_*(init|reset_param|load_|post_init|tie_)|_init$|init_weights|^_*setup$")
@@ -103,6 +104,12 @@ def chooses_by_device(site: Site) -> bool:
             if not needs_gpu:
                 return True
     return False
+
+
+def pins_by_device(site: Site) -> bool:
+    """Like `chooses_by_device`, but to know that some GPU is in use is not to know which."""
+    rest = [b for b in site.branches if not (b.taken and _ANY_GPU.fullmatch(last_name(b.test)))]
+    return chooses_by_device(site._replace(branches=tuple(rest)))
 
 
 def runs_at_construction(frame: Frame, depth: int = 3) -> bool:

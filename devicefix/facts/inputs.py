@@ -28,6 +28,11 @@ def note_fed(inputs: list[Operand]) -> None:
             pin.fed = True
 
 
+def blur(tensor: Tensor) -> None:
+    for pin in tensor.pins:
+        pin.blurred = True
+
+
 def leading(inputs: list[Operand]) -> Tensor | None:
     placed = [o.tensor for o in inputs if may_be_gpu(o.tensor.place)]
     return max(placed, key=lambda t: len(t.place.shards) if t.place else 0, default=None)

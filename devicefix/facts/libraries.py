@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from . import (
     arrays,
+    checkpoints,
     containers,
     datasets,
     distributions,
@@ -21,9 +23,9 @@ from .classes import names_a_model
 from .events import LibraryCall, Operand
 from .frames import Arguments, Frame
 from .meetings import use_on_host
-from .places import CPU, Place
+from .places import Place
+from .syntax import assigned_names
 from .values import (
-    NONE,
     NUMBER,
     UNKNOWN,
     Constant,
@@ -83,11 +85,12 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
         return datasets.library_dataset(frame, node, name, arguments)
     if name == "timm.create_model" or home.startswith("torchvision.models"):
         return Instance("module", name, frame.site(node))
+    if name == "torchaudio.load":
+        return Items([factories.stray(frame, node, "part", 2), NUMBER], exact=True)
+    if home == "torchaudio.transforms" and short in operations.SIGNAL_TRANSFORMS:
+        return Instance("module", name, frame.site(node))
     if package in ("scipy", "sklearn", "matplotlib", "pandas", "cv2", "PIL", "librosa"):
-        for argument in arguments.all():
-            for tensor in tensors_in(argument.value):
-                for stray in tensor.strays:
-                    stray.held = True
+        return arrays.call_on_host(frame, node, name, arguments)
     return UNKNOWN
 
 
@@ -105,6 +108,8 @@ def _call_torch(frame: Frame, node: ast.Call, home: str, name: str, arguments: A
     first = arguments.get(0)
     if name in operations.TYPED_CONSTRUCTORS or name == "Tensor":
         return factories.construct(frame, node, arguments, on_gpu=home == "torch.cuda")
+    if name == "device" and home == "torch.cuda":
+        frame.unit.add_trait(frame, traits.PROJECT, traits.SELECTS_GPU)
     if name == "device" and home == "torch":
         return _device(frame, arguments)
     if name in _WRAPPERS:
@@ -112,7 +117,9 @@ def _call_torch(frame: Frame, node: ast.Call, home: str, name: str, arguments: A
     if _note_setting(frame, node, name, arguments):
         return UNKNOWN
     if name == "load" and home == "torch":
-        return _load(frame, node, arguments)
+        return checkpoints.load(frame, node, arguments)
+    if name == "save" and home == "torch":
+        return checkpoints.save(frame, arguments)
     if home in _FUNCTION_HOMES:
         return tensors.call_function(frame, node, name, arguments)
     if home.startswith(distributions.NAME) and name[0].isupper():
@@ -188,20 +195,12 @@ def _note_setting(frame: Frame, node: ast.Call, name: str, arguments: Arguments)
     return True
 
 
-def _load(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
-    target = arguments.get(1, "map_location")
-    if target is None or target.value is NONE:
-        return Tensor(proof=Proof())
-    device = moves.as_device(frame, target)
-    if device.place == CPU:
-        return factories.stray(frame, node, "loaded", 1, Proof())
-    return moves.placed_on(frame, node, Tensor(proof=Proof()), device, target.node)
-
-
 def _construct_layer(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
     if name in ("Parameter", "Buffer"):
         parameter = models.as_parameter(arguments.value(0, "data"))
         parameter.optional = False
+        if _stands_alone(frame, node):
+            parameter.strays, parameter.moved = parameter.moved, ()
         return parameter
     if name in ("ParameterList", "ParameterDict"):
         return UNKNOWN
@@ -213,7 +212,7 @@ def _construct_layer(frame: Frame, node: ast.Call, name: str, arguments: Argumen
     elif device := arguments.get(None, "device"):
         layer.place = moves.as_device(frame, device).place
         layer.history.append(frame.site(node))
-    elif any(keyword.arg is None for keyword in node.keywords):
+    elif frame.default_device or any(keyword.arg is None for keyword in node.keywords):
         layer.history.append(frame.site(node))  # the keywords may hold a device
     elif name.endswith("Loss"):
         weights = arguments.value(0, "weight", "pos_weight")
@@ -223,6 +222,16 @@ def _construct_layer(frame: Frame, node: ast.Call, name: str, arguments: Argumen
                 origin.inner = weights.strays
                 layer.attributes[models.WEIGHTS] = Tensor(None, (origin,), rank=1)
     return layer
+
+
+def _stands_alone(frame: Frame, parameter: ast.Call) -> bool:
+    """A parameter in a script's variable, which no module takes along when it moves."""
+    statement = frame.statement
+    names = assigned_names(statement) if getattr(statement, "value", None) is parameter else []
+    if len(names) != 1 or frame.owner or ".data = " in frame.module.text:
+        return False
+    handing_over = r"\.\w+ = |\] = |return |register_\w+\(|setattr\(|append\(|Parameter[LD]"
+    return not re.search(rf"({handing_over}).*\b{names[0]}\b", frame.module.text)
 
 
 def _call_accelerate(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:

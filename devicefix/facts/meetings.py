@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from .events import HostNeed, HostUse, Meeting, Operand
 from .frames import Frame
 from .joins import union
-from .places import CPU, Place, may_be_gpu, note_together, on_other_shards
+from .places import CPU, Place, may_be_gpu, note_together, on_other_gpus, on_other_shards
+from .syntax import dropped_values
 from .values import SCALAR, Instance, Origin, Proof, Tensor
 
 
@@ -127,9 +128,13 @@ def _may_be_apart(tensor: Tensor, anchor: Tensor) -> bool:
         return False
     if tensor.strays:
         return True
-    if here is None or here == there or here.kind == "cpu":
+    if here is None or here == there:
         return False
-    return bool(tensor.pins or anchor.pins) or on_other_shards(here, there)
+    if here.kind == "cpu":
+        return not there.portable
+    if tensor.pins or anchor.pins:
+        return True
+    return on_other_shards(here, there) or on_other_gpus(here, there)
 
 
 def _tie(origins: Sequence[Origin], held: bool = False) -> None:
@@ -182,5 +187,4 @@ def use_on_host(frame: Frame, node: ast.expr, operand: Operand, need: HostNeed) 
 
 
 def _is_dropped(pin: Origin) -> bool:
-    statement = pin.site.statement
-    return isinstance(statement, ast.Expr) and statement.value is pin.site.node
+    return pin.site.node in dropped_values(pin.site.statement)

@@ -10,12 +10,12 @@ from .containers import LAYERS, add_layer, item_of
 from .dispatched_calls import call_dispatched
 from .events import Operand, UnplacedCall
 from .frames import Argument, Arguments, Frame
-from .inputs import inputs_of, leading, note_fed
+from .inputs import blur, inputs_of, leading, note_fed
 from .kept import parameter_of
 from .meetings import meet
 from .operations import STATELESS_LAYERS
-from .places import Place, may_be_gpu, note_together
-from .shards import output_shards
+from .places import FIRST_GPU, Place, may_be_gpu, note_together, on_other_gpus
+from .shards import output_shards, parts_of
 from .syntax import last_name
 from .values import (
     SCALAR,
@@ -25,6 +25,7 @@ from .values import (
     Instance,
     Items,
     Origin,
+    OriginKind,
     Proof,
     Tensor,
     Value,
@@ -53,7 +54,7 @@ def has_state(module: Instance) -> bool:
         return isinstance(inner, Instance) and has_state(inner)
     names = module.name.split("|")
     return any(
-        name.startswith(("torch.nn.", "torchvision.", "timm."))
+        name.startswith(("torch.nn.", "torchvision.", "torchaudio.", "timm."))
         and (name.endswith("PReLU") or not any(word in name for word in STATELESS_LAYERS))
         for name in names
     )
@@ -129,7 +130,10 @@ def call(
     if frame.default_device:
         traits.mark(frame, module, traits.DEFAULT_DEVICE)
     if module.wrapped:
-        return Tensor(module.wrapped.location or Place("variable", module.site), proof=Proof())
+        gathered = module.wrapped.location
+        if gathered is None or on_other_gpus(gathered, FIRST_GPU):  # see `output_device`
+            gathered = Place("variable", module.site)
+        return Tensor(gathered, proof=Proof())
     placed = module.placed
     if placed and placed.dispatch and frame.receiver is not placed:
         return call_dispatched(frame, node, module, placed, placed.dispatch, arguments)
@@ -140,7 +144,8 @@ def call(
         note_fed(inputs)
     lead = leading(inputs)
     if lead and module.location is None and not module.history and module.parent is None:
-        frame.record(UnplacedCall(frame.site(node), module, lead))
+        if not _places_its_parts(module):
+            frame.record(UnplacedCall(frame.site(node), module, lead))
     incoming = lead.place.shards if lead and lead.place else frozenset()
     shards = output_shards(frame, module, incoming)
     forward = (
@@ -176,10 +181,16 @@ def call(
         return result
     if lead is None and not module.name and module.kind == "module" and not _is_head(module):
         return UNKNOWN  # it may be a tokenizer or a plain function
+    if location is None and _places_its_parts(module):
+        return result if isinstance(result, (Tensor, Items)) else Tensor(proof=Proof())
     output = _output(result, location or (lead.place if lead else None), 2)
     if isinstance(output, Tensor) and output.proof and module.kind == "pretrained":
         output.proof.is_output = True
     return output
+
+
+def _places_its_parts(module: Instance) -> bool:
+    return module.cls is not None and any(part.pin for part in parts_of(module).values())
 
 
 def _is_head(module: Instance) -> bool:
@@ -215,7 +226,7 @@ def _call_outside(
     frame: Frame, node: ast.Call, module: Instance, inputs: list[Operand], method: str
 ) -> Value:
     """A module from a library, which needs its inputs beside its parameters."""
-    is_layer = module.name.startswith("torch.nn.")
+    is_layer = module.name.startswith(("torch.nn.", "torchaudio."))
     if is_layer and inputs and inputs[0].node is not None and "RNN" not in module.name:
         tensors.prove(inputs[0].tensor)
     if not has_state(module):
@@ -230,14 +241,16 @@ def _call_outside(
     if may_be_gpu(location):
         parameters = Operand(None, Tensor(location))
         for operand in inputs:
-            if operand.tensor.strays or operand.tensor.pins:
+            given = operand.tensor
+            if given.strays or given.pins or on_other_gpus(given.place, location):
                 beside = [o for o in inputs if o.tensor.place and not o.tensor.strays][:1]
                 operands = [operand, parameters]
                 if beside and beside[0] is not operand and operand.tensor.strays:
                     operands = [operand, beside[0]]
                 meet(frame, node, "call", operands, False, module)
     elif inputs and _is_built_here(frame, module) and module.site:
-        layer = Operand(node.func, Tensor(None, (Origin("layer", module.site),), rank=1))
+        kind: OriginKind = "constructor" if module.name.startswith("torchaudio.") else "layer"
+        layer = Operand(node.func, Tensor(None, (Origin(kind, module.site),), rank=1))
         meet(frame, node, "call", [layer, inputs[0]], False)
     else:
         for operand in inputs:
@@ -250,7 +263,8 @@ def _call_outside(
 def _is_built_here(frame: Frame, module: Instance) -> bool:
     built = module.site
     in_module = frame.receiver is not None and frame.receiver.is_module
-    return bool(built and built.frame is frame and in_module and not module.history)
+    fits = in_module or module.name.startswith("torchaudio.")
+    return bool(built and built.frame is frame and fits and not module.history)
 
 
 def _call_loss(frame: Frame, node: ast.Call, loss: Instance, inputs: list[Operand]) -> Value:
@@ -303,4 +317,5 @@ def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Argumen
         lead = leading(inputs)
     if lead is None:
         return UNKNOWN
+    blur(lead)
     return Tensor(lead.place, pins=lead.pins, proof=Proof())

@@ -14,7 +14,7 @@ from .joins import is_number, union
 from .narrowing import variable_key
 from .places import CPU, FIRST_GPU, Place, place_named
 from .shards import dispatched_part
-from .syntax import last_name, receiver_of
+from .syntax import dropped_values, last_name, receiver_of
 from .values import (
     DTYPE,
     Choice,
@@ -96,6 +96,8 @@ def placed_on(
     result.moved = tuple(origin for origin in result.moved if origin not in device.strays)
     result.role = tensor.role if tensor.role == "bundle" else None
     result.vetted = True
+    for earlier in tensor.pins:
+        earlier.resent = True
     is_factory = isinstance(node, ast.Call) and last_name(node) not in MOVES | {"type_as"}
     if not is_factory and result.role is None:
         result.role = "relocated"
@@ -121,7 +123,7 @@ def move_value(
         return tensor.derive(tensor.rank, tensor.proof) if tensor is value else value
     result = placed_on(frame, node, tensor, move.device, move.device_node)
     statement, receiver = frame.statement, receiver_of(node)
-    dropped = isinstance(statement, ast.Expr) and statement.value is node
+    dropped = node in dropped_values(statement)
     if tensor.role == "parameter" or (dropped and tensor.role != "bundle"):
         frame.record(TensorMove(frame.site(node), tensor, result))
     if receiver and (dropped or tensor.role == "bundle") and (key := variable_key(frame, receiver)):
@@ -153,6 +155,9 @@ def move_module(
         frame.unit.add_trait(frame, inner.dispatch.subject, traits.MOVED)
     if inner.generic or (inner.dispatch and not inner.dispatch.single):
         return model
+    for holder in inner.lineage()[1:]:
+        if holder.place and holder.place != place and not holder.generic:
+            holder.place = Place("variable", site)  # it is now on more than one device
     inner.dispatch = inner.pin = None
     inner.place = place or Place("variable", site)
     if move.device.source != "followed":

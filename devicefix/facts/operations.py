@@ -163,3 +163,8 @@ STATELESS_LAYERS = (
     *("Pool", "Dropout", "Pad", "Upsampl", "Flatten", "Unflatten", "Fold", "Unfold", "Shuffle"),
     *("Identity", "Similarity", "Distance", "Loss", "Hard", "InstanceNorm", "Unshuffle", "Soft"),
 )
+
+# torchaudio's modules that hold a window or a filter as a buffer, and nothing that is trained.
+SIGNAL_TRANSFORMS = _names(
+    "Resample Spectrogram InverseSpectrogram MelSpectrogram MelScale MFCC LFCC GriffinLim"
+)

@@ -105,6 +105,10 @@ def on_other_shards(a: Place, b: Place) -> bool:
     return one_model and a.shards != b.shards and ANY_SHARD not in (a.shards, b.shards)
 
 
+def on_other_gpus(a: Place | None, b: Place | None) -> bool:
+    return a is not None and b is not None and a.kind == b.kind == "fixed" and a.key != b.key
+
+
 def same_place(a: Place | None, b: Place | None) -> bool:
     if a is None or b is None or a == b:
         return a is not None and a == b

@@ -81,6 +81,8 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         and not any("Tensor" in t for t in types)
     ):
         return Items([UNKNOWN])
+    if last_name(default).endswith("_window") and isinstance(default, ast.Attribute):
+        return frame.evaluate(default)
     if name == "dtype":
         return DTYPE
     optional = "None" in types or "Optional" in types or (default is not None and literal is None)
@@ -119,13 +121,17 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         tensor.proof.likely = (
             place is not None and not types and _is_likely_tensor(frame, name, place)
         )
+        owner = frame.owner if name in ("input_ids", "scores") else None
+        if owner and frame.name == "__call__" and owner.inherits(_HOOKS):
+            tensor.proof.shown = True
+        tensor.proof.is_output = _is_hooked_output(frame, name)
     tensor.optional = optional
     return tensor
 
 
 def _is_likely_tensor(frame: Frame, name: str, place: Place) -> bool:
     in_module = frame.receiver is not None and frame.receiver.is_module
-    if _is_documented_as_tensor(frame, name):
+    if _is_documented_as_tensor(frame, name) or _is_given_by_torch(frame, name):
         return True
     if not place.assumed and not frame.bound:
         return not _NUMBER_NAME.search(name)  # the first input of `forward`
@@ -133,6 +139,19 @@ def _is_likely_tensor(frame: Frame, name: str, place: Place) -> bool:
         _TENSOR_NAME.search(name)
         or ((in_module or "loss" in frame.name) and _SHORT_NAME.search(name))
     )
+
+
+def _is_given_by_torch(frame: Frame, name: str) -> bool:
+    """What autograd passes to a `Function`, and a module to its forward hook."""
+    if frame.name in ("forward", "backward") and [*frame.bound][:1] == ["ctx"]:
+        return frame.name == "backward" or len(frame.bound) == 1
+    return _is_hooked_output(frame, name)
+
+
+def _is_hooked_output(frame: Frame, name: str) -> bool:
+    if not name.startswith("out") or len(frame.bound) != 2:
+        return False
+    return bool(re.search("inp|args", [*frame.bound][1])) and "forward_hook" in frame.module.text
 
 
 def _is_documented_as_tensor(frame: Frame, name: str) -> bool:

@@ -8,12 +8,23 @@ from functools import partial
 from . import attributes, containers, indexing, operators
 from .classes import Class
 from .frames import EXECUTORS, Argument, Frame, handles
-from .joins import join
+from .joins import MOST_ITEMS, join
 from .modules import imports_of
 from .narrowing import branch, narrow
 from .shards import after_layers
 from .syntax import FunctionNode, last_name, words_in
-from .values import NONE, UNKNOWN, Device, Entries, Function, Imported, Items, Tensor, Value
+from .values import (
+    NONE,
+    UNKNOWN,
+    Device,
+    Entries,
+    Function,
+    Imported,
+    Instance,
+    Items,
+    Tensor,
+    Value,
+)
 from .variables import Variables
 
 
@@ -118,7 +129,9 @@ def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
     variables, branches = frame.variables, frame.branches
     source = frame.evaluate(node.test if isinstance(node, ast.While) else node.iter)
     clock = len(variables.log)
-    _run_turn(frame, node, source)
+    for part in _turns(frame, node, source):
+        frame.branches = branches
+        _run_turn(frame, node, part)
     if not frame.loops and _carries_new_origin(variables, clock):
         frame.branches = branches
         _run_turn(frame, node, source)
@@ -128,6 +141,15 @@ def _loop(frame: Frame, node: ast.For | ast.While) -> bool:
         variables.set(name, None if "." in name and not old else join(after_layers(value), old))
     frame.execute(node.orelse)
     return True
+
+
+def _turns(frame: Frame, node: ast.For | ast.While, source: Value) -> list[Value]:
+    """A short loop over a few known modules runs for each, as it may move them."""
+    if isinstance(source, Items) and len(source.values) <= MOST_ITEMS and len(node.body) <= 3:
+        modules = [value for value in source.values if isinstance(value, Instance)]
+        if len(modules) > 1 and not frame.loops and words_in(node) & {"to", "cuda"}:
+            return [Items([value]) for value in source.values]
+    return [source]
 
 
 def _run_turn(frame: Frame, node: ast.For | ast.While, source: Value) -> None:

@@ -49,6 +49,8 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
         # `nn.Parameter(w) if trainable else w` leaves a plain tensor on the other path.
         plain = [s.value for s in live if s.site.frame is registered.site.frame and s.site.branches]
         values = [value for value in plain if isinstance(value, Tensor) and value.strays]
+        if rebuilt := [s.value for s in live if _is_rebuilt_on_cpu(cls, s)]:
+            return Holding(rebuilt[0], tuple(stores), managed=False, lazy=False)
         if not (values and registered.site.branches):
             return Holding(registered.value, tuple(stores), managed=True, lazy=False)
     if any(isinstance(value, Instance) for value in values):
@@ -70,6 +72,14 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
     if len(values) > 1 and any(isinstance(value, Tensor) for value in values):
         values = [value for value in values if value is not UNKNOWN] if not later else values
     return Holding(join_all(values), tuple(stores), managed, lazy and not managed)
+
+
+def _is_rebuilt_on_cpu(cls: Class, store: Store) -> bool:
+    """A buffer that `forward` replaces with a new CPU tensor."""
+    value, method, forward = store.value, store.site.frame.name, cls.method("forward")
+    if not (isinstance(value, Tensor) and value.strays and not value.place and forward):
+        return False
+    return not is_construction(method) and (method == "forward" or method in words_in(forward.node))
 
 
 def is_registered(value: Value) -> bool:

@@ -70,6 +70,13 @@ def changed_names(statement: ast.stmt) -> Iterator[str]:
             yield node.id
 
 
+def dropped_values(statement: ast.stmt) -> Sequence[ast.expr]:
+    """The `a` of the statement `a`, and both of `a, b`."""
+    if not isinstance(statement, ast.Expr):
+        return ()
+    return statement.value.elts if isinstance(statement.value, ast.Tuple) else (statement.value,)
+
+
 def dotted_name(node: ast.AST | None) -> str | None:
     """`a.b.c` for a chain of attributes on a name."""
     if isinstance(node, ast.Name):

@@ -284,6 +284,9 @@ def _rank_after(name: str, rank: int, rest: list[Argument], arguments: Arguments
         if arguments.get(None, "keepdim", "keepdims") or name in ("topk", "sort"):
             return max(rank, 1)
         along = (rest and name != "norm") or arguments.get(None, "dim", "axis")
+        axis = rest[0].value if rest and name != "norm" else arguments.value(None, "dim", "axis")
+        if isinstance(axis, Constant) and type(axis.value) is int:
+            rank = max(rank, axis.value + 1)
         return max(rank - 1, 0) if along else SCALAR
     if base in ("squeeze", "unbind", "select"):
         return max(rank - 1, 0) if rest or arguments.keywords or base == "unbind" else 0

@@ -25,6 +25,7 @@ from .values import NONE, UNKNOWN, External, Function, Instance, Origin, Package
 # These bound the work on any input; real code stays far below them.
 _DEEPEST_CALL = 14
 _MOST_FOLLOWED = 60
+_RUN_FIRST = ("__init__", "forward", "__call__")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 
@@ -44,6 +45,7 @@ class Unit:
         self.callers: dict[FunctionNode, list[Frame]] = defaultdict(list)
         self.unsplit_classes: frozenset[str] = frozenset()
         self.attribute_reads: list[Origin] = []
+        self.saved: dict[str, Value] = {}  # by the code that names the file
         self._members: list[tuple[Class, Instance]] = []
         self._summaries: dict[FunctionNode, Frame] = {}
         self._classes: dict[ast.ClassDef, Class] = {}
@@ -73,7 +75,7 @@ class Unit:
             defined = pending.pop()
             if isinstance(defined, Class):
                 if self.depth > Depth.CLASSES:
-                    pending += filter(None, map(defined.method, reversed(defined.methods)))
+                    pending += filter(None, map(defined.method, _last_to_first(defined)))
                 self._note_bases(defined)
             elif frame := self.summary(defined):
                 pending += reversed(frame.nested)
@@ -309,3 +311,8 @@ def _sets_globals(function: Function) -> bool:
     return function.module.sets_globals and any(
         isinstance(statement, ast.Global) for statement in statements_in(function.node.body)
     )
+
+
+def _last_to_first(cls: Class) -> list[str]:
+    """Entry points run ahead of their helpers, which would else be unfinished when called."""
+    return sorted(cls.methods, key=lambda name: name not in _RUN_FIRST)[::-1]

@@ -138,6 +138,7 @@ class Origin:
     __slots__ = (
         "argument",
         "attribute",
+        "blurred",
         "device",
         "fed",
         "fresh",
@@ -149,6 +150,7 @@ class Origin:
         "partners",
         "random",
         "refused",
+        "resent",
         "site",
     )
 
@@ -164,6 +166,8 @@ class Origin:
         self.keyword = "device"  # the name of the parameter that a call left out
         self.guessed = False  # only a name says that it is a tensor
         self.fed = False  # a pinned tensor meets a module or a tensor that has been placed
+        self.blurred = False  # it went through a call that may have moved it
+        self.resent = False  # a pinned tensor is moved again
         self.refused = False  # a pinned tensor goes where only the CPU will do
 
 
@@ -269,6 +273,11 @@ class Tensor(Value):
     @property
     def proven(self) -> bool:
         return self.proof is None or self.proof.holds()
+
+    @property
+    def is_certain(self) -> bool:
+        """Proven by more than a `.shape` or a `.device`, which an array has too."""
+        return self.proof is None or self.proof.holds(strictly=True)
 
     @property
     def has_device(self) -> bool:

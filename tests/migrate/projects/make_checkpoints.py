@@ -4,7 +4,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-WORDS = "<pad> </s> <unk> the a cat dog sat ran on under mat roof good bad film".split()  # noqa: SIM905
+WORDS = "<pad> </s> <unk> the a cat dog sat ran on under mat roof good bad film".split()
 
 words = Tokenizer(models.WordLevel({word: at for at, word in enumerate(WORDS)}, "<unk>"))
 words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
