@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from devicefix.facts.frames import Site
+from devicefix.facts.faults import callers_of
+from devicefix.facts.frames import Frame, Site
 from devicefix.facts.operations import TYPED_CONSTRUCTORS
 from devicefix.facts.syntax import dotted_name, last_name, receiver_of
 from devicefix.facts.values import Origin
@@ -36,6 +37,20 @@ def re_aim(pin: Origin, device: str) -> list[Edit] | None:
     ):
         return None
     return [edit.replace(pin.argument, device), *cleanup]
+
+
+def at_caller(pin: Origin, user: Frame) -> Origin:
+    """For a helper that has returned and was told the device: the call that told it."""
+    while (caller := pin.site.frame.caller) and pin.site.frame not in callers_of(user):
+        frame, name = pin.site.frame, getattr(pin.argument, "id", "")
+        if pin.kind != "move" or name not in frame.bound:
+            break
+        given = frame.arguments.get(name)
+        lifted = Origin("move" if given else "default", caller, pin.device)
+        lifted.keyword, lifted.held = name, pin.held
+        lifted.argument = given.node if given and not isinstance(given.node, ast.Starred) else None
+        pin = lifted
+    return pin
 
 
 def unused_names(site: Site, removed: ast.expr | None) -> list[Edit]:

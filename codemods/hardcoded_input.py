@@ -42,7 +42,7 @@ from devicefix.model.rules import Rule
 
 from ._findings import editor, note, report
 from ._hoisting import name_call
-from ._pins import re_aim
+from ._pins import at_caller, re_aim
 
 _MESSAGE = (
     "This tensor goes to a fixed device, but its model has a `device_map`: "
@@ -112,10 +112,11 @@ def _works_with_layout(pin: Origin, dispatch: Dispatch, part: str) -> bool:
 def _re_aim_all(group: list[Origin], call: ModelCall, first: dict[Origin, ModelCall]) -> Fix | None:
     edits: list[Edit] = []
     device = None
-    for pin in group:
-        owner = first.get(pin, call)
+    for member in group:
+        owner = first.get(member, call)
+        pin = at_caller(member, owner.site.frame)
         device = _device_for(pin, owner)
-        if device is None and pin.device and pin.device.place and pin is not group[0]:
+        if device is None and pin.device and pin.device.place and member is not group[0]:
             device = device_at(pin.site, pin.device.place, tensors_only=True)
         changed = re_aim(pin, device) if device and not pin.held else None
         if changed is None or owner.dispatch.site.node is not call.dispatch.site.node:

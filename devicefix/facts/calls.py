@@ -24,7 +24,7 @@ from .events import LibraryCall
 from .frames import Argument, Arguments, Frame
 from .news import brings_news
 from .places import Place
-from .syntax import last_name
+from .syntax import call_in_thread, last_name
 from .values import (
     ARRAY,
     UNKNOWN,
@@ -54,6 +54,9 @@ _WATCHED_METHODS = frozenset(
 
 def evaluate(frame: Frame, node: ast.Call) -> Value:
     func = node.func
+    if node.keywords and last_name(func) == "Thread" and (started := call_in_thread(node)):
+        evaluate(frame, started)
+        return UNKNOWN
     if not isinstance(func, ast.Attribute):
         if isinstance(func, ast.Name) and func.id.startswith(_ONLY_TESTS):
             return UNKNOWN
@@ -151,6 +154,10 @@ def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -
     constructor = cls.method("__init__")
     if constructor is None:
         names = [last_name(s.target) for s in cls.node.body if isinstance(s, ast.AnnAssign)]
+        if cls.inherits("NamedTuple$"):
+            instance.name = containers.NAMED_TUPLE
+            instance.attributes = containers.named_tuple(names, arguments).attributes
+            return instance
         given = {**dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
         instance.attributes = {key: argument.value for key, argument in given.items()}
         if (finish := cls.method("__post_init__")) and brings_news(arguments):

@@ -6,8 +6,10 @@ import ast
 import re
 from collections.abc import Sequence
 
+from .events import Operand
 from .frames import Arguments, Frame
 from .joins import MOST_ITEMS, is_number, join, join_all
+from .meetings import gather_layers
 from .syntax import last_name
 from .values import (
     ARRAY,
@@ -30,6 +32,7 @@ from .values import (
 )
 
 LAYERS = "[]"  # the attribute under which a ModuleList or Sequential keeps what it holds
+NAMED_TUPLE = "NamedTuple"
 _LOADER = re.compile(r"(?i)loader$|(^|_)dl$")
 
 
@@ -76,6 +79,8 @@ def row_of(tensor: Tensor) -> Tensor:
 
 
 def unpack(value: Value, targets: Sequence[ast.expr]) -> list[Value]:
+    if isinstance(value, Instance) and value.name == NAMED_TUPLE:
+        value = Items(list(value.attributes.values()), exact=True)
     if isinstance(value, Items):
         if value.exact and len(value.values) == len(targets):
             return value.values
@@ -87,6 +92,20 @@ def unpack(value: Value, targets: Sequence[ast.expr]) -> list[Value]:
     if isinstance(value, Tensor):
         return [row_of(value) for _ in targets]
     return [NUMBER if value is SHAPE else UNKNOWN] * len(targets)
+
+
+def tuple_type(fields: Value | None) -> Value:
+    """What `namedtuple` returns. Its name carries its fields."""
+    parts = fields.values if isinstance(fields, Items) else [fields]
+    words = " ".join(str(part.value) for part in parts if isinstance(part, Constant))
+    return External(f"{NAMED_TUPLE}.{words.replace(',', ' ')}")
+
+
+def named_tuple(fields: list[str], arguments: Arguments) -> Instance:
+    made = Instance("object", NAMED_TUPLE, None)
+    for position, field in enumerate(fields):
+        made.attributes[field] = arguments.value(position, field) or UNKNOWN
+    return made
 
 
 def add_item(items: Items, value: Value) -> None:
@@ -217,6 +236,8 @@ def call_builtin(frame: Frame, node: ast.Call, name: str, arguments: Arguments) 
         return Items([Items(row, exact=True)])
     if name in ("next", "sum"):
         item = item_of(frame, node, first)
+        if name == "sum" and isinstance(item, Tensor) and item.proven:
+            return gather_layers(frame, node, Operand(None, item, container=source)).tensor
         return item if name == "next" or isinstance(item, Tensor) or is_number(item) else UNKNOWN
     if name in ("min", "max", "abs"):
         if name == "abs" and isinstance(first, Tensor):

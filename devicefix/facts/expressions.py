@@ -13,6 +13,7 @@ from .joins import MOST_ITEMS, join, join_all
 from .modules import Import
 from .narrowing import branch, narrow, present
 from .places import Place, place_named
+from .shards import each_of
 from .statements import assign
 from .values import (
     NONE,
@@ -180,7 +181,8 @@ def _comprehension(frame: Frame, node: ast.ListComp | ast.DictComp) -> Value:
     clock = len(frame.variables.log)
     for generator in node.generators:
         source = frame.evaluate(generator.iter)
-        assign(frame, generator.target, containers.item_of(frame, generator.iter, source))
+        item = containers.item_of(frame, generator.iter, source)
+        assign(frame, generator.target, each_of(generator.iter, item))
         for test in generator.ifs:
             frame.evaluate(test)
             for name, narrowed in narrow(frame, test)[0].items():

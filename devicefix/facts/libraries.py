@@ -23,7 +23,7 @@ from .classes import names_a_model
 from .events import LibraryCall, Operand
 from .frames import Arguments, Frame
 from .meetings import use_on_host
-from .places import Place
+from .places import Place, may_be_gpu, place_named
 from .syntax import assigned_names
 from .values import (
     NUMBER,
@@ -63,6 +63,14 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
         return _call_torch(frame, node, home, short, arguments)
     if package == "numpy":
         return arrays.call(frame, node, short, arguments)
+    if name in ("os.getenv", "os.environ.get"):
+        return _from_environment(arguments)
+    if name in ("types.SimpleNamespace", "argparse.Namespace"):
+        return containers.call_builtin(frame, node, "dict", arguments)
+    if name == "collections.namedtuple":
+        return containers.tuple_type(arguments.value(1))
+    if home == containers.NAMED_TUPLE:
+        return containers.named_tuple(short.split(), arguments)
     if name == "typing.cast":
         return arguments.value(1) or UNKNOWN
     if package == "math":
@@ -92,6 +100,14 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
     if package in ("scipy", "sklearn", "matplotlib", "pandas", "cv2", "PIL", "librosa"):
         return arrays.call_on_host(frame, node, name, arguments)
     return UNKNOWN
+
+
+def _from_environment(arguments: Arguments) -> Value:
+    variable, default = arguments.value(0), arguments.value(1, "default")
+    if not (isinstance(variable, Constant) and isinstance(default, Constant)):
+        return UNKNOWN
+    place = place_named(default.value) if isinstance(default.value, str) else None
+    return Device(Place("variable", variable.value), "default") if may_be_gpu(place) else UNKNOWN
 
 
 def _duplicate(frame: Frame, node: ast.Call, original: Instance) -> Instance:
@@ -255,6 +271,7 @@ def _call_transformers(
         frame.unit.add_trait(frame, traits.PROJECT, traits.SEEDED)
     elif short == "pipeline" or short.endswith("Pipeline"):
         frame.record(LibraryCall(frame.site(node), "pipeline", arguments, UNKNOWN))
+        return loaders.pipeline(frame, node, arguments)
     elif short in ("from_config", "_from_config"):
         return Instance("pretrained", name.rpartition(".")[0], frame.site(node))
     elif names_a_model(short):

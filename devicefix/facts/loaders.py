@@ -16,6 +16,7 @@ from .values import (
     UNKNOWN,
     Choice,
     Constant,
+    Entries,
     Guard,
     Instance,
     Items,
@@ -55,6 +56,16 @@ def from_pretrained(
         _note_dispatch(frame, model, placement)
     frame.record(LibraryCall(frame.site(node), "from_pretrained", arguments, model))
     return model
+
+
+def pipeline(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
+    """A pipeline moves its own inputs; only the model that it loads is of interest."""
+    placement = _requested(frame, node, arguments.keywords.get("device_map"), arguments)
+    if placement is None or isinstance(arguments.value(1, "model"), Instance):
+        return UNKNOWN
+    model = Instance("pretrained", "", frame.site(node))
+    model.dispatch = placement
+    return Entries({"model": model})
 
 
 def _requested(

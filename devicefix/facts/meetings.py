@@ -84,11 +84,14 @@ def gather_layers(frame: Frame, node: ast.expr, operand: Operand) -> Operand:
     place = operand.tensor.place
     if place is None or not any(shard.endswith("[]") for shard in place.shards):
         return operand
+    given = operand
+    if isinstance(operand.container, (ast.ListComp, ast.GeneratorExp)):
+        operand = Operand(operand.container.elt, operand.tensor)
     gathered = Tensor(place._replace(shards=frozenset()), rank=operand.tensor.rank)
     if operand.tensor.proof:
         operand.tensor.proof.shown = True
     frame.record(Meeting(frame.site(node), "across layers", operand, Operand(None, gathered)))
-    return operand._replace(tensor=gathered)
+    return given._replace(tensor=gathered)
 
 
 def _passes_as_number(operand: Operand) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from . import attributes, functions, moves, tensors, traits
+from . import attributes, factories, functions, moves, tensors, traits
 from .containers import LAYERS, add_layer, item_of
 from .dispatched_calls import call_dispatched
 from .events import Operand, UnplacedCall
@@ -21,6 +21,7 @@ from .values import (
     SCALAR,
     UNKNOWN,
     Constant,
+    Entries,
     Function,
     Instance,
     Items,
@@ -80,6 +81,12 @@ def call_method(
         return call(frame, node, module, arguments, name)
     if name in ("parameters", "buffers"):
         return Items([parameter_of(module.wrapped or module)])
+    if name in ("named_parameters", "named_buffers"):
+        return Items([Items([UNKNOWN, parameter_of(module.wrapped or module)], exact=True)])
+    if name == "state_dict" and not (module.generic or module.dispatch):
+        return Entries({}, parameter_of(module.wrapped or module))
+    if name == "generate_square_subsequent_mask" and len(arguments.all()) == 1:
+        return factories.stray(frame, node, "constructor", 2)
     if name in ("register_buffer", "register_parameter", "add_module"):
         value = arguments.value(1, "tensor", "param", "module") or UNKNOWN
         if name != "add_module":
@@ -243,7 +250,7 @@ def _call_outside(
         for operand in inputs:
             given = operand.tensor
             if given.strays or given.pins or on_other_gpus(given.place, location):
-                beside = [o for o in inputs if o.tensor.place and not o.tensor.strays][:1]
+                beside = [o for o in inputs if _is_placed(o.tensor)][:1]
                 operands = [operand, parameters]
                 if beside and beside[0] is not operand and operand.tensor.strays:
                     operands = [operand, beside[0]]
@@ -258,6 +265,10 @@ def _call_outside(
                 stray.held = True
     certain = is_layer and not _RETURNING_TUPLES.search(module.name)
     return Tensor(rank=1) if certain else Tensor(proof=Proof(shown=method == "generate"))
+
+
+def _is_placed(tensor: Tensor) -> bool:
+    return tensor.place is not None and tensor.proven and not tensor.strays
 
 
 def _is_built_here(frame: Frame, module: Instance) -> bool:

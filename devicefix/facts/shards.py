@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 import re
 
 from .classes import Class
 from .containers import LAYERS
 from .dispatch import Dispatch
 from .frames import Frame
-from .values import Instance, Tensor, Value
+from .syntax import last_name
+from .values import Instance, Items, Tensor, Value
 
 _WEIGHTED = re.compile(r"torch\.nn\.(Linear|Conv|Embedding|LSTM|GRU|RNN|Transformer|Multihead)")
 _TOWER_NAME = re.compile(r"(^|_)(model|encoder|decoder|backbone|tower|transformer)$")
@@ -126,6 +128,23 @@ def has_parameters(cls: Class, depth: int = 2) -> bool:
         ):
             return True
     return False
+
+
+def each_of(source: ast.expr, item: Value) -> Value:
+    """In a loop over a dispatched model's parameters, each is on its own layer's device."""
+    if not last_name(source).endswith("parameters"):
+        return item
+    if isinstance(item, Items):
+        return Items([each_of(source, part) for part in item.values], item.exact)
+    holder = item.holder if isinstance(item, Tensor) else None
+    if not (isinstance(item, Tensor) and item.place and holder and holder.dispatch):
+        return item
+    if holder.dispatch.single or not holder.dispatch.certain:
+        return item
+    parameter = item.copy()
+    parameter.place = item.place._replace(shards=frozenset({f"parameters{LAYERS}"}))
+    parameter.holder = holder
+    return parameter
 
 
 def after_layers(value: Value | None) -> Value | None:

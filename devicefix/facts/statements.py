@@ -11,7 +11,7 @@ from .frames import EXECUTORS, Argument, Frame, handles
 from .joins import MOST_ITEMS, join
 from .modules import imports_of
 from .narrowing import branch, narrow
-from .shards import after_layers
+from .shards import after_layers, each_of
 from .syntax import FunctionNode, last_name, words_in
 from .values import (
     NONE,
@@ -154,7 +154,7 @@ def _turns(frame: Frame, node: ast.For | ast.While, source: Value) -> list[Value
 
 def _run_turn(frame: Frame, node: ast.For | ast.While, source: Value) -> None:
     if not isinstance(node, ast.While):
-        assign(frame, node.target, containers.item_of(frame, node.iter, source))
+        assign(frame, node.target, each_of(node.iter, containers.item_of(frame, node.iter, source)))
     frame.loops += 1
     frame.execute(node.body)
     frame.loops -= 1
@@ -178,6 +178,8 @@ def _with(frame: Frame, node: ast.With) -> bool:
         value = frame.evaluate(item.context_expr)
         if isinstance(value, Device) or last_name(item.context_expr).startswith("init_"):
             frame.default_device = True
+        if isinstance(value, Items) and not value.exact:  # what a context manager yields
+            value = containers.item_of(frame, item.context_expr, value)
         if item.optional_vars:
             assign(frame, item.optional_vars, value)
     goes_on = frame.execute(node.body)

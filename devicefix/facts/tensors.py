@@ -180,7 +180,7 @@ def _retype(
         return Tensor(FIRST_GPU, pins=(pin,), rank=tensor.rank)
     on_cpu = isinstance(value, External) and value.name.endswith("Tensor")
     if on_cpu and not tensor.strays:
-        return factories.stray(frame, node, "constructor", tensor.rank)
+        return factories.stray(frame, node, "constructor", tensor.rank or 1)
     if on_cpu:
         return tensor.derive(tensor.rank)
     return moves.placed_on(frame, node, tensor, Device(None, "followed"), None)
