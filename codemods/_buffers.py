@@ -44,6 +44,7 @@ def report_attribute(
         (owner, _AGAINST_BUFFERS),
         (traits.PROJECT, (traits.CAST,)),
         (attribute.subject, (traits.HELD,)),
+        (traits.attribute_named(attribute.name), (traits.HELD,)),
     )
     against = [(traits.has(subject, *found),) for subject, found in reasons]
     yield from report(rule, origin.site, message, at_use, evidence, also(when, *against))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from devicefix.facts import traits
@@ -12,7 +13,14 @@ from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.frames import Site
 from devicefix.facts.operations import RANDOM_FILLS
 from devicefix.facts.places import same_place
-from devicefix.facts.syntax import dotted_name, keyword_of, last_name, receiver_of
+from devicefix.facts.syntax import (
+    assigned_names,
+    contains,
+    dotted_name,
+    keyword_of,
+    last_name,
+    receiver_of,
+)
 from devicefix.facts.values import Origin, tensors_in
 from devicefix.model.edits import Edit
 from devicefix.model.findings import Finding, Fix
@@ -27,6 +35,7 @@ _RULE_BY_KIND = {
     "batch": "unmoved-input",
     "loader": "unmoved-input",
 }
+_TORCH = re.compile(r"(torch|F)\.")
 _MOVABLE = ("factory", "constructor", "result", "batch", "loss")
 
 
@@ -116,13 +125,25 @@ def _can_all_move(group: list[Origin], faults: list[Fault]) -> bool:
 
 
 def _may_leave_on_cpu(origin: Origin, faults: list[Fault]) -> bool:
-    """It is returned or stored, and some path gets there without the meeting."""
-    frame = origin.site.frame
-    kept = [frame.returned, *(store.value for stores in frame.stores.values() for store in stores)]
-    if not any(origin in tensor.strays for value in kept for tensor in tensors_in(value)):
+    """Some path passes no meeting, and so works today, and has another use for the tensor."""
+    frame, uses = origin.site.frame, [use_of(origin, fault)[0] for fault in faults]
+    if not all(any(test not in origin.site.branches for test in use.branches) for use in uses):
         return False
-    uses = (use_of(origin, fault)[0] for fault in faults)
-    return all(any(test not in origin.site.branches for test in use.branches) for use in uses)
+    kept = [frame.returned, *(store.value for stores in frame.stores.values() for store in stores)]
+    is_kept = any(origin in tensor.strays for value in kept for tensor in tensors_in(value))
+    return is_kept or _is_handed_on(origin.site, uses)
+
+
+def _is_handed_on(made: Site, uses: list[Site]) -> bool:
+    """Whether the variable is an argument of a call that is not torch's, away from `uses`."""
+    names, function = assigned_names(made.statement), made.frame.function
+    for node in ast.walk(function.node) if function and names else ():
+        if isinstance(node, ast.Call) and not any(contains(u.statement, node) for u in uses):
+            given = (*node.args, *(keyword.value for keyword in node.keywords))
+            is_torch = last_name(node) == "len" or _TORCH.match(dotted_name(node.func) or "")
+            if not is_torch and any(dotted_name(argument) in names for argument in given):
+                return True
+    return False
 
 
 def device_for(origin: Origin, fault: Fault) -> str | None:

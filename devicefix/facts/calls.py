@@ -184,6 +184,8 @@ def _call_method(
     frame: Frame, node: ast.Call, func: ast.Attribute, receiver: Value, arguments: Arguments
 ) -> Value:
     name = func.attr
+    if name == "numpy" and isinstance(func.value, ast.Attribute):
+        frame.unit.add_trait(frame, traits.attribute_named(func.value.attr), traits.HELD)
     if name in _WATCHED_METHODS:
         frame.record(LibraryCall(frame.site(node), name, arguments, receiver))
         if isinstance(receiver, Instance) and isinstance(

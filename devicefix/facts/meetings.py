@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Sequence
 
 from .events import HostNeed, HostUse, Meeting, Operand
@@ -11,6 +12,8 @@ from .joins import union
 from .places import CPU, Place, may_be_gpu, note_together, on_other_gpus, on_other_shards
 from .syntax import dropped_values
 from .values import SCALAR, Instance, Origin, Proof, Tensor
+
+_BOOKKEEPING = re.compile(r"(^|_)(i?lens?|lengths?|sizes?|counts?|offsets?|(time)?steps?)$")
 
 
 def meet(
@@ -75,8 +78,15 @@ def _record(frame: Frame, meeting: Meeting) -> None:
         if (other.strays or other.pins) and tensor.place and (parameter := tensor.place.parameter):
             parameter.sensitive = True
     for stray in meeting.first.tensor.strays:
+        if stray.attribute and meeting.operation != "index" and _is_often_on_cpu(meeting.second):
+            stray.held = True  # a buffer would then be the one that is out of place
         stray.site.frame.meetings.setdefault(stray.site.node, []).append(meeting)
     frame.record(meeting)
+
+
+def _is_often_on_cpu(operand: Operand) -> bool:
+    parameter = operand.tensor.place and operand.tensor.place.parameter
+    return parameter is not None and _BOOKKEEPING.search(parameter.name) is not None
 
 
 def gather_layers(frame: Frame, node: ast.expr, operand: Operand) -> Operand:

@@ -9,7 +9,7 @@ from itertools import islice
 from .frames import Branch, Frame
 from .joins import join
 from .syntax import last_name, words_in
-from .values import NONE, UNKNOWN, Choice, Constant, Guard, Items, Proof, Tensor, Value
+from .values import NONE, UNKNOWN, Choice, Constant, Guard, Proof, Tensor, Value
 
 Narrowed = dict[str, Value]
 _TENSOR_TESTS = ("isinstance", "is_tensor", "is_torch_tensor")
@@ -96,8 +96,6 @@ def _narrow_type(frame: Frame, test: ast.Call) -> tuple[Narrowed, Narrowed]:
         return {name: value.derive(value.rank)}, {name: UNKNOWN}
     undecided = value.derive(value.rank, Proof())
     undecided.optional = value.optional and not admits
-    if value.place and value.place.shards and words_in(test.args[-1]) <= {"tuple", "list"}:
-        return {name: Items([value.derive(0, Proof())])}, {name: undecided}  # a layer's outputs
     return ({name: undecided}, {name: UNKNOWN}) if admits else ({name: UNKNOWN}, {name: undecided})
 
 

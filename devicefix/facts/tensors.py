@@ -261,6 +261,9 @@ def _transform(
     if name in ("bernoulli", "multinomial", "normal", "poisson", "rand_like", "randn_like"):
         for origin in tensor.strays:
             origin.random = True
+    if "generator" in arguments.keywords:
+        for origin in tensor.strays:
+            origin.held = True  # a generator draws on its own device only
     rank = _rank_after(name, tensor.rank, rest, arguments)
     result = tensor.derive(rank, proof)
     if name in operations.SPLITTING:
