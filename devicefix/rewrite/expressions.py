@@ -97,6 +97,11 @@ def _rewrap(target: Target, style: Style, layer: Layer, covered: bool) -> Operat
     assert inner is not None
     prefix, suffix = style.adapt(edit.text, region, node), style.adapt(edit.suffix, region, node)
     kept = region.range(node) if inner is node else with_parentheses(region, inner)
+    if not prefix and suffix.startswith(".") and _is_receiver(inner, node):
+        # One link of a chain is swapped: its line break and comments stay where they are.
+        gap = region.text[kept[1] : region.after(kept[1], ".") - 1]
+        return Operation(*region.range(node), layer, lambda read: read(*kept) + gap + suffix)
+    is_whole_statement = isinstance(node, ast.Expr) and node.value is inner
     free = _OPENS_A_SLOT.search(prefix) and _CLOSES_A_SLOT.match(suffix)
     in_brackets = sum(map(prefix.count, "([{")) > sum(map(prefix.count, ")]}"))
 
@@ -106,11 +111,16 @@ def _rewrap(target: Target, style: Style, layer: Layer, covered: bool) -> Operat
             code = enclose(code, Binding.PRIMARY)
         elif in_brackets:
             code = bared(enclose(code, Binding.CONDITIONAL), Binding.CONDITIONAL, in_brackets=True)
-        else:
+        elif not (is_whole_statement and isinstance(inner, ast.Tuple) and prefix.endswith("= ")):
             code = enclose(code, Binding.CONDITIONAL)
         return _fit(region, node, prefix + code + suffix, covered)
 
     return Operation(*region.range(node), layer, render)
+
+
+def _is_receiver(inner: Node, node: Node) -> bool:
+    called = node.func if isinstance(node, ast.Call) else None
+    return isinstance(called, ast.Attribute) and called.value is inner
 
 
 def _drop_call(region: Region, call: Node, covered: bool) -> Operation:
