@@ -61,7 +61,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             and move.tensor.role != "parameter"
         ):
             if proof is None or (
-                proof.holds(strictly=True) and not proof.called and not proof.mixed
+                proof.holds(strictly=True) and not (proof.called or proof.mixed or proof.parts)
             ):
                 yield from _dropped_result(move, receiver)
 

@@ -68,10 +68,12 @@ def _goes_with(origin: Origin, other: Operand) -> bool:
 def _may_be_the_callers_too(origin: Origin, meeting: Meeting) -> bool:
     """A callee that follows some unknown object's device may be following the caller's CPU."""
     frame, other = meeting.site.frame, meeting.second.tensor
-    if frame.caller is None or other.place is None:
+    if other.place is None:
         return False
-    if frame.unit.is_test and other.place.kind not in ("fixed", "model"):
-        return True
+    if frame.unit.is_test and (frame.caller or other.place.portable):
+        return other.place.kind not in ("fixed", "model")
+    if frame.caller is None:
+        return False
     handed_in = origin.site.frame is not frame or origin.attribute is not None
     is_guess = other.place.kind == "variable" and str(other.place.key).endswith(".device")
     return handed_in and is_guess and not other.pins and meeting.module is None

@@ -174,11 +174,9 @@ def _store_in_batch(frame: Frame, node: ast.Subscript, batch: Tensor, value: Val
 def _store_in_tensor(
     frame: Frame, node: ast.Subscript, tensor: Tensor, index: _Index, value: Value
 ) -> None:
-    """A slice is copied from any device; with a tensor as index, the devices must agree."""
+    """Indices come from any device, and so does a slice; values for an index tensor do not."""
     table = Operand(node.value, tensor, written=True)
     picks = [Operand(n, v) for n, v in index if isinstance(v, Tensor) and v.rank != SCALAR]
-    for pick in picks:
-        meet_index(frame, node, table, pick)
     statement = frame.statement
     if isinstance(value, Tensor) and any(pick.tensor.proven for pick in picks):
         whole = isinstance(statement, ast.Assign) and statement.targets == [node]

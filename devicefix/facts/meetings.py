@@ -10,9 +10,10 @@ from .events import HostNeed, HostUse, Meeting, Operand
 from .frames import Frame
 from .joins import union
 from .places import CPU, Place, may_be_gpu, note_together, on_other_gpus, on_other_shards
-from .syntax import dropped_values
+from .syntax import dropped_values, words_in
 from .values import SCALAR, Instance, Origin, Proof, Tensor
 
+_COUNT = re.compile(r"^(n|num)_|(^|_)(size|count|len|length)$")
 _BOOKKEEPING = re.compile(r"(^|_)(i?lens?|lengths?|sizes?|counts?|offsets?|(time)?steps?)$")
 
 
@@ -31,6 +32,7 @@ def meet(
             if tensor.proof and tensor.proof.likely:
                 tensor.proof.shown = True
     if takes_cpu_scalars:
+        operands = [o for o in operands if not _is_likely_number(o, every)] or operands
         operands = [
             _without_scalar_default(o) for o in operands if not _passes_as_number(o)
         ] or operands
@@ -108,6 +110,15 @@ def _passes_as_number(operand: Operand) -> bool:
     tensor = operand.tensor
     on_cpu = tensor.place == CPU or (bool(tensor.strays) and tensor.place is None)
     return on_cpu and tensor.rank < 1 and not operand.written
+
+
+def _is_likely_number(operand: Operand, every: list[Tensor]) -> bool:
+    """It is a number on some paths, and its name or a partner on the CPU says so too."""
+    tensor = operand.tensor
+    if not (tensor.proof and tensor.proof.mixed) or tensor.rank > 0 or operand.written:
+        return False
+    words = words_in(operand.node) if operand.node else ()
+    return any(t.place == CPU for t in every) or any(map(_COUNT.search, words))
 
 
 def _without_scalar_default(operand: Operand) -> Operand:

@@ -6,8 +6,10 @@ import ast
 
 from .frames import Argument, Frame, Site
 from .places import CPU, FIRST_GPU, Parameter, Place, place_named
+from .syntax import last_name
 from .values import (
     NONE,
+    NUMBER,
     UNKNOWN,
     Constant,
     Device,
@@ -28,6 +30,9 @@ def as_seen_by_caller(
     if not callee.finished:
         return UNKNOWN
     returned = callee.returned or UNKNOWN
+    if isinstance(returned, Tensor) and returned.proof and returned.proof.mixed:
+        if callee.function and last_name(callee.function.node.returns) in ("int", "float"):
+            return NUMBER
     if isinstance(returned, Items) and returned.exact and len(returned.values) > 1:
         whole = _Translation(site, callee, given, receiver, whole=False)
     else:
@@ -92,7 +97,8 @@ class _Translation:
                 if source is None and (pin := self._pin(tensor.place)):
                     result.pins = (pin,)
                     result.place = pin.device.place if pin.device else None
-                if source is None and tensor.pins and self._left_on_cpu(tensor.place):
+                is_new = tensor.pins and all(pin.fresh for pin in tensor.pins)
+                if source is None and is_new and self._left_on_cpu(tensor.place):
                     result.strays = (self._origin(tensor.pins),)
                     return result
         made = [o for o in tensor.strays if o.kind != "attribute" and self._is_inside(o)]

@@ -107,6 +107,8 @@ def _stored_device(cls: Class, stores: list[Store]) -> Value:
         return device
     if any(not is_construction(store.site.frame.name) for store in stores):
         return Device(None, "followed")  # the class keeps it up to date
+    if any(isinstance(store.value, Device) and store.value.lookup for store in stores[1:]):
+        return Device(None, "followed")  # that of a dispatched model, which stays where it is
     if device.source == "followed" and cls.kind != "object" and device.place in (OWN, None):
         device = Device(AT_CONSTRUCTION, "default")
     kept = Device(device.place, device.source)
