@@ -29,7 +29,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devicefix.facts import traits
-from devicefix.facts.anchors import device_at, model_device, model_named
+from devicefix.facts.anchors import device_at, model_device, model_device_at, model_named
 from devicefix.facts.dispatch import Dispatch
 from devicefix.facts.events import Meeting, ModelCall
 from devicefix.facts.faults import company
@@ -127,7 +127,7 @@ def _re_aim_all(group: list[Origin], call: ModelCall, first: dict[Origin, ModelC
 
 def _device_for(pin: Origin, call: ModelCall) -> str | None:
     found = model_named(pin.site, call)
-    return found and model_device(*found, call.arguments)
+    return found and model_device_at(pin.site, *found, call.arguments)
 
 
 def _move_at_call(pin: Origin, call: ModelCall) -> Fix | None:
@@ -140,7 +140,7 @@ def _move_at_call(pin: Origin, call: ModelCall) -> Fix | None:
     for node, value in carriers:
         if not isinstance(value, Tensor) or (node in spread and value.role != "bundle"):
             return None
-    device = model_device(*found, call.arguments)
+    device = model_device_at(call.site, *found, call.arguments)
     edits = (editor(call.site).append(node, f".to({device})") for node, _ in carriers)
     return Fix(f"Move it to `{device}` for this call", tuple(edits))
 

@@ -11,7 +11,8 @@ from .events import Meeting, ModelCall, Operand
 from .frames import Arguments, Site
 from .places import OWN, Place, place_named, same_place
 from .shards import has_parameters, weighted_layer
-from .syntax import contains, dotted_name, is_repeatable
+from .signatures import parameters_of
+from .syntax import contains, dotted_name, is_repeatable, words_in
 from .values import Constant, Device, Instance, Tensor
 
 _TEXT_HEAD = re.compile(
@@ -22,6 +23,7 @@ _NOT_TEXT = re.compile(
     r"(?i)llava|vision|visual|vl[A-Z]|blip|clip|image|video|audio|speech|whisper|wav2vec|hubert"
     r"|musicgen|idefics|fuyu|git[A-Z]|ocr"
 )
+_MOST_SOURCES = 12
 _WEIGHTED = ("Linear", "Embedding", "EmbeddingBag", "Conv1d", "Conv2d", "Conv3d")
 
 
@@ -34,10 +36,22 @@ def device_beside(
         return None
     if other.node is not None and _can_reuse(site, meeting.site, other):
         return f"{meeting.site.source(other.node)}.device"
-    hints = [other.node] if other.node is not None and meeting.site.frame is site.frame else []
+    is_local = other.node is not None and meeting.site.frame is site.frame
+    hints = sources_of(other.node, site) if other.node is not None and is_local else []
     found = device_at(site, place, hints, loosely)
     if found is None and (place.kind == "own" or (loosely and same_place(place, OWN))):
         return _own_device(site, meeting, other)
+    return found
+
+
+def sources_of(node: ast.expr, site: Site) -> list[ast.expr]:
+    """An expression and those that it was computed from, nearest first: its surest neighbours."""
+    function, found = site.frame.function, [node]
+    assigned = site.frame.module.assigned_in(function.node) if function else {}
+    for expression in found:
+        for part in ast.walk(expression) if len(found) < _MOST_SOURCES else ():
+            values = assigned.get(part.id, ())[:_MOST_SOURCES] if isinstance(part, ast.Name) else ()
+            found += [value for value in values if value not in found]
     return found
 
 
@@ -101,7 +115,7 @@ def device_at(
         elif isinstance(value, Constant) and isinstance(value.value, str):
             found = (2, name) if place_named(value.value) == place else None
         elif isinstance(value, Instance) and not value.generic and value.location == place:
-            found = (3, model_device(name, value)) if value.is_module else None
+            found = (3, model_device_at(site, name, value)) if value.is_module else None
         if found and (best is None or found[0] < best[0]):
             best = found
     if (best is None or best[0] > 3) and not tensors_only:
@@ -170,6 +184,24 @@ def model_device(code: str, model: Instance, inputs: Arguments | None = None) ->
     if dispatch and takes_text(model, inputs):
         return f"{code}.get_input_embeddings().weight.device"
     return f"{code}.device"
+
+
+def model_device_at(site: Site, code: str, model: Instance, inputs: Arguments | None = None) -> str:
+    """Like `model_device`, but a shared helper's other callers may pass any kind of module."""
+    frame, function = site.frame, site.frame.function
+    if not (frame.caller and function and code in frame.bound and model.kind == "pretrained"):
+        return model_device(code, model, inputs)
+    callers = {
+        caller.function and caller.function.node for caller in frame.unit.callers[function.node]
+    }
+    is_shared = frame.caller.path != site.path or len(callers) > 1
+    is_declared = any(a.arg == code and a.annotation for a, _ in parameters_of(function.node))
+    is_known = "generate" in words_in(function.node) or (
+        is_declared and "Module" not in words_in(function.node.args)
+    )
+    if is_known or not is_shared or (model.dispatch and may_start_on_meta(model.dispatch)):
+        return model_device(code, model, inputs)
+    return f"next({code}.parameters()).device"
 
 
 def may_start_on_meta(dispatch: Dispatch) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 from .class_bodies import ClassBody
 from .shelves import Shelves
-from .syntax import assigned_names, changed_names, statements_in
+from .syntax import FunctionNode, assigned_names, changed_names, statements_in
 
 # A project's own `torch.py` or `numpy.py` in some subfolder is not the library.
 _LIBRARIES = frozenset({"torch", "numpy", "math", "os", "typing"})
@@ -64,6 +64,7 @@ class Module:
         self.star_imports: list[Import] = []
         self._changes: dict[str, list[ast.stmt]] | None = None
         self._bodies: dict[ast.ClassDef, ClassBody] = {}
+        self._assigned: dict[FunctionNode, dict[str, list[ast.expr]]] = {}
         for statement in statements_in(tree.body):
             if isinstance(statement, (ast.Import, ast.ImportFrom)):
                 for name, imported in imports_of(statement):
@@ -106,6 +107,16 @@ class Module:
         """The names in any `_no_split_modules` of the file."""
         lists = re.findall(r"_no_split_modules\s*=\s*\[([^\]]*)", self.text)
         return frozenset(re.findall(r"[\"'](\w+)[\"']", " ".join(lists)))
+
+    def assigned_in(self, function: FunctionNode) -> dict[str, list[ast.expr]]:
+        """The expressions that each variable of a function is given."""
+        if function not in self._assigned:
+            assigned = self._assigned.setdefault(function, {})
+            for statement in statements_in(function.body):
+                if isinstance(statement, ast.Assign):
+                    for name in assigned_names(statement):
+                        assigned.setdefault(name, []).append(statement.value)
+        return self._assigned[function]
 
     def class_body(self, node: ast.ClassDef) -> ClassBody:
         if node not in self._bodies:

@@ -14,7 +14,7 @@ from .joins import is_number, union
 from .narrowing import variable_key
 from .places import CPU, FIRST_GPU, Place, place_named
 from .shards import dispatched_part
-from .syntax import dropped_values, last_name, receiver_of
+from .syntax import assigned_names, dropped_values, last_name, receiver_of
 from .values import (
     DTYPE,
     Choice,
@@ -30,6 +30,7 @@ from .values import (
 
 MOVES = frozenset({"to", "cuda", "cpu", "xpu", "npu"})
 DEVICE_NAME = re.compile(r"(?i)(^|_)(device|dev|gpu|rank|cuda)(_?id|_?idx|_?index|_?\d)?$")
+_MODEL = re.compile(r"(\w+_)?(model|net)")
 _DTYPE_NAME = re.compile(r"(?i)type|precision")
 
 
@@ -119,6 +120,8 @@ def move_value(
     """A move of a tensor, or of something unknown."""
     tensor = value if isinstance(value, Tensor) else Tensor(proof=Proof())
     move = read_move(frame, name, arguments)
+    if move.dtype and tensor.proof and any(map(_MODEL.fullmatch, assigned_names(frame.statement))):
+        frame.unit.add_trait(frame, traits.PROJECT, traits.CAST)  # of a module of unknown class
     if move.device is None:
         return tensor.derive(tensor.rank, tensor.proof) if tensor is value else value
     result = placed_on(frame, node, tensor, move.device, move.device_node)

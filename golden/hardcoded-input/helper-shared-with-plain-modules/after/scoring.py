@@ -1,0 +1,5 @@
+import torch
+
+
+def score(model, ids):
+    return model(torch.tensor([ids]).to(next(model.parameters()).device))
