@@ -197,7 +197,7 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
     device = None
     for fault in faults:
         site, node = use_of(origin, fault)
-        if node is None and origin.attribute:
+        if node is None and origin.attribute and not origin.contained:
             site, node = origin.site, origin.site.node
         device = device_beside(site, fault.meeting, fault.other, loosely=True)
         if device is None and site is fault.meeting.site and (named := hoist(site, fault.other)):

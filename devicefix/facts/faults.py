@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import posixpath
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,12 +13,14 @@ from .events import Meeting, Operand
 from .frames import Frame, Site
 from .guards import chooses_by_device, runs_at_construction
 from .places import may_be_gpu
-from .syntax import words_in
+from .syntax import assigned_names, words_in
 from .traits import Variant
 from .values import Origin, Tensor
 
 if TYPE_CHECKING:
     from .file_facts import FileFacts
+
+_FIRST_TURN = re.compile(r"\w*first\w*|(i|t|n|idx|index|step) == 0")
 
 
 class Fault(NamedTuple):
@@ -49,7 +52,9 @@ def stray_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
                 continue
             if _may_be_the_callers_too(origin, meeting):
                 continue
-            if not chooses_by_device(origin.site):
+            if _is_placeholder(origin, meeting):
+                continue
+            if not any(chooses_by_device(made.site) for made in (origin, *origin.inner)):
                 found.setdefault(origin, []).append(Fault(meeting, stray, other))
     return found
 
@@ -77,6 +82,23 @@ def _may_be_the_callers_too(origin: Origin, meeting: Meeting) -> bool:
     handed_in = origin.site.frame is not frame or origin.attribute is not None
     is_guess = other.place.kind == "variable" and str(other.place.key).endswith(".device")
     return handed_in and is_guess and not other.pins and meeting.module is None
+
+
+def _is_placeholder(origin: Origin, meeting: Meeting) -> bool:
+    """It only declares a variable, which a loop's first turn or some branch then assigns."""
+    made, used = origin.site, meeting.site
+    if origin.kind != "factory" or used.frame is not made.frame:
+        return False
+    if [getattr(size, "value", None) for size in made.call.args] == [0]:
+        return not meeting.operation.startswith(("cat", "concat"))
+    names = set(assigned_names(made.statement))
+    return any(
+        isinstance(first, ast.If)
+        and any(test.test is first.test and not test.taken for test in used.branches)
+        and _FIRST_TURN.fullmatch(used.source(first.test))
+        and any(names.intersection(assigned_names(statement)) for statement in first.body)
+        for first in (used.frame.entered if used.branches else ())
+    )
 
 
 def _converts_array(origin: Origin) -> bool:

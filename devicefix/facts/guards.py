@@ -19,7 +19,9 @@ _ABOUT_DEVICE = re.compile(r"(?i)cuda|cpu|gpu|device|mps|^meta$|proxy")
 _ANY_GPU = re.compile(r"is_cuda|_?(use_|on_)?(cuda|gpu)")
 _NEUTRAL = frozenset({"torch", "self", "args", "is_available", "type", "None"})
 _PURE_CALLS = frozenset({"is_available", "device_count", "getattr", "hasattr", "len", "isinstance"})
-_SETUP = re.compile(r"^_*(init|reset_param|load_|post_init|tie_)|_init$|init_weights|^_*setup$")
+_SETUP = re.compile(
+    r"^_*(init|reset_param|load_|post_init|tie_|add_(layer|block))|_init$|init_weights|^_*setup$"
+)
 _NEGATED = {
     ast.Is: ast.IsNot,
     ast.IsNot: ast.Is,
@@ -122,6 +124,8 @@ def runs_at_construction(frame: Frame, depth: int = 3) -> bool:
         and "state" not in frame.name.replace("state_dict", "")
     ):
         return True
+    if frame.name == "append" and frame.owner.kind != "object":
+        return True  # a container of layers
     if frame.caller:
         return runs_at_construction(frame.caller.frame, depth)
     callers = frame.unit.callers.get(frame.function.node)

@@ -49,7 +49,7 @@ def as_kept(
         kept = Tensor(rank=part.rank, proof=part.proof)
         kept.optional, kept.role = part.optional, part.role if part.role == "bundle" else None
         origin = Origin("attribute", frame.site(node))
-        origin.attribute = attribute
+        origin.attribute, origin.contained = attribute, part is not value
         if held.managed:
             return kept
         frame.unit.attribute_reads.append(origin)

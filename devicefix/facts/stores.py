@@ -122,7 +122,10 @@ def _tests(store: Store) -> set[str]:
 
 def _follows_input(store: Store) -> bool:
     """A method moves the attribute, or rebuilds it when the device differs."""
-    if any(_DEVICE_WORDS.search(word) for word in _tests(store)):
+    frame, tested = store.site.frame, _tests(store)
+    assigned = frame.module.assigned_in(frame.function.node) if frame.function and tested else {}
+    keys = [key for name in tested for key in assigned.get(name, ()) if isinstance(key, ast.Tuple)]
+    if any(_DEVICE_WORDS.search(word) for word in tested.union(*map(words_in, keys))):
         return True
     return any(
         origin.kind == "attribute" for tensor in tensors_in(store.value) for origin in tensor.moved

@@ -139,6 +139,7 @@ class Origin:
         "argument",
         "attribute",
         "blurred",
+        "contained",
         "device",
         "fed",
         "fresh",
@@ -166,6 +167,7 @@ class Origin:
         self.keyword = "device"  # the name of the parameter that a call left out
         self.guessed = False  # only a name says that it is a tensor
         self.fed = False  # a pinned tensor meets a module or a tensor that has been placed
+        self.contained = False  # an item of the attribute that is read, not the attribute
         self.blurred = False  # it went through a call that may have moved it
         self.resent = False  # a pinned tensor is moved again
         self.refused = False  # a pinned tensor goes where only the CPU will do
