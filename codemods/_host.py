@@ -28,8 +28,8 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
         return
     if any("ndarray" in words_in(branch.test) for branch in site.branches[-1:]):
         return  # it goes back to the type that it came as
-    if not tensor.proven and (use.need != "lengths" or place.assumed or not place.parameter):
-        return
+    if not tensor.proven:
+        return  # lengths are often a list
     edit = editor(site).append(node, ".cpu()")
     if use.operand.container:
         edit = editor(site).wrap(node, "[t.cpu() for t in ", "]")
@@ -56,8 +56,8 @@ def _of_unknown_callers(use: HostUse, place: Place) -> Parameter | None:
 def _when_on_gpu(use: HostUse, place: Place) -> list[Variant]:
     if place.kind != "input" or place.parameter is None:
         return [()]
-    if place.assumed and use.need == "numpy":
-        # A helper that converts its argument expects it on the CPU, unless a caller says no.
+    if place.assumed and (use.need == "numpy" or use.site.frame.name.startswith("_")):
+        # A helper that works on the CPU expects its argument there, unless a caller says no.
         return [(traits.has(place.parameter.subject, *traits.ON_GPU),)]
     return traits.reaches_gpu(place.parameter)
 

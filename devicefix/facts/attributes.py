@@ -58,7 +58,8 @@ def read(frame: Frame, node: ast.Attribute, owner: Value, name: str) -> Value:
         return _of_instance(frame, node, owner, name)
     if name == "device" and last_name(node.value) in _OPTIONS and not isinstance(owner, Entries):
         option = Device(Place("variable", frame.module.source(node)), "given")
-        option.stored = isinstance(node.value, ast.Attribute)
+        is_kept_current = frame.owner is not None and frame.owner.method("to") is not None
+        option.stored = isinstance(node.value, ast.Attribute) and not is_kept_current
         return option
     if isinstance(owner, Tensor):
         return _of_tensor(frame, node, owner, name)

@@ -13,7 +13,7 @@ from .events import Meeting, Operand
 from .frames import Frame, Site
 from .guards import chooses_by_device, runs_at_construction
 from .places import may_be_gpu
-from .syntax import assigned_names, words_in
+from .syntax import assigned_names, last_name, words_in
 from .traits import Variant
 from .values import Origin, Tensor
 
@@ -89,7 +89,7 @@ def _is_placeholder(origin: Origin, meeting: Meeting) -> bool:
     made, used = origin.site, meeting.site
     if origin.kind != "factory" or used.frame is not made.frame:
         return False
-    if [getattr(size, "value", None) for size in made.call.args] == [0]:
+    if last_name(made.node) != "tensor" and [*map(made.source, made.call.args)] == ["0"]:
         return not meeting.operation.startswith(("cat", "concat"))
     names = set(assigned_names(made.statement))
     return any(

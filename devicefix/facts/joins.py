@@ -130,7 +130,8 @@ def _join_tensors(a: Tensor, b: Tensor) -> Tensor:
         strays = ()  # the program picks the device itself
         if any(side.place and side.place.kind == "input" for side in (a, b)):
             for pin in (*a.pins, *b.pins):  # a fallback for callers that give no tensor
-                pin.fresh = pin.fresh and bool(pin.device and pin.device.hardcoded)
+                if pin.device and not (pin.device.hardcoded or pin.device.stored):
+                    pin.fresh = False
     proofs = tuple(proof for proof in (a.proof, b.proof) if proof)
     proof = None
     if len(proofs) == 2 and proofs[0] is proofs[1]:
