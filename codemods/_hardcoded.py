@@ -32,7 +32,7 @@ def pinned_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
             continue
         if other.tensor.place and other.tensor.place.portable and is_credible(meeting, other):
             for pin in pinned.tensor.pins:
-                if not pins_by_device(pin.site):
+                if not pins_by_device(pin.site) and (pinned.tensor.proven or not pin.attribute):
                     found.setdefault(pin, []).append(Fault(meeting, pinned, other))
     return found
 

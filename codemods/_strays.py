@@ -196,6 +196,8 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
     edits: list[Edit] = []
     device = None
     for fault in faults:
+        if not fault.stray.tensor.proven and fault.meeting.operation != "call":
+            return None  # it may be a number
         site, node = use_of(origin, fault)
         if node is None and origin.attribute and not origin.contained:
             site, node = origin.site, origin.site.node

@@ -12,7 +12,7 @@ from .frames import Arguments, Site
 from .places import OWN, Place, place_named, same_place
 from .shards import has_parameters, weighted_layer
 from .signatures import parameters_of
-from .syntax import contains, dotted_name, is_repeatable, words_in
+from .syntax import contains, dotted_name, is_repeatable, only_indexed, words_in
 from .values import Constant, Device, Instance, Tensor
 
 _TEXT_HEAD = re.compile(
@@ -101,7 +101,7 @@ def device_at(
     for name in dict.fromkeys(_names_near(site, hints or [])):
         value, found = site.value_of(name), None
         if isinstance(value, Tensor) and value.has_device and not value.strays and value.place:
-            if value.proof and value.proof.called:
+            if (value.proof and value.proof.called) or _may_be_a_list(site, name):
                 found = None
             elif same_place(value.place, place):
                 found = (1, f"{name}.device")
@@ -121,6 +121,12 @@ def device_at(
     if (best is None or best[0] > 3) and not tensors_only:
         return _outer_device(site, place) or (best[1] if best else None)
     return best[1] if best else None
+
+
+def _may_be_a_list(site: Site, name: str) -> bool:
+    """A parameter that is only ever read item by item, whatever its annotation says."""
+    function = site.frame.function
+    return function is not None and name in site.frame.bound and name in only_indexed(function.node)
 
 
 def _outer_device(site: Site, place: Place) -> str | None:

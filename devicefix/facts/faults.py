@@ -15,7 +15,7 @@ from .guards import chooses_by_device, runs_at_construction
 from .places import may_be_gpu
 from .syntax import assigned_names, last_name, words_in
 from .traits import Variant
-from .values import Origin, Tensor
+from .values import SCALAR, Origin, Tensor
 
 if TYPE_CHECKING:
     from .file_facts import FileFacts
@@ -47,6 +47,8 @@ def stray_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
             continue
         if not stray.tensor.proven and meeting.operation != "call":
             continue
+        if meeting.operation == "call" and stray.tensor.rank == SCALAR and stray.tensor.place:
+            continue  # the zero that a sum starts from
         for origin in stray.tensor.strays:
             if _goes_with(origin, other) or _is_known_for_all_callers(origin):
                 continue

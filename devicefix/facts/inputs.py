@@ -13,11 +13,13 @@ from .values import (
 
 
 def inputs_of(arguments: Arguments) -> list[Operand]:
+    size = arguments.keywords.get("output_size")  # read as numbers
     return [
         Operand(node, tensor)
         if tensor is value
         else Operand(None, tensor, container=node if isinstance(value, Items) else None)
         for node, value in arguments.all()
+        if size is None or node is not size.node
         for tensor in tensors_in(value, 1)
     ]
 

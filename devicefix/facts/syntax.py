@@ -12,6 +12,7 @@ _ASSIGNING = frozenset({ast.Assign, ast.AugAssign, ast.AnnAssign, ast.For, ast.W
 _SIMPLE = frozenset(
     {ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Raise, ast.ImportFrom}
 ).union(_SCOPES)
+_INDEXED: WeakKeyDictionary[ast.AST, frozenset[str]] = WeakKeyDictionary()
 _WORDS: WeakKeyDictionary[ast.AST, frozenset[str]] = WeakKeyDictionary()
 
 
@@ -106,6 +107,18 @@ def words_in(node: ast.AST) -> frozenset[str]:
                 words.add(part.value)
         _WORDS[node] = frozenset(words)
     return _WORDS[node]
+
+
+def only_indexed(function: FunctionNode) -> frozenset[str]:
+    """The names that are read in no other way than `name[i]`."""
+    if function not in _INDEXED:
+        nodes = list(ast.walk(function))
+        items = (node for node in nodes if isinstance(node, ast.Subscript))
+        indexed = {item.value for item in items if isinstance(item.slice, (ast.Name, ast.Constant))}
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        whole = {name.id for name in names if name not in indexed}
+        _INDEXED[function] = frozenset({name.id for name in names} - whole)
+    return _INDEXED[function]
 
 
 def keyword_of(call: ast.Call, *names: str) -> ast.keyword | None:
