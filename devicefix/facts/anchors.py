@@ -23,6 +23,7 @@ _NOT_TEXT = re.compile(
     r"(?i)llava|vision|visual|vl[A-Z]|blip|clip|image|video|audio|speech|whisper|wav2vec|hubert"
     r"|musicgen|idefics|fuyu|git[A-Z]|ocr"
 )
+_PLURAL = re.compile(r"(?<!id)(?<!logit)(?<!score)s$|list")
 _MOST_SOURCES = 12
 _WEIGHTED = ("Linear", "Embedding", "EmbeddingBag", "Conv1d", "Conv2d", "Conv3d")
 
@@ -126,7 +127,9 @@ def device_at(
 def _may_be_a_list(site: Site, name: str) -> bool:
     """A parameter that is only ever read item by item, whatever its annotation says."""
     function = site.frame.function
-    return function is not None and name in site.frame.bound and name in only_indexed(function.node)
+    if function is None or name not in site.frame.bound or not _PLURAL.search(name):
+        return False
+    return name in only_indexed(function.node)
 
 
 def _outer_device(site: Site, place: Place) -> str | None:
