@@ -29,7 +29,7 @@ def report_attribute(
     assert origin.attribute
     attribute = origin.attribute
     held = holding(attribute.owner, attribute.name)
-    if held is None or held.managed:
+    if held is None or held.managed or any(_is_for_the_cpu(store) for store in held.stores):
         return
     when = also(when, (traits.lacks(traits.attribute_named(attribute.name), traits.MOVED),))
     stored = held.stores[0].site
@@ -50,6 +50,12 @@ def report_attribute(
     yield from report(rule, origin.site, message, at_use, evidence, also(when, *against))
     free = tuple(traits.lacks(subject, *found) for subject, found in reasons)
     yield from report(rule, stored, message, buffer, uses, also(when, free))
+
+
+def _is_for_the_cpu(store: Store) -> bool:
+    """Stored under an option such as `keep_on_cpu`."""
+    tests = (branch.test for branch in store.site.branches if branch.taken)
+    return any("cpu" in last_name(test).lower() for test in tests)
 
 
 def _as_buffer(attribute: Attribute, stores: Sequence[Store]) -> Fix | None:

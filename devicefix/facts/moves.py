@@ -162,7 +162,8 @@ def move_module(
         if holder.place and holder.place != place and not holder.generic:
             holder.place = Place("variable", site)  # it is now on more than one device
     inner.dispatch = inner.pin = None
-    inner.place = place or Place("variable", site)
+    is_unknown = place is None and move.device.source == "followed"  # it may be the CPU
+    inner.place = None if is_unknown else place or Place("variable", site)
     if move.device.source != "followed":
         inner.pin = Origin("move", site, move.device)
         inner.pin.argument = move.device_node

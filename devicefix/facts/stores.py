@@ -10,7 +10,7 @@ from .classes import Class, Store
 from .joins import join_all
 from .places import AT_CONSTRUCTION, OWN
 from .syntax import dotted_name, words_in
-from .values import NONE, UNKNOWN, Device, Instance, Tensor, Value, tensors_in
+from .values import NONE, UNKNOWN, Device, Instance, Items, Tensor, Value, tensors_in
 
 _DEVICE_WORDS = re.compile(r"(?i)device|cuda")
 
@@ -62,6 +62,7 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
     if cls.kind != "object" and not later and _is_moved_if_asked(live):
         values = values[:1]
     managed = any(_follows_input(store) for store in later) or _moves_itself(cls, name)
+    managed = managed or (len(cls.writers(name)) > 1 and _holds_placeholders(stores[0]))
     # What is reset or extended is the state of one sequence, not a cache.
     is_reset = any(store.value is NONE or _reads_itself(store, name) for store in later)
     lazy = (
@@ -130,6 +131,14 @@ def _follows_input(store: Store) -> bool:
     return any(
         origin.kind == "attribute" for tensor in tensors_in(store.value) for origin in tensor.moved
     ) or _moves_own_value(store)
+
+
+def _holds_placeholders(store: Store) -> bool:
+    """`[torch.zeros(1)] * n`, whose items other methods replace."""
+    assigned = getattr(store.site.statement, "value", None)
+    if assigned is None or not isinstance(store.value, Items):
+        return False
+    return re.search(r"(zeros|empty)\([01]\)", store.site.source(assigned)) is not None
 
 
 def _moves_own_value(store: Store) -> bool:
