@@ -27,6 +27,7 @@ from devicefix.model.findings import Finding, Fix
 
 from ._findings import also, editor, meets, report
 from ._hoisting import hoist, is_unconditional
+from ._pins import re_aim
 
 _RULE_BY_KIND = {
     "loss": "loss-weight",
@@ -196,7 +197,9 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
     edits: list[Edit] = []
     device = None
     for fault in faults:
-        if not fault.stray.tensor.proven and fault.meeting.operation != "call":
+        tensor = fault.stray.tensor
+        is_doubtful = not tensor.proven or (tensor.proof and tensor.proof.mixed)
+        if is_doubtful and fault.meeting.operation != "call":
             return None  # it may be a number
         site, node = use_of(origin, fault)
         if node is None and origin.attribute and not origin.contained:
@@ -205,6 +208,9 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
         if device is None and site is fault.meeting.site and (named := hoist(site, fault.other)):
             device = named.code
             edits += named.edits
+        if device and node is origin.site.node and (aimed := re_aim(origin, device)):
+            edits += aimed
+            continue
         if node is not None and fault.stray.written and site is fault.meeting.site:
             edit = _before_writing(origin, fault, node, device)
         elif node is not None and device is not None:

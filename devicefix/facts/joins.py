@@ -212,6 +212,7 @@ def _join_instances(a: Value, b: Value, guard: Guard | None) -> Value:
     if not a.dispatch and (other is None or other.is_module != a.is_module):
         return b if isinstance(b, Tensor) else UNKNOWN
     joined = a.copy()
+    joined.registered = a.registered or bool(other and other.registered)
     if other is None or other.kind != a.kind:
         joined.kind = "module" if a.is_module else a.kind
     if other is None or other.cls is not a.cls:
