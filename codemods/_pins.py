@@ -7,7 +7,6 @@ import ast
 from devicefix.facts.faults import callers_of
 from devicefix.facts.frames import Frame, Site
 from devicefix.facts.operations import TYPED_CONSTRUCTORS
-from devicefix.facts.signatures import names_a_number
 from devicefix.facts.syntax import dotted_name, last_name, receiver_of
 from devicefix.facts.values import Origin, Tensor
 from devicefix.model.edits import Edit
@@ -76,7 +75,8 @@ def _re_aim_typed(site: Site, device: str) -> list[Edit] | None:
             edit.add_keyword(call, "dtype", f"{dtype}, device={device}"),
         ]
     given = dotted_name(call.args[0]) if call.args else None
-    if given and isinstance(site.value_of(given), Tensor) and not names_a_number(given):
+    value = site.value_of(given) if given else None
+    if isinstance(value, Tensor) and (value.proven or (value.proof and value.proof.likely)):
         return [  # the CPU type would refuse a tensor that is on a GPU
             edit.replace(typed, f"{torch}.as_tensor"),
             edit.add_keyword(call, "dtype", f"{dtype}, device={device}"),

@@ -57,10 +57,6 @@ def parameters_of(node: FunctionNode) -> Iterator[tuple[ast.arg, ast.expr | None
     yield from zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
 
 
-def names_a_number(name: str) -> bool:
-    return _NUMBER_NAME.search(name) is not None
-
-
 def handles_data(frame: Frame) -> bool:
     function = frame.function
     while function:
@@ -138,7 +134,7 @@ def _is_likely_tensor(frame: Frame, name: str, place: Place) -> bool:
     if _is_documented_as_tensor(frame, name) or _is_given_by_torch(frame, name):
         return True
     if not place.assumed and not frame.bound:
-        return not names_a_number(name)  # the first input of `forward`
+        return not _NUMBER_NAME.search(name)  # the first input of `forward`
     return bool(
         _TENSOR_NAME.search(name)
         or ((in_module or "loss" in frame.name) and _SHORT_NAME.search(name))
