@@ -55,7 +55,7 @@ def _root_on_same_device(site: Site, operand: Operand) -> str | None:
 def name_call(site: Site, node: ast.expr | None, names: tuple[str, ...]) -> Hoisted | None:
     """Only a call that runs first in its statement can go ahead of it without a change of order."""
     statement, function = site.statement, site.frame.function
-    if not isinstance(node, ast.Call) or node.lineno != node.end_lineno:
+    if not isinstance(node, ast.Call):
         return None
     if not is_unconditional(statement) or not contains(statement, node):
         return None
