@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from devicefix.facts import traits
 from devicefix.facts.events import HostUse
+from devicefix.facts.faults import leaves_cpu
 from devicefix.facts.frames import Site
 from devicefix.facts.guards import chooses_by_device, runs_at_construction
 from devicefix.facts.places import Parameter, Place
@@ -36,6 +37,8 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
     fix = None if mixed else Fix("Copy it to the CPU first", (edit,), safe=tensor.is_certain)
     message = f"{reason}, but {quote(site, node)} may be on a GPU"
     when, site = _when_on_gpu(use, place), site._replace(node=node)
+    if place.portable:
+        when = also(when, *leaves_cpu(site))
     if parameter := _of_open_type(site):
         when = also(when, (traits.lacks(parameter.subject, traits.NOT_A_TENSOR),))
     yield from report(rule, site, message, fix, when=when)

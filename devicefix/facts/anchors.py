@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from .dispatch import Dispatch
 from .events import Meeting, ModelCall, Operand
+from .faults import callers_of
 from .frames import Arguments, Site
 from .places import OWN, Place, place_named, same_place
 from .shards import has_parameters, weighted_layer
@@ -203,7 +204,7 @@ def model_device_at(site: Site, code: str, model: Instance, inputs: Arguments | 
     callers = {
         caller.function and caller.function.node for caller in frame.unit.callers[function.node]
     }
-    is_shared = frame.caller.path != site.path or len(callers) > 1
+    is_shared = len(callers) > 1 or any(f.module is not frame.module for f in callers_of(frame))
     is_declared = any(a.arg == code and a.annotation for a, _ in parameters_of(function.node))
     is_known = "generate" in words_in(function.node) or (
         is_declared and "Module" not in words_in(function.node.args)

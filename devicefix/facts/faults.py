@@ -180,11 +180,15 @@ def variants(site: Site, faults: Iterable[Fault]) -> list[Variant]:
         )
     )
     found = [on_cpu] if () in reached else [on_cpu + variant for variant in reached]
+    return [variant + leaves for variant in found for leaves in leaves_cpu(site)]
+
+
+def leaves_cpu(site: Site) -> list[Variant]:
+    """The states in which the module that `site` is in may be on a GPU."""
     owner = site.frame.owner
     if owner is None or owner.kind == "object":
-        return found
-    used = (
-        traits.lacks(owner.subject, traits.CPU_ONLY),
-        traits.has(owner.subject, *traits.ON_GPU, traits.SPREAD),
-    )
-    return [(*variant, condition) for variant in found for condition in used]
+        return [()]
+    return [
+        (traits.lacks(owner.subject, traits.CPU_ONLY),),
+        (traits.has(owner.subject, *traits.ON_GPU, traits.SPREAD),),
+    ]
