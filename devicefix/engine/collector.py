@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _OBJECTS_BETWEEN_LOOKS = 50_000
-_BLOCKS_BETWEEN_COLLECTIONS = 1_500_000
+_BLOCKS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 # In characters of source; a parsed tree takes some 30 times as many bytes.
 _ROOM_FOR_RECENT = 1_000_000
-_ROOM_FOR_POPULAR = 3_200_000
+_ROOM_FOR_POPULAR = 2_700_000
 _WEIGHT_OF_A_PARSE = 8  # a file that had to be parsed again counts as asked for this often
 
 _Parsed = TypeVar("_Parsed")
