@@ -26,30 +26,32 @@ def variable_in(node: ast.expr | None) -> ast.Name | None:
 
 def move_operand(meeting: Meeting) -> Fix | None:
     """Move the earlier operand to the later one or, if that cannot be written, the other way."""
-    fix = _move(meeting, meeting.first, meeting.second)
-    moved = meeting.first
-    if (
-        fix is None
-        and moved.node
-        and not moved.written
-        and not (moved.tensor.proof and moved.tensor.proof.mixed)
-    ):
-        if named := hoist(meeting.site, meeting.second):
-            move = editor(meeting.site).append(moved.node, f".to({named.code})")
-            return Fix(f"Move it to `{named.code}`", (*named.edits, move))
+    fix = _move(meeting, meeting.first, meeting.second) or move_to_named(meeting)
     if fix is None and meeting.operation != "index":
         return _move(meeting, meeting.second, meeting.first)
     return fix
 
 
+def move_to_named(meeting: Meeting) -> Fix | None:
+    """Give the later operand a name, and move the earlier one to its device."""
+    moved = meeting.first
+    if moved.node is None or moved.written or moved.tensor.is_mixed:
+        return None
+    named = hoist(meeting.site, meeting.second)
+    if named is None:
+        return None
+    move = editor(meeting.site).append(moved.node, f".to({named.code})")
+    return Fix(f"Move it to `{named.code}`", (*named.edits, move))
+
+
 def _move(meeting: Meeting, moved: Operand, staying: Operand) -> Fix | None:
-    site, proof = meeting.site, moved.tensor.proof
+    site = meeting.site
     device = device_beside(site, meeting, staying)
     if device and moved.container and (edit := move_items(site, moved.container, device)):
         return Fix(f"Move each to `{device}`", (edit,))
     if moved.node is None or moved.written or device is None:
         return None
-    if proof and proof.mixed:  # an int on some paths
+    if moved.tensor.is_mixed:  # an int on some paths
         return _move_where_made(meeting, moved.node, staying)
     return Fix(f"Move it to `{device}`", (editor(site).append(moved.node, f".to({device})"),))
 
@@ -63,7 +65,7 @@ def _move_where_made(meeting: Meeting, node: ast.expr, staying: Operand) -> Fix 
         if (
             isinstance(value, Tensor)
             and value.place
-            and not (value.proof and value.proof.mixed)
+            and not value.is_mixed
             and site.clock < meeting.site.clock
         ):
             if (device := device_at(site, place, [staying.node] if staying.node else [])) is None:

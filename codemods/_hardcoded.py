@@ -11,7 +11,7 @@ from devicefix.facts.faults import Fault, callers_of, company, is_credible
 from devicefix.facts.file_facts import FileFacts
 from devicefix.facts.guards import chooses_by_device, pins_by_device, runs_at_construction
 from devicefix.facts.places import AT_CONSTRUCTION, FIRST_GPU, OWN
-from devicefix.facts.traits import Variant, has, lacks
+from devicefix.facts.traits import ANY_GPU_IS_FIRST, Variant, has, lacks
 from devicefix.facts.values import Device, Origin
 from devicefix.model.edits import Edit
 from devicefix.model.findings import Finding, Fix
@@ -20,8 +20,6 @@ from ._buffers import report_attribute
 from ._findings import describe, meets, report
 from ._pins import re_aim
 from ._strays import device_for, move_at_uses
-
-_ANY_GPU_IS_FIRST = lacks(traits.PROJECT, traits.SELECTS_GPU)
 
 
 def pinned_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
@@ -112,7 +110,7 @@ def _when_wrong(pin: Origin, device: Device, fault: Fault, fresh: bool) -> list[
         elsewhere = (has(place.parameter.subject, traits.ON_OTHER_GPU, traits.ANYWHERE),)
         if device.source == "detected" or device.stored:
             return [(has(place.parameter.subject, traits.ON_OTHER_GPU),)]
-        return [elsewhere, (lacks(place.parameter.subject, traits.ON_FIRST_GPU), _ANY_GPU_IS_FIRST)]
+        return [elsewhere, (lacks(place.parameter.subject, traits.ON_FIRST_GPU), ANY_GPU_IS_FIRST)]
     return []
 
 
@@ -131,8 +129,8 @@ def _in_module(subject: str, device: Device, fresh: bool, kept: bool) -> list[Va
         if parameter.defaults_to_cpu:
             when.append((has(parameter.subject, traits.OMITTED), has(subject, *traits.ON_GPU)))
     elif device.source == "literal":
-        when.append((has(subject, traits.ON_VARIABLE, traits.ON_DETECTED), _ANY_GPU_IS_FIRST))
+        when.append((has(subject, traits.ON_VARIABLE, traits.ON_DETECTED), ANY_GPU_IS_FIRST))
     elif device.source == "detected":
         alike = lacks(subject, traits.ON_DETECTED, traits.ON_FIRST_GPU)
-        when.append((has(subject, traits.ON_VARIABLE), alike, _ANY_GPU_IS_FIRST))
+        when.append((has(subject, traits.ON_VARIABLE), alike, ANY_GPU_IS_FIRST))
     return when

@@ -22,8 +22,7 @@ from ._findings import also, editor, quote, report
 def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
     site, tensor = use.site, use.operand.tensor
     node, place = use.operand.node or use.operand.container, tensor.place
-    mixed = tensor.proof is not None and tensor.proof.mixed
-    if node is None or place is None or (mixed and use.need != "index"):
+    if node is None or place is None or (tensor.is_mixed and use.need != "index"):
         return
     if chooses_by_device(site) or (place.portable and runs_at_construction(site.frame)):
         return
@@ -34,7 +33,8 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
     edit = editor(site).append(node, ".cpu()")
     if use.operand.container:
         edit = editor(site).wrap(node, "[t.cpu() for t in ", "]")
-    fix = None if mixed else Fix("Copy it to the CPU first", (edit,), safe=tensor.is_certain)
+    copy = Fix("Copy it to the CPU first", (edit,), safe=tensor.is_certain)
+    fix = None if tensor.is_mixed else copy
     message = f"{reason}, but {quote(site, node)} may be on a GPU"
     when, site = _when_on_gpu(use, place), site._replace(node=node)
     if place.portable:

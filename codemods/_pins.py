@@ -68,18 +68,23 @@ def _re_aim_typed(site: Site, device: str) -> list[Edit] | None:
     dtype = f"{torch}.{TYPED_CONSTRUCTORS[name]}"
     if typed is not call.func and receiver:
         return [edit.rewrap(call, receiver, "", f".to({device}, {dtype})")]
-    is_data = len(call.args) == 1 and isinstance(call.args[0], (ast.List, ast.ListComp))
-    if is_data or len(call.args) > 1:
+    if factory := _factory_for(site):
         return [
-            edit.replace(typed, f"{torch}.{'tensor' if is_data else 'empty'}"),
-            edit.add_keyword(call, "dtype", f"{dtype}, device={device}"),
-        ]
-    given = dotted_name(call.args[0]) if call.args else None
-    value = site.value_of(given) if given else None
-    if isinstance(value, Tensor) and (value.proven or (value.proof and value.proof.likely)):
-        return [  # the CPU type would refuse a tensor that is on a GPU
-            edit.replace(typed, f"{torch}.as_tensor"),
+            edit.replace(typed, f"{torch}.{factory}"),
             edit.add_keyword(call, "dtype", f"{dtype}, device={device}"),
         ]
     # One argument may be a size or data; the CPU type reads it in the same way.
     return [edit.replace(typed, f"{torch}.{name}"), edit.append(call, f".to({device})")]
+
+
+def _factory_for(site: Site) -> str | None:
+    """The function that reads a typed constructor's arguments as it does, if that is clear."""
+    arguments = site.call.args
+    if len(arguments) != 1:
+        return "empty" if arguments else None
+    if isinstance(arguments[0], (ast.List, ast.ListComp)):
+        return "tensor"
+    name = dotted_name(arguments[0])
+    value = site.value_of(name) if name else None
+    # The CPU type would refuse a tensor that is on a GPU.
+    return "as_tensor" if isinstance(value, Tensor) and value.is_likely else None

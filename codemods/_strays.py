@@ -198,8 +198,7 @@ def move_at_uses(origin: Origin, faults: list[Fault]) -> Fix | None:
     device = None
     for fault in faults:
         tensor = fault.stray.tensor
-        is_doubtful = not tensor.proven or (tensor.proof and tensor.proof.mixed)
-        if is_doubtful and fault.meeting.operation != "call":
+        if (tensor.is_mixed or not tensor.proven) and fault.meeting.operation != "call":
             return None  # it may be a number
         site, node = use_of(origin, fault)
         if node is None and origin.attribute and not origin.contained:
@@ -253,6 +252,6 @@ def _before_writing(
     ):
         if not name.endswith(".data") and is_unconditional(site.statement):
             return editor(site).insert_before(site.statement, f"{name} = {name}.to({device})")
-    if fault.other.node is None or (fault.other.tensor.proof and fault.other.tensor.proof.mixed):
+    if fault.other.node is None or fault.other.tensor.is_mixed:
         return None
     return editor(site).append(fault.other.node, ".cpu()")

@@ -40,10 +40,9 @@ from devicefix.facts.values import Tensor
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
-from ._crossings import move_operand
-from ._findings import describe, editor, report
+from ._crossings import move_operand, move_to_named
+from ._findings import describe, report
 from ._hardcoded import pinned_faults
-from ._hoisting import hoist
 from ._strays import move_at_uses
 
 
@@ -62,14 +61,13 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         first, second = describe(meeting, meeting.first), describe(meeting, meeting.second)
         message = f"{first} is on {_name(a.place)}, but meets {second} on {_name(b.place)}"
         by_default = FIRST_GPU in (a.place, b.place) and a.place != CPU
-        when = [(traits.lacks(traits.PROJECT, traits.SELECTS_GPU),) if by_default else ()]
+        when = [(traits.ANY_GPU_IS_FIRST,) if by_default else ()]
         yield from report(RULE.name, meeting.site, message, _fix(meeting), when=when)
 
 
 def _is_sure(tensor: Tensor) -> bool:
-    doubtful = tensor.strays or (tensor.proof and tensor.proof.mixed)
     agreed = all(not p.blurred and p.device and p.device.place == tensor.place for p in tensor.pins)
-    return tensor.proven and agreed and not doubtful
+    return tensor.proven and agreed and not (tensor.strays or tensor.is_mixed)
 
 
 def _are_apart(a: Tensor, b: Tensor) -> bool:
@@ -93,15 +91,12 @@ def _name(place: Place) -> str:
 
 def _fix(meeting: Meeting) -> Fix | None:
     """Only the operand itself, or the layer that is called, is sure to tell the right device."""
-    moved, site = meeting.first, meeting.site
+    moved = meeting.first
     if meeting.module and len(moved.tensor.pins) == 1:
         return move_at_uses(moved.tensor.pins[0], [Fault(meeting, moved, meeting.second)])
     staying = meeting.second.node
-    if moved.node and not moved.written and staying and not is_repeatable(staying):
-        if named := hoist(site, meeting.second):
-            move = editor(site).append(moved.node, f".to({named.code})")
-            return Fix(f"Move it to `{named.code}`", (*named.edits, move))
-    return move_operand(meeting)
+    named = move_to_named(meeting) if staying and not is_repeatable(staying) else None
+    return named or move_operand(meeting)
 
 
 RULE = Rule("crossed-devices", __doc__, check)

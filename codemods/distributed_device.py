@@ -57,7 +57,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             and not pin.site.branches[len(wrap.site.branches) :]
         ):
             message = "Each process puts its copy of this model on the first GPU"
-            when = [(traits.lacks(traits.PROJECT, traits.SELECTS_GPU),)]
+            when = [(traits.ANY_GPU_IS_FIRST,)]
             yield from report(RULE.name, pin.site, message, _by_rank(pin), evidence, when)
 
 

@@ -94,7 +94,7 @@ def _when_wrong(pin: Origin, call: ModelCall) -> list[Variant]:
         there = dispatch.single.place
         if there is None or there == device.place or device.place.kind != "fixed":
             return []
-        return [(traits.lacks(traits.PROJECT, traits.SELECTS_GPU),)]
+        return [(traits.ANY_GPU_IS_FIRST,)]
     if _works_with_layout(pin, dispatch, call.part):
         return []
     # A variable that may be right by itself must follow when the model's move goes.

@@ -38,15 +38,14 @@ def device_beside(
         return None
     if other.node is not None and _can_reuse(site, meeting.site, other):
         return f"{meeting.site.source(other.node)}.device"
-    is_local = other.node is not None and meeting.site.frame is site.frame
-    hints = sources_of(other.node, site) if other.node is not None and is_local else []
+    hints = _sources_of(other.node, site) if other.node and meeting.site.frame is site.frame else []
     found = device_at(site, place, hints, loosely)
     if found is None and (place.kind == "own" or (loosely and same_place(place, OWN))):
         return _own_device(site, meeting, other)
     return found
 
 
-def sources_of(node: ast.expr, site: Site) -> list[ast.expr]:
+def _sources_of(node: ast.expr, site: Site) -> list[ast.expr]:
     """An expression and those that it was computed from, nearest first: its surest neighbours."""
     function, found = site.frame.function, [node]
     assigned = site.frame.module.assigned_in(function.node) if function else {}
@@ -62,7 +61,7 @@ def _can_reuse(site: Site, used: Site, operand: Operand) -> bool:
     node, tensor = operand.node, operand.tensor
     if node is None or site.frame is not used.frame or not is_repeatable(node):
         return False
-    if tensor.role == "bundle" or tensor.strays or (tensor.proof and tensor.proof.mixed):
+    if tensor.role == "bundle" or tensor.strays or tensor.is_mixed:
         return False
     if site.statement is used.statement and site.branches == used.branches:
         if site.clock == used.clock or not isinstance(node, ast.Name):

@@ -53,8 +53,7 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
                 use_on_host(frame, node, Operand(argument.node, tensor), "numpy")
             elif name in _CONVERTING | _READING and _holds_only_tensors(argument.value):
                 use_on_host(frame, node, Operand(None, tensor, container=argument.node), "numpy")
-            for origin in tensor.strays:
-                origin.held = True
+            tensor.hold_on_cpu()
     first = arguments.value(0)
     if name in _MAKING_ARRAYS or (name in _CONVERTING and not is_number(first)):
         return ARRAY
@@ -72,8 +71,7 @@ def call_on_host(frame: Frame, node: ast.Call, name: str, arguments: Arguments) 
     """A function of a library that stands on numpy."""
     for given, value in arguments.all():
         for tensor in tensors_in(value):
-            for stray in tensor.strays:
-                stray.held = True
+            tensor.hold_on_cpu()
         if isinstance(value, Tensor) and value.is_certain and value.rank != SCALAR:
             if _ON_ARRAYS.match(name):
                 use_on_host(frame, node, Operand(given, value), "numpy")

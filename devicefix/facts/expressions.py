@@ -13,8 +13,7 @@ from .joins import MOST_ITEMS, join, join_all
 from .modules import Import
 from .narrowing import branch, narrow, present
 from .places import Place, place_named
-from .shards import each_of
-from .statements import assign
+from .statements import assign, assign_item
 from .values import (
     NONE,
     NUMBER,
@@ -180,9 +179,7 @@ def _table_entry(frame: Frame, node: ast.expr) -> Value:
 def _comprehension(frame: Frame, node: ast.ListComp | ast.DictComp) -> Value:
     clock = len(frame.variables.log)
     for generator in node.generators:
-        source = frame.evaluate(generator.iter)
-        item = containers.item_of(frame, generator.iter, source)
-        assign(frame, generator.target, each_of(generator.iter, item))
+        assign_item(frame, generator, frame.evaluate(generator.iter))
         for test in generator.ifs:
             frame.evaluate(test)
             for name, narrowed in narrow(frame, test)[0].items():

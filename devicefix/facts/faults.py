@@ -47,7 +47,7 @@ def stray_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
             continue
         if not stray.tensor.proven and meeting.operation != "call":
             continue
-        if stray.tensor.rank < 1 and stray.tensor.proof and stray.tensor.proof.mixed:
+        if stray.tensor.rank < 1 and stray.tensor.is_mixed:
             continue  # a counter that starts as a number
         if meeting.operation == "call" and stray.tensor.rank == SCALAR and stray.tensor.place:
             continue  # the zero that a sum starts from

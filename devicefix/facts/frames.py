@@ -113,7 +113,6 @@ class Frame:
         self.stores: dict[str, list[Store]] = {}  # to attributes of the receiver
         self.globals: set[str] = set()
         self.nested: list[Function | Class] = []
-        self.across_shards = False  # a second run of `forward`, for a model that is dispatched
         self.dispatched_moves: set[ast.expr] = set()
         self.assignments: dict[str, list[tuple[Site, Value]]] = {}  # made under a test
         self.meetings: dict[ast.expr, list[Meeting]] = {}  # of the CPU tensors made here

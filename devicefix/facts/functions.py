@@ -136,9 +136,7 @@ def _is_idle(frame: Frame, node: ast.expr, function: Function, arguments: Argume
         if receiver.opened or is_news(receiver) or (receiver is frame.receiver and frame.stores):
             return False
     return not brings_news(arguments) and not any(
-        tensor.proof is None or tensor.proof.likely or tensor.proven
-        for _, value in arguments.all()
-        for tensor in tensors_in(value)
+        tensor.is_likely for _, value in arguments.all() for tensor in tensors_in(value)
     )
 
 

@@ -135,9 +135,9 @@ def store(frame: Frame, node: ast.Subscript, value: Value) -> None:
     if isinstance(holder, Entries):
         containers.set_entry(frame, holder, key, value, node)
         attributes.note_item_store(frame, node, value)
-        if frame.function and last_name(node.value) in frame.module.variables:
-            for stray in value.strays if isinstance(value, Tensor) else ():
-                stray.held = True  # later callers, on other devices, get it too
+        is_global = frame.function and last_name(node.value) in frame.module.variables
+        if is_global and isinstance(value, Tensor):
+            value.hold_on_cpu()  # later callers, on other devices, get it too
     elif isinstance(holder, Items):
         if containers.was_moved(value):
             holder.values = [value] * len(holder.values)

@@ -147,7 +147,7 @@ def _note_dispatch(frame: Frame, model: Instance, placement: Dispatch) -> None:
         split = functions.generic_instance(model.cls)
         split.split = placement
         run = functions.start_generic(frame.unit, forward, split)
-        run.reporting = run.across_shards = True
+        run.reporting = True
         frame.unit.follow(run)
 
 

@@ -115,7 +115,7 @@ def _passes_as_number(operand: Operand) -> bool:
 def _is_likely_number(operand: Operand, every: list[Tensor]) -> bool:
     """It is a number on some paths, and its name or a partner on the CPU says so too."""
     tensor = operand.tensor
-    if not (tensor.proof and tensor.proof.mixed) or tensor.rank > 0 or operand.written:
+    if not tensor.is_mixed or tensor.rank > 0 or operand.written:
         return False
     words = words_in(operand.node) if operand.node else ()
     return any(t.place == CPU for t in every) or any(map(_COUNT.search, words))
@@ -198,8 +198,7 @@ def meet_index(frame: Frame, node: ast.expr, table: Operand, index: Operand) -> 
 def use_on_host(frame: Frame, node: ast.expr, operand: Operand, need: HostNeed) -> None:
     """Note a use that works only for a tensor on the CPU."""
     tensor = operand.tensor
-    for stray in tensor.strays:
-        stray.held = True
+    tensor.hold_on_cpu()
     for pin in tensor.pins:
         pin.refused = True
     if any(_is_dropped(pin) for pin in tensor.pins):

@@ -261,8 +261,7 @@ def _call_outside(
         meet(frame, node, "call", [layer, inputs[0]], False)
     else:
         for operand in inputs:
-            for stray in operand.tensor.strays:
-                stray.held = True
+            operand.tensor.hold_on_cpu()
     certain = is_layer and not _RETURNING_TUPLES.search(module.name)
     return Tensor(rank=1) if certain else Tensor(proof=Proof(shown=method == "generate"))
 

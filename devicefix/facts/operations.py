@@ -120,10 +120,6 @@ TYPED_CONSTRUCTORS = {
     "ByteTensor": "uint8",
     "BoolTensor": "bool",
 }
-DTYPES = _names(
-    "float float16 float32 float64 half double bfloat16 long int int8 int16 int32 int64 uint8 "
-    "bool short complex64 complex128 cfloat"
-)
 
 # One tensor in, one out, on the same device.
 KEEPING_RANK = _names(

@@ -30,7 +30,7 @@ def as_seen_by_caller(
     if not callee.finished:
         return UNKNOWN
     returned = callee.returned or UNKNOWN
-    if isinstance(returned, Tensor) and returned.proof and returned.proof.mixed:
+    if isinstance(returned, Tensor) and returned.is_mixed:
         if callee.function and last_name(callee.function.node.returns) in ("int", "float"):
             return NUMBER
     if isinstance(returned, Items) and returned.exact and len(returned.values) > 1:

@@ -46,6 +46,10 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
         assign(frame, target.value, Items([value]))
 
 
+def assign_item(frame: Frame, loop: ast.For | ast.comprehension, source: Value) -> None:
+    assign(frame, loop.target, each_of(loop.iter, containers.item_of(frame, loop.iter, source)))
+
+
 @handles(EXECUTORS, ast.Assign)
 def _assign(frame: Frame, node: ast.Assign) -> bool:
     value = frame.evaluate(node.value)
@@ -154,7 +158,7 @@ def _turns(frame: Frame, node: ast.For | ast.While, source: Value) -> list[Value
 
 def _run_turn(frame: Frame, node: ast.For | ast.While, source: Value) -> None:
     if not isinstance(node, ast.While):
-        assign(frame, node.target, each_of(node.iter, containers.item_of(frame, node.iter, source)))
+        assign_item(frame, node, source)
     frame.loops += 1
     frame.execute(node.body)
     frame.loops -= 1

@@ -62,7 +62,7 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
     if cls.kind != "object" and not later and _is_moved_if_asked(live):
         values = values[:1]
     managed = any(_follows_input(store) for store in later) or _moves_itself(cls, name)
-    managed = managed or (len(cls.writers(name)) > 1 and _holds_placeholders(stores[0]))
+    managed = managed or (_holds_placeholders(stores[0]) and len(cls.writers(name)) > 1)
     # What is reset or extended is the state of one sequence, not a cache.
     is_reset = any(store.value is NONE or _reads_itself(store, name) for store in later)
     lazy = (
@@ -77,10 +77,11 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> Holding:
 
 def _is_rebuilt_on_cpu(cls: Class, store: Store) -> bool:
     """A buffer that `forward` replaces with a new CPU tensor."""
-    value, method, forward = store.value, store.site.frame.name, cls.method("forward")
-    if not (isinstance(value, Tensor) and value.strays and not value.place and forward):
+    value, method = store.value, store.site.frame.name
+    if is_construction(method) or not (isinstance(value, Tensor) and value.strays) or value.place:
         return False
-    return not is_construction(method) and (method == "forward" or method in words_in(forward.node))
+    forward = cls.method("forward")
+    return forward is not None and (method == "forward" or method in words_in(forward.node))
 
 
 def is_registered(value: Value) -> bool:

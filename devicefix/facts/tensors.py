@@ -262,8 +262,7 @@ def _transform(
         for origin in tensor.strays:
             origin.random = True
     if "generator" in arguments.keywords:
-        for origin in tensor.strays:
-            origin.held = True  # a generator draws on its own device only
+        tensor.hold_on_cpu()  # a generator draws on its own device only
     rank = _rank_after(name, tensor.rank, rest, arguments)
     result = tensor.derive(rank, proof)
     if name in operations.SPLITTING:
@@ -286,11 +285,12 @@ def _rank_after(name: str, rank: int, rest: list[Argument], arguments: Arguments
     if name in operations.REDUCING or name in operations.WITH_INDICES:
         if arguments.get(None, "keepdim", "keepdims") or name in ("topk", "sort"):
             return max(rank, 1)
-        along = (rest and name != "norm") or arguments.get(None, "dim", "axis")
-        axis = rest[0].value if rest and name != "norm" else arguments.value(None, "dim", "axis")
-        if isinstance(axis, Constant) and type(axis.value) is int:
-            rank = max(rank, axis.value + 1)
-        return max(rank - 1, 0) if along else SCALAR
+        along = rest[0] if rest and name != "norm" else arguments.get(None, "dim", "axis")
+        if along is None:
+            return SCALAR
+        if isinstance(along.value, Constant) and type(along.value.value) is int:
+            rank = max(rank, along.value.value + 1)
+        return max(rank - 1, 0)
     if base in ("squeeze", "unbind", "select"):
         return max(rank - 1, 0) if rest or arguments.keywords or base == "unbind" else 0
     if base in operations.AT_LEAST_2D:

@@ -90,3 +90,6 @@ def reaches_gpu(parameter: Parameter | None) -> list[Variant]:
         return [(has(subject, *ON_GPU),)]
     against = (ON_CPU, NOT_A_TENSOR) if parameter.untyped else (ON_CPU,)
     return [(has(subject, *ON_GPU),), (lacks(subject, *against, *ON_GPU),)]
+
+
+ANY_GPU_IS_FIRST = lacks(PROJECT, SELECTS_GPU)

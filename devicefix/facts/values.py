@@ -282,6 +282,21 @@ class Tensor(Value):
         return self.proof is None or self.proof.holds(strictly=True)
 
     @property
+    def is_likely(self) -> bool:
+        """Proven, or a tensor by its name or position."""
+        return self.proof is None or self.proof.likely or self.proof.holds()
+
+    @property
+    def is_mixed(self) -> bool:
+        """A tensor on some paths only, and a number or a list on the others."""
+        return self.proof is not None and self.proof.mixed
+
+    def hold_on_cpu(self) -> None:
+        """Note a use that needs its strays where they are."""
+        for stray in self.strays:
+            stray.held = True
+
+    @property
     def has_device(self) -> bool:
         """Whether `.device` can be read from it on every path."""
         proof = self.proof
