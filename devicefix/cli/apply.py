@@ -61,7 +61,7 @@ def command(
     _mention_idle_plugins(settings)
     rules = None
     if trace is not None:
-        from ..sim.trace import rules_with_trace, selecting_trace
+        from ..sim.trace.evidence import rules_with_trace, selecting_trace
 
         settings = selecting_trace(settings)
         rules = rules_with_trace(trace, project, settings)

@@ -7,7 +7,7 @@ from inspect import cleandoc
 from ..config.settings import Settings
 from ..config.suppressions import UNUSED_IGNORE, UNUSED_IGNORE_DOC
 from ..plugins.registry import all_rules, load_plugins
-from ..sim.trace_rule import trace_rule
+from ..sim.trace.rule import trace_rule
 
 
 def rule_docs(settings: Settings) -> dict[str, str]:

@@ -69,7 +69,7 @@ def command(
     outcome = (_run_and_fix if fix else run_attached)(program, machine, root)
     _report(outcome, root, offer_fix=not fix)
     if trace:
-        from ..sim.trace_file import write_trace
+        from ..sim.trace.file import write_trace
 
         write_trace(trace, outcome.mismatches, machine, root)
     raise SystemExit(outcome.status or int(bool(outcome.mismatches)))
@@ -103,10 +103,10 @@ def _run_and_fix(program: Sequence[str], machine: Machine, root: Path) -> Outcom
 def _repair(outcome: Outcome, root: Path) -> bool:
     from ..engine.workspace import open_workspace
     from ..output.worktree import write_changes
-    from ..sim.fixing import next_plan
     from ..sim.records import Site
     from ..sim.report import show
     from ..sim.runner import drop_bytecode
+    from ..sim.trace.fixing import next_plan
 
     project, settings, _, _ = open_workspace([root])
     plan = next_plan(outcome.mismatches, project, settings)
@@ -131,7 +131,7 @@ def _report(outcome: Outcome, root: Path, offer_fix: bool) -> None:
         return
     from ..engine.workspace import open_workspace
     from ..sim.report import count, describe
-    from ..sim.trace import remedy, static_findings
+    from ..sim.trace.evidence import remedy, static_findings
 
     involved = {site.path for mismatch in mismatches for site in mismatch.sites}
     try:

@@ -113,7 +113,7 @@ def _changes(
 
         return read_patch(patch, project.root), problems
     from ..engine.plan import plan_fixes
-    from ..sim.trace import rules_with_trace, selecting_trace
+    from ..sim.trace.evidence import rules_with_trace, selecting_trace
 
     rules = rules_with_trace(trace, project, settings) if trace else None
     plan = plan_fixes(project, selecting_trace(settings), targets, rules=rules)

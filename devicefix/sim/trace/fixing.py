@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..config.settings import Settings
-from ..engine.plan import Plan, plan_fixes
-from ..files.project import Project
-from ..model.findings import Finding
-from ..model.rules import Rule
-from ..plugins.registry import all_rules
-from .records import Mismatch
+from ...config.settings import Settings
+from ...engine.plan import Plan, plan_fixes
+from ...files.project import Project
+from ...model.findings import Finding
+from ...model.rules import Rule
+from ...plugins.registry import all_rules
+from ..records import Mismatch
+from .evidence import selecting_trace, static_findings
+from .rule import trace_rule
 from .suspects import Distance, distance, vouch_for, with_partners
-from .trace import selecting_trace, static_findings
-from .trace_rule import trace_rule
 
 
 def next_plan(mismatches: Sequence[Mismatch], project: Project, settings: Settings) -> Plan | None:

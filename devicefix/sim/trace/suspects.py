@@ -8,15 +8,15 @@ from enum import IntEnum
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..model.edits import span_of
-from ..model.findings import FileError, Finding
-from ..model.rules import Rule
-from .nodes import find
-from .records import Mismatch, Site
+from ...model.edits import span_of
+from ...model.findings import FileError, Finding
+from ...model.rules import Rule
+from ..nodes import find
+from ..records import Mismatch, Site
 
 if TYPE_CHECKING:
-    from ..facts.file_facts import FileFacts
-    from ..files.project import Project
+    from ...facts.file_facts import FileFacts
+    from ...files.project import Project
 
 _SETTERS = (ast.Assign, ast.AnnAssign, ast.Expr)
 

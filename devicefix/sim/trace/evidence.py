@@ -1,22 +1,22 @@
-"""Run-time evidence as input to the rewriter. Nothing here imports torch or runs user code."""
+"""Joins the mismatches of a trace with the findings of the rules."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..config.settings import Settings
-from ..engine.plan import plan_fixes
-from ..engine.scan import scan
-from ..files.project import Project
-from ..model.findings import Finding
-from ..model.rules import Rule
-from ..plugins.registry import all_rules
-from .records import Mismatch, Site
-from .report import show
+from ...config.settings import Settings
+from ...engine.plan import plan_fixes
+from ...engine.scan import scan
+from ...files.project import Project
+from ...model.findings import Finding
+from ...model.rules import Rule
+from ...plugins.registry import all_rules
+from ..records import Mismatch, Site
+from ..report import show
+from .file import read_trace
+from .rule import NAME, summary, trace_rule
 from .suspects import Distance, nearest, vouch_for, with_partners
-from .trace_file import read_trace
-from .trace_rule import NAME, summary, trace_rule
 
 
 def rules_with_trace(file: Path, project: Project, settings: Settings) -> list[Rule]:

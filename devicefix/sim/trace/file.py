@@ -11,12 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..model.findings import FileError, UsageError
-from .machine import Machine
-from .records import Mismatch, from_json, to_json
+from ...model.findings import FileError, UsageError
+from ..machine import Machine
+from ..records import Mismatch, from_json, to_json
 
 if TYPE_CHECKING:
-    from ..files.project import Project
+    from ...files.project import Project
 
 FORMAT, VERSION = "devicefix-trace", 1
 _LOOK_UPS = (ast.Name, ast.Attribute, ast.Subscript, ast.Constant, ast.UnaryOp, ast.USub, ast.Load)

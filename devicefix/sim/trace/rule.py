@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..model.edits import Edit, Editor, span_of
-from ..model.findings import Evidence, Finding, Fix
-from ..model.rules import Rule
-from .nodes import find
-from .records import Mismatch, Repair
+from ...model.edits import Edit, Editor, span_of
+from ...model.findings import Evidence, Finding, Fix
+from ...model.rules import Rule
+from ..nodes import find
+from ..records import Mismatch, Repair
 
 if TYPE_CHECKING:
-    from ..facts.file_facts import FileFacts
+    from ...facts.file_facts import FileFacts
 
 NAME = "runtime-mismatch"
 _DOC = """Move a tensor that a run on simulated GPUs saw on the wrong device.
