@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import ast
 
-from ..trace.record import Open, Visit
-from ..trace.things import Kind, Thing, only
+from ..execution.record import Open, Visit
+from ..execution.things import Kind, Thing, only
 from .draft import ACCELERATOR, Draft, RefusalError
 from .training import Training
 

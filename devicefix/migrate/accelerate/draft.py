@@ -6,9 +6,9 @@ import ast
 import re
 
 from ...model.edits import Edit, Editor
+from ..execution.program import Program
+from ..execution.record import Trace, Visit
 from ..port import Item
-from ..trace.program import Program
-from ..trace.record import Trace, Visit
 
 # Stands for the accelerator in an edit, until its name in that place is known.
 ACCELERATOR = "<accelerator>"

@@ -10,10 +10,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Iterator
 
-from ..trace.program import Program
-from ..trace.record import LOOPS, Assumptions, Point, Trace, Visit
-from ..trace.things import Kind, Thing, Value, only, subjects
-from ..trace.tracer import follow
+from ..execution.program import Program
+from ..execution.record import LOOPS, Assumptions, Point, Trace, Visit
+from ..execution.things import Kind, Thing, Value, only, subjects
+from ..execution.tracer import follow
 from .draft import ACCELERATOR, Draft, RefusalError
 from .sharing import is_shared
 from .training import Training, in_source_order

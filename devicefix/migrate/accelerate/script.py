@@ -6,10 +6,10 @@ import ast
 from typing import NamedTuple
 
 from ...model.edits import Edit
+from ..execution.program import Program
+from ..execution.record import Point, Trace
+from ..execution.things import Thing
 from ..port import Item
-from ..trace.program import Program
-from ..trace.record import Point, Trace
-from ..trace.things import Thing
 from . import checklist, gathering, obstacles, totals, wrapped
 from .agreement import agree
 from .devices import rewrite_devices, stay_on_cpu

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from ..trace.program import Program
-from ..trace.record import Trace
-from ..trace.things import Definition, Frame
+from ..execution.program import Program
+from ..execution.record import Trace
+from ..execution.things import Definition, Frame
 
 
 def is_shared(program: Program, trace: Trace, frame: Frame) -> bool:

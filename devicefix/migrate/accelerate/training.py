@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..execution.record import Trace, Visit
+from ..execution.things import NOTHING, Kind, Thing, Value, only, subjects
 from ..syntax import keyword, last_name
-from ..trace.record import Trace, Visit
-from ..trace.things import NOTHING, Kind, Thing, Value, only, subjects
 from .draft import RefusalError
 
 
