@@ -13,7 +13,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ..engine.collector import collector_paused
+from ..engine.scan.collector import collector_paused
 from .console import errors_as_status
 
 FORMATS = ("full", "concise", "json", "sarif", "github")

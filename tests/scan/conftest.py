@@ -28,7 +28,7 @@ class Tree:
 
     def __init__(self, root, cache):
         self.root, self.cache = root, cache
-        self.examined = 0
+        self.checked = 0
         self.write(
             {"pyproject.toml": "", "loader.py": LOADER, "user.py": USER, "plain.py": "x = 1\n"}
         )
@@ -50,11 +50,11 @@ class Tree:
 
     def scan(self, *targets, overlay=None, rules=None, earlier=None, progress=None, **settings):
         def count(done, total):
-            self.examined = done
+            self.checked = done
             if progress:
                 progress(done, total)
 
-        self.examined = 0
+        self.checked = 0
         project = Project(self.root, overlay=overlay)
         return scan(
             project,

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from devicefix.engine.cache import folder
-from devicefix.engine.cache.folder import CacheFolder, cache_home
+from devicefix.engine.scan.cache import folder
+from devicefix.engine.scan.cache.folder import CacheFolder, cache_home
 
 KEY = "0" * 32
 
@@ -28,9 +28,9 @@ def test_a_damaged_cache_is_rebuilt(tree, damage):
     [file] = tree.cache_files()
     file.write_bytes(damage(file.read_bytes()))
     assert tree.scan().findings == expected
-    assert tree.examined == 3
+    assert tree.checked == 3
     assert tree.scan().findings == expected
-    assert tree.examined == 0
+    assert tree.checked == 0
 
 
 def test_a_cache_made_elsewhere_is_not_believed_even_with_its_secret(tree, monkeypatch):
@@ -39,7 +39,7 @@ def test_a_cache_made_elsewhere_is_not_believed_even_with_its_secret(tree, monke
     shutil.copytree(tree.cache, planted)
     monkeypatch.setenv("DEVICEFIX_CACHE_DIR", str(planted))
     assert tree.faulty() == ["user.py"]
-    assert tree.examined == 3
+    assert tree.checked == 3
 
 
 def test_files_of_another_user_are_not_believed(tmp_path, monkeypatch):
@@ -59,10 +59,10 @@ def test_a_read_only_cache_is_used_and_never_goes_stale(tree, monkeypatch):
         for name in "open", "utime", "mkdir", "replace", "remove":
             patch.setattr(os, name, refuse)
         assert tree.faulty() == ["user.py"]
-        assert tree.examined == 0
+        assert tree.checked == 0
         tree.edit("user.py", 'model.to("cuda:0")', "")
         assert tree.faulty() == tree.faulty() == []
-        assert tree.examined == 1
+        assert tree.checked == 1
 
 
 def test_a_file_in_place_of_the_cache_is_left_alone(tree):

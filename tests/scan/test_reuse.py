@@ -1,4 +1,4 @@
-"""What a scan examines again, and what it takes from an earlier one."""
+"""What a scan checks again, and what it takes from an earlier one."""
 
 import json
 import os
@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from devicefix.engine import fingerprints
-from devicefix.engine.cache import key
+from devicefix.engine.scan import fingerprints
+from devicefix.engine.scan.cache import key
 from devicefix.files.project import Project
 
 DISPATCHED, PLAIN = 'device_map="auto"', 'revision="latest"'
@@ -20,11 +20,11 @@ def an_hour_later(monkeypatch):
     monkeypatch.setattr(fingerprints, "time", clock)
 
 
-def test_a_warm_scan_examines_nothing_and_finds_the_same(tree):
+def test_a_warm_scan_checks_nothing_and_finds_the_same(tree):
     cold = tree.scan()
-    assert tree.examined == 3
+    assert tree.checked == 3
     warm = tree.scan()
-    assert tree.examined == 0
+    assert tree.checked == 0
     assert cold.findings
     assert repr(warm[:3]) == repr(cold[:3])
 
@@ -33,7 +33,7 @@ def test_editing_a_loader_updates_its_users_and_no_other_file(tree):
     assert tree.faulty() == ["user.py"]
     tree.edit("loader.py", DISPATCHED, PLAIN)
     assert tree.faulty() == []
-    assert tree.examined == 2
+    assert tree.checked == 2
     tree.edit("loader.py", PLAIN, DISPATCHED)
     assert tree.faulty("user.py") == ["user.py"]
 
@@ -63,11 +63,11 @@ def test_mending_a_broken_loader_updates_its_users(tree):
     assert tree.faulty("user.py") == ["user.py"]
 
 
-def test_a_touched_file_is_not_examined_again(tree):
+def test_a_touched_file_is_not_checked_again(tree):
     tree.scan()
     os.utime(tree.root / "loader.py", (1, 1))
     tree.scan()
-    assert tree.examined == 0
+    assert tree.checked == 0
 
 
 def test_old_files_are_not_even_read(tree, an_hour_later, monkeypatch):
@@ -109,15 +109,15 @@ def test_an_overlay_uses_the_cache_and_leaves_it_alone(tree):
     tree.scan()
     unsaved = tree.read("loader.py").replace(DISPATCHED, PLAIN).encode()
     assert tree.faulty(overlay={"loader.py": unsaved}) == []
-    assert tree.examined == 2
+    assert tree.checked == 2
     assert tree.faulty() == ["user.py"]
-    assert tree.examined == 0
+    assert tree.checked == 0
 
 
 def test_an_earlier_scan_saves_work_without_a_cache(tree):
     first = tree.scan(use_cache=False)
     assert tree.faulty(overlay={"user.py": b"x = 1\n"}, earlier=first, use_cache=False) == []
-    assert tree.examined == 1
+    assert tree.checked == 1
     assert tree.faulty(earlier=first, use_cache=False) == ["user.py"]
     assert not tree.cache.exists()
 
@@ -126,7 +126,7 @@ def test_selection_shares_the_cache_and_options_split_it(tree):
     tree.edit("loader.py", DISPATCHED, PLAIN)
     assert tree.faulty(select=("tensor-factory",)) == []
     assert tree.faulty() == []
-    assert tree.examined == 0
+    assert tree.checked == 0
     assert tree.faulty(loaders=("loader.load",)) == ["user.py"]
 
 
@@ -140,10 +140,10 @@ def test_other_code_or_another_python_starts_afresh(tree, monkeypatch):
     tree.scan()
     monkeypatch.setattr(key, "sys", SimpleNamespace(version="4.0"))
     tree.scan()
-    assert tree.examined == 3
+    assert tree.checked == 3
     monkeypatch.setattr(key, "_code_stamps", lambda plugins: "upgraded")
     tree.scan()
-    assert tree.examined == 3
+    assert tree.checked == 3
 
 
 def test_editing_the_helper_of_a_plug_in_starts_afresh(tree, tmp_path):

@@ -1,4 +1,4 @@
-"""Turns a survey into JSON and back. Named tuples are written as lists."""
+"""Turns a state into JSON and back. Named tuples are written as lists."""
 
 from __future__ import annotations
 
@@ -7,29 +7,29 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from ...model.edits import Edit, Span
-from ...model.findings import Condition, Evidence, FileResult, Finding, Fix, Problem
-from ..records import Fingerprint, Outcome, Record, Survey
+from ....model.edits import Edit, Span
+from ....model.findings import Condition, Evidence, FileResult, Finding, Fix, Problem
+from ..records import Fingerprint, Record, ScanResult, ScanState
 
 VERSION = 1
 
 
-def encode(survey: Survey) -> bytes:
+def encode(state: ScanState) -> bytes:
     """Two lines, of which a run that finds no file changed needs only the first."""
-    parts = [VERSION, survey.fingerprints, survey.outcome], dict(survey.records)
+    parts = [VERSION, state.fingerprints, state.result], dict(state.records)
     return "\n".join(json.dumps(part, separators=(",", ":")) for part in parts).encode()
 
 
-def decode(content: bytes) -> Survey:
+def decode(content: bytes) -> ScanState:
     """Raises `ValueError` or `TypeError` for anything that `encode` did not write."""
     first, _, second = content.partition(b"\n")
-    version, fingerprints, outcome = json.loads(first)
+    version, fingerprints, result = json.loads(first)
     if version != VERSION:
         raise ValueError(f"version {version}")
-    return Survey(
+    return ScanState(
         {path: Fingerprint._make(row) for path, row in fingerprints.items()},
         _Records(second),
-        outcome and _outcome(*outcome),
+        result and _outcome(*result),
     )
 
 
@@ -52,8 +52,8 @@ class _Records(Mapping[str, Record]):
         return len(self._decoded)
 
 
-def _outcome(findings: Any, problems: Any, unparsed: list[str]) -> Outcome:
-    return Outcome(list(map(_finding, findings)), list(map(Problem._make, problems)), unparsed)
+def _outcome(findings: Any, problems: Any, unparsed: list[str]) -> ScanResult:
+    return ScanResult(list(map(_finding, findings)), list(map(Problem._make, problems)), unparsed)
 
 
 def _result(findings: Any, traits: Any, links: Any, depends_on: Any, problems: Any) -> FileResult:

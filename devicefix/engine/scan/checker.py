@@ -6,27 +6,24 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..facts.analyser import Analyser
-from ..model.findings import FileError, FileResult, Problem
-from ..plugins.registry import all_rules
-from .assignment import Assignment
+from ...facts.analyser import Analyser
+from ...model.findings import FileError, FileResult, Problem
+from ...plugins.registry import all_rules
 from .collector import Pacer
-from .records import Record
+from .records import Record, ScanRequest
 
 _STACK_FRAMES = 2500
 
 
-class Examiner:
-    def __init__(self, assignment: Assignment) -> None:
-        self._assignment = assignment
-        self._project = assignment.project.with_overlay({})  # Holds no text read before now.
-        self._rules = (
-            all_rules(assignment.settings) if assignment.rules is None else assignment.rules
-        )
+class FileChecker:
+    def __init__(self, request: ScanRequest) -> None:
+        self._request = request
+        self._project = request.project.with_overlay({})  # Holds no text read before now.
+        self._rules = all_rules(request.settings) if request.rules is None else request.rules
         self._analyser = self._new_analyser()
         self._pacer = Pacer()
 
-    def examine(self, path: str) -> Record:
+    def check(self, path: str) -> Record:
         self._pacer.collect_if_due()
         with _stack_of_fixed_depth():
             try:
@@ -39,12 +36,12 @@ class Examiner:
         return failed(path, failure)
 
     def _new_analyser(self) -> Analyser:
-        return Analyser(self._project, self._rules, self._assignment.settings.analysis_options)
+        return Analyser(self._project, self._rules, self._request.settings.analysis_options)
 
     def _analyse(self, path: str) -> Record:
         if self._analyser.wants(path):
             return Record(self._analyser.analyse(path))
-        if path not in self._assignment.targets:
+        if path not in self._request.targets:
             return Record(FileResult(), parsed=False)
         self._project.check_syntax(path)
         return Record(FileResult())

@@ -1,19 +1,19 @@
-"""Loads and saves the survey of one project under one configuration."""
+"""Loads and saves the state of one project under one configuration."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ...plugins.registry import load_plugins
-from ..records import Survey
+from ....plugins.registry import load_plugins
+from ..records import ScanState
 from .codec import decode, encode
 from .folder import CacheFolder, cache_home
 from .key import cache_key
 
 if TYPE_CHECKING:
-    from ...config.settings import Settings
-    from ...files.project import Project
+    from ....config.settings import Settings
+    from ....files.project import Project
 
 
 class Store:
@@ -24,13 +24,13 @@ class Store:
             project.paths, settings.analysis_options, load_plugins(settings.plugins)
         )
 
-    def load(self) -> Survey | None:
+    def load(self) -> ScanState | None:
         if self._folder and (content := self._folder.read(self._key)):
             with suppress(ValueError, TypeError):
                 return decode(content)
         return None
 
-    def save(self, survey: Survey) -> None:
+    def save(self, state: ScanState) -> None:
         if self._folder:
             with suppress(TypeError):  # A plug-in put something other than data in a finding.
-                self._folder.write(self._key, encode(survey))
+                self._folder.write(self._key, encode(state))

@@ -1,11 +1,23 @@
-"""What is remembered about files, from one scan to the next."""
+"""What a scan is asked, and what it remembers about files for the next one."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Set
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence, Set
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..model.findings import FileResult, Finding, Problem
+from ...model.findings import FileResult, Finding, Problem
+
+if TYPE_CHECKING:
+    from ...config.settings import Settings
+    from ...files.project import Project
+    from ...model.rules import Rule
+
+
+class ScanRequest(NamedTuple):
+    project: Project
+    settings: Settings
+    targets: frozenset[str]
+    rules: Sequence[Rule] | None  # None lets each process load the built-in rules and plug-ins
 
 
 class Fingerprint(NamedTuple):
@@ -22,7 +34,7 @@ class Record(NamedTuple):
     lasting: bool = True  # false after a failure that may not happen again
 
 
-class Outcome(NamedTuple):
+class ScanResult(NamedTuple):
     """What the records of all files add up to, whatever the targets and the selection."""
 
     findings: list[Finding]
@@ -30,12 +42,12 @@ class Outcome(NamedTuple):
     unparsed: list[str]
 
 
-class Survey(NamedTuple):
+class ScanState(NamedTuple):
     """Each record is right for the files as the fingerprints describe them."""
 
     fingerprints: dict[str, Fingerprint]
     records: Mapping[str, Record]
-    outcome: Outcome | None = None  # None unless every file has a record
+    result: ScanResult | None = None  # None unless every file has a record
 
     def untouched_by(self, changed: Set[str]) -> dict[str, Record]:
         return {

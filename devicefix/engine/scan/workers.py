@@ -18,14 +18,13 @@ from multiprocessing.connection import Connection, wait
 from types import ModuleType
 from typing import Any
 
-from .assignment import Assignment
+from .checker import FileChecker, failed
 from .collector import collector_paused
-from .examiner import Examiner, failed
-from .records import Record
+from .records import Record, ScanRequest
 
 
-def examine_in_workers(
-    assignment: Assignment, batches: list[list[str]], jobs: int
+def check_in_workers(
+    request: ScanRequest, batches: list[list[str]], jobs: int
 ) -> Generator[tuple[str, Record]]:
     """Yield records as they come. Files are left out only if no worker can be started."""
     workers: dict[Any, _Worker] = {}
@@ -33,7 +32,7 @@ def examine_in_workers(
     def hire(route: deque[list[str]]) -> None:
         # Limits on processes, and rules that cannot be pickled, raise all manner of errors.
         with suppress(Exception):
-            worker = _Worker(assignment, route, inherited=list(workers))
+            worker = _Worker(request, route, inherited=list(workers))
             workers[worker.connection] = worker
 
     # Each worker has its own stretch of the project, and then takes from the end of the longest.
@@ -71,7 +70,7 @@ def examine_in_workers(
 
 class _Worker:
     def __init__(
-        self, assignment: Assignment, route: deque[list[str]], inherited: list[Connection]
+        self, request: ScanRequest, route: deque[list[str]], inherited: list[Connection]
     ) -> None:
         self.route = route
         self.batch: deque[str] = deque()
@@ -80,7 +79,7 @@ class _Worker:
         self.connection, far_end = context.Pipe()
         to_close = [*inherited, self.connection] if method == "fork" else []
         self._process = context.Process(
-            target=_serve, args=(assignment, far_end, to_close), daemon=True
+            target=_serve, args=(request, far_end, to_close), daemon=True
         )
         with far_end, _without_user_code(method):
             self._process.start()
@@ -124,14 +123,14 @@ def _module(name: str) -> str:
     return name if name.endswith(".py") else os.path.join(name, "__init__.py")
 
 
-def _serve(assignment: Assignment, connection: Connection, to_close: list[Connection]) -> None:
+def _serve(request: ScanRequest, connection: Connection, to_close: list[Connection]) -> None:
     """Send `None` to ask for a batch, then a record for each of its files."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     for other in to_close:  # Open copies would keep this process waiting for a dead parent.
         other.close()
     with collector_paused(), suppress(EOFError, ConnectionError):
-        examiner = Examiner(assignment)
+        checker = FileChecker(request)
         while True:
             connection.send(None)
             for path in connection.recv():
-                connection.send(examiner.examine(path))
+                connection.send(checker.check(path))

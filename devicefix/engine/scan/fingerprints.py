@@ -7,12 +7,12 @@ import time
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from ..config.suppressions import MARKER
-from ..model.findings import FileError
+from ...config.suppressions import MARKER
+from ...model.findings import FileError
 from .records import Fingerprint
 
 if TYPE_CHECKING:
-    from ..files.project import Project
+    from ...files.project import Project
 
 _SECOND = 10**9
 

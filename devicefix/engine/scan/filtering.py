@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple
 
-from ..config.suppressions import (
+from ...config.suppressions import (
     UNUSED_IGNORE,
     Suppression,
     read_suppressions,
     unused_suppressions,
 )
-from ..model.findings import FileError, Finding, Problem
-from ..plugins.registry import can_report, selectable_names
-from .assignment import Assignment
+from ...model.findings import FileError, Finding, Problem
+from ...plugins.registry import can_report, selectable_names
+from .records import ScanRequest
 
 Reason = Literal[
     "unselected", "ignored", "suppressed", "in the baseline", "outside the targets", "generated"
@@ -29,13 +29,13 @@ class Withheld(NamedTuple):
     reason: Reason
 
 
-class Screen:
+class FindingFilter:
     """`commented` are the files that may hold an ignore comment."""
 
     def __init__(
-        self, assignment: Assignment, commented: Collection[str], problems: Iterable[Problem]
+        self, request: ScanRequest, commented: Collection[str], problems: Iterable[Problem]
     ) -> None:
-        self._project, self._settings, self._targets, self._rules = assignment
+        self._project, self._settings, self._targets, self._rules = request
         self._commented = commented
         self._problems = set(problems)
         self.findings: list[Finding] = []
@@ -61,7 +61,7 @@ class Screen:
                 if path not in troubled:
                     self._problems.add(Problem(path, str(error)))
         if self._settings.baseline:
-            from ..config.baseline import load_baseline
+            from ...config.baseline import load_baseline
 
             baseline = load_baseline(self._project.root / self._settings.baseline)
             self.findings, accepted = baseline.split(self.findings, self._project.text)

@@ -1,4 +1,4 @@
-"""Names everything, other than the contents of files, that a survey depends on."""
+"""Names everything, other than the contents of files, that a state depends on."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from ... import codemods
-from ...model.rules import AnalysisOptions
-from ...plugins.kinds import Plugins
+import devicefix
+
+from .... import codemods
+from ....model.rules import AnalysisOptions
+from ....plugins.kinds import Plugins
 from ..fingerprints import digest_of, stamp_of
 
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+_PACKAGE = os.path.dirname(devicefix.__file__)
 
 
 def cache_key(paths: Iterable[str], options: AnalysisOptions, plugins: Plugins) -> str:

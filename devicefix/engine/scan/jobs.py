@@ -1,4 +1,4 @@
-"""Decides how many processes examine the files, and which files go together."""
+"""Decides how many processes check the files, and which files go together."""
 
 from __future__ import annotations
 
@@ -6,32 +6,31 @@ import os
 from collections.abc import Generator, Mapping
 from contextlib import closing
 
-from .assignment import Assignment
-from .examiner import Examiner
-from .records import Record
+from .checker import FileChecker
+from .records import Record, ScanRequest
 
-BYTES_PER_JOB = 400_000  # Less is examined before another process is ready.
+BYTES_PER_JOB = 400_000  # Less is checked before another process is ready.
 _MOST_AUTOMATIC_JOBS = 3  # Each holds up to 150 MB of parsed modules and summaries.
 _BATCHES_PER_JOB = 24
 
 
-def examine_all(assignment: Assignment, sizes: Mapping[str, int]) -> Generator[tuple[str, Record]]:
+def check_all(request: ScanRequest, sizes: Mapping[str, int]) -> Generator[tuple[str, Record]]:
     """Yield a record for each path of `sizes`, in any order."""
     left = dict.fromkeys(sorted(sizes))
-    jobs = assignment.settings.jobs or _automatic_jobs()
+    jobs = request.settings.jobs or _automatic_jobs()
     jobs = min(jobs, len(sizes), sum(sizes.values()) // BYTES_PER_JOB)
     if jobs > 1:
-        from .workers import examine_in_workers
+        from .workers import check_in_workers
 
         batches = neighbours(sizes, jobs * _BATCHES_PER_JOB)
-        with closing(examine_in_workers(assignment, batches, jobs)) as records:
+        with closing(check_in_workers(request, batches, jobs)) as records:
             for path, record in records:
                 del left[path]
                 yield path, record
     if left:  # There is little to do, or workers cannot be had.
-        examiner = Examiner(assignment)
+        checker = FileChecker(request)
         for path in left:
-            yield path, examiner.examine(path)
+            yield path, checker.check(path)
 
 
 def neighbours(sizes: Mapping[str, int], count: int) -> list[list[str]]:

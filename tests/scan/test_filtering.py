@@ -83,7 +83,7 @@ def test_a_bad_file_is_a_problem_only_as_a_target_cold_or_warm(tree, data):
     (tree.root / "bad.py").write_bytes(data)
     assert tree.faulty("user.py") == ["user.py"]
     cold, warm = tree.scan(), tree.scan()
-    assert tree.examined == 0
+    assert tree.checked == 0
     assert [problem.path for problem in cold.problems] == ["bad.py"]
     assert [finding.path for finding in cold.findings] == ["user.py"]
     assert warm[:3] == cold[:3]

@@ -1,1 +1,0 @@
-"""Keeps the survey of a project between runs. Any failure here costs time, and nothing else."""

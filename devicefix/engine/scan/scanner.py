@@ -1,0 +1,63 @@
+"""Finds the faults of a project."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from .collector import collector_paused
+from .filtering import FindingFilter, Withheld
+from .incremental import Progress, update
+from .records import ScanRequest, ScanResult, ScanState
+
+if TYPE_CHECKING:
+    from ...config.settings import Settings
+    from ...files.project import Project
+    from ...model.findings import Finding, Problem
+    from ...model.rules import Rule
+
+
+class Scan(NamedTuple):
+    findings: list[Finding]
+    withheld: list[Withheld]  # only those that provide a key
+    problems: list[Problem]
+    state: ScanState | None = None
+
+
+def scan(
+    project: Project,
+    settings: Settings,
+    targets: Iterable[str],
+    *,
+    rules: Sequence[Rule] | None = None,
+    progress: Progress | None = None,
+    earlier: Scan | None = None,
+) -> Scan:
+    """Report on `targets`, which get the same findings as in a scan of the whole project.
+
+    `rules` replaces the built-in rules and the plug-ins. `earlier` is a scan with the same rules
+    and settings; what it found is reused for the files that have not changed since.
+    """
+    request = ScanRequest(project, settings, frozenset(targets), rules)
+    with collector_paused():
+        result, state = _updated_state(request, earlier.state if earlier else None, progress)
+        commented = {path for path, file in state.fingerprints.items() if file.may_suppress}
+        sorter = FindingFilter(request, commented, result.problems)
+        sorter.sort(result.findings)
+    return Scan(sorter.findings, sorter.withheld, sorter.problems, state)
+
+
+def _updated_state(
+    request: ScanRequest, known: ScanState | None, progress: Progress | None
+) -> tuple[ScanResult, ScanState]:
+    project, settings, _, rules = request
+    if known or rules is not None or not settings.use_cache:
+        return update(known, request, progress)
+    from .cache.store import Store
+
+    store = Store(project, settings)
+    known = store.load()
+    result, state = update(known, request, progress)
+    if state is not known and not project.overlay:
+        store.save(state)
+    return result, state
