@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ..engine.workspace import Workspace
     from ..model.changes import Change
     from ..model.findings import Problem
-    from ..sim.trials import Trial
-    from ..sim.verdicts import Verdict
+    from ..sim.verify.trials import Trial
+    from ..sim.verify.verdicts import Verdict
 
 _JSON_VERSION = 1
 _File = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -80,8 +80,8 @@ def command(
 
     from ..engine.workspace import open_workspace
     from ..sim.machine import Machine
-    from ..sim.trials import Bench
-    from ..sim.verdicts import judge
+    from ..sim.verify.trials import Bench
+    from ..sim.verify.verdicts import judge
 
     if not program:
         raise UsageError("Give the command after `--`, as in: devicefix verify -- python demo.py")
@@ -109,7 +109,7 @@ def _changes(
 ) -> tuple[list[Change], list[Problem]]:
     project, settings, targets, problems = workspace
     if patch:
-        from ..sim.patches import read_patch
+        from ..sim.verify.patches import read_patch
 
         return read_patch(patch, project.root), problems
     from ..engine.plan import plan_fixes
@@ -135,7 +135,7 @@ def _require_simulation(verdict: Verdict, program: list[str]) -> None:
 
 def _text(verdict: Verdict, files: list[str]) -> str:
     from ..sim.report import count
-    from ..sim.trials import describe_machine
+    from ..sim.verify.trials import describe_machine
 
     lines = [f"before: {verdict.before.failure or 'passes'}"]
     if files:

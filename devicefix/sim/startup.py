@@ -38,7 +38,7 @@ def start(session: Session) -> None:
     process.session, process.sites = session, SiteFinder(session.root)
     process.recorded.clear()
     if session.original is not None:
-        from .isolation import isolate
+        from .verify.isolation import isolate
 
         isolate(session.root, session.original, lambda text: record(Event("note", text)))
     if session.machine.seeded:

@@ -10,8 +10,8 @@ import textwrap
 import pytest
 
 from devicefix.files.project import Project
-from devicefix.sim.mirror import Mirror
-from devicefix.sim.outputs import Difference, differences
+from devicefix.sim.verify.mirror import Mirror
+from devicefix.sim.verify.outputs import Difference, differences
 
 # It works on one device, and fails on two GPUs.
 SPLIT = """\

@@ -8,9 +8,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from ..files.root import repository_top
-from ..model.changes import Change
-from ..model.findings import UsageError
+from ...files.root import repository_top
+from ...model.changes import Change
+from ...model.findings import UsageError
 
 
 def read_patch(patch: Path, root: Path) -> list[Change]:

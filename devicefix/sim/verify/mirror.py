@@ -8,7 +8,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..model.changes import Change
+from ...model.changes import Change
 from .isolation import detach
 
 _BLOCK, _SMALL_FILE, _ALL_SMALL_FILES = 2**12, 2**19, 2**25

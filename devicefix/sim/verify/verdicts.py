@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from .machine import DEFAULT_GPU_MEMORY, Machine
+from ..machine import DEFAULT_GPU_MEMORY, Machine
 from .outputs import Difference, differences
 from .trials import Bench, Trial, describe_machine
 

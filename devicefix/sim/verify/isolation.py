@@ -17,8 +17,8 @@ from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from typing import Any
 
-from .imports import Finder, after_import
-from .sites import is_within
+from ..imports import Finder, after_import
+from ..sites import is_within
 
 _SOURCE_FOLDERS = ("", "src")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC

@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..files.project import Project
-from ..model.changes import Change
-from ..model.findings import UsageError
-from .machine import Machine
+from ...files.project import Project
+from ...model.changes import Change
+from ...model.findings import UsageError
+from ..machine import Machine
+from ..report import count, describe
+from ..runner import Outcome, open_session, run_detached
 from .mirror import Mirror
-from .report import count, describe
-from .runner import Outcome, open_session, run_detached
 
 
 class Trial(NamedTuple):

@@ -1,0 +1,1 @@
+"""`devicefix verify`: runs a command in copies of a project, before and after a patch."""
