@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from .config.settings import Settings
-from .engine.outlook import describe_remaining, describe_scan
+from .engine.plan.fix_status import describe_remaining, describe_scan
 from .engine.scan import scan
 from .engine.workspace import open_workspace
 from .facts.file_facts import FileFacts
@@ -74,7 +74,7 @@ def fix_paths(
     *paths: str | os.PathLike[str], dry_run: bool = False, **options: Unpack[Options]
 ) -> Result:
     """Fix the files under the paths in place, as `devicefix apply` does."""
-    from .engine.plan import plan_fixes
+    from .engine.plan.planner import plan_fixes
     from .output.worktree import write_changes
 
     project, settings, targets, problems = open_workspace(paths, **_overrides(options))
@@ -95,7 +95,7 @@ def fix_paths(
 
 def fix_source(source: str, **options: Unpack[Options]) -> str:
     """Fix one module's text, with no project around it. Raises `FileError` if that fails."""
-    from .engine.plan import plan_fixes
+    from .engine.plan.planner import plan_fixes
 
     settings = Settings(**_overrides(options))._replace(use_cache=False)
     require_known_rules(settings)

@@ -13,7 +13,7 @@ import pytest
 
 from devicefix.codemods import rule_names
 from devicefix.config.settings import load_settings
-from devicefix.engine.plan import plan_fixes
+from devicefix.engine.plan.planner import plan_fixes
 from devicefix.files.project import Project
 from devicefix.files.source import SourceFile
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
-from ..engine.plan_series import explanation
+from ..engine.plan.series import explanation
 from ..model.findings import FileError, Finding
 from ..plugins.registry import all_rules
 from .fingerprints import digest

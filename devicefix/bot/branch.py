@@ -10,8 +10,8 @@ from ..model.changes import Change, Step
 from ..output.repository import Entry, Repository
 from .clone import Clone, Commit
 from .forge import PullRequest
-from .git import Git
 from .marker import read_marker
+from .remote import Git
 from .snapshot import Snapshot
 
 # This is how the bot knows its commits. Other workflows commit as github-actions[bot].

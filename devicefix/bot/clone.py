@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from ..git import start
 from ..model.findings import UsageError
 from .errors import BotError
-from .git import Git
 from .log import Log
+from .remote import Git
 from .transport import Credentials
 
 _REGULAR_MODES = ("100644", "100755")
@@ -86,14 +86,13 @@ class Clone:
 
     def read(self, blobs: Iterable[Blob]) -> Iterator[bytes]:
         """The contents of each blob, one in memory at a time."""
-        command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=self.git.environment()) as git:
-            assert git.stdin and git.stdout
+        with start(["cat-file", "--batch"], self.git.folder, self.git.environment()) as reader:
+            assert reader.stdin and reader.stdout
             for blob in blobs:
-                git.stdin.write(f"{blob.id}\n".encode())
-                git.stdin.flush()
-                size = int(git.stdout.readline().split()[2])
-                yield git.stdout.read(size + 1)[:-1]
+                reader.stdin.write(f"{blob.id}\n".encode())
+                reader.stdin.flush()
+                size = int(reader.stdout.readline().split()[2])
+                yield reader.stdout.read(size + 1)[:-1]
 
     def merge(self, ours: bytes, common: bytes, theirs: bytes) -> bytes | None:
         """The three-way merge of one file, or None if it conflicts."""

@@ -11,6 +11,7 @@ from ..files.source import SourceFile
 from ..model.changes import Change
 from ..model.edits import Span
 from ..model.findings import FileError
+from ..model.splices import Splice
 
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 
@@ -42,7 +43,7 @@ def stored_lines(source: SourceFile, span: Span) -> range:
     # Only the notebook's writer knows, so see which lines it changes for a space at each end.
     ends = {len("\n".join(source.lines[:line])) for line in (span.line, span.end_line)}
     try:
-        marked = source.encode((end, end, " ") for end in sorted(ends))
+        marked = source.encode(Splice(end, end, " ") for end in sorted(ends))
     except FileError:
         return range(0)
     return _changed_range(Change(source.path, source.data, marked))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
-from ..engine.plan import Plan, plan_fixes
+from ..engine.plan.planner import Plan, plan_fixes
 from ..model.findings import Finding, Problem
 from . import marker
 from .fingerprints import Fingerprints

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from ..engine.plan import previewer
-from ..engine.plan_choice import Choice, Needs
+from ..engine.plan.planner import previewer
+from ..engine.plan.selection import FixSelection, Needs
 from ..engine.scan import Scan
 from ..model.changes import Change
 from ..model.findings import FileError, Finding
@@ -33,7 +33,7 @@ def make_remarks(
     added: Mapping[str, Collection[int]],
 ) -> list[Remark]:
     """`findings` are those to raise, and `added` the lines that a suggestion may replace."""
-    choice = Choice(found, snapshot.settings)
+    choice = FixSelection(found, snapshot.settings)
     targets, preview = set(snapshot.targets), previewer(snapshot.project)
 
     def why_untouchable(path: str) -> str | None:

@@ -15,8 +15,8 @@ import github
 
 from .errors import BotError, FatalError, RefusedError
 from .log import Log
-from .patience import Patience
 from .remedies import api_remedy
+from .retries import RetryPolicy
 
 TIMEOUT_SECONDS = 30
 _MAX_REDIRECTS = 5
@@ -112,19 +112,19 @@ class Transport:
         body: Json | None = None,
         find_result: Callable[[], Json | None] | None = None,
     ) -> _Reply:
-        patience, renewed = Patience(self._log), False
+        retries, renewed = RetryPolicy(self._log), False
         while True:
             try:
                 reply = self._send(verb, path, query, body)
             except _TransientError as fault:
-                patience.wait_after_fault(f"{verb} {path} failed ({fault})")
+                retries.wait_after_fault(f"{verb} {path} failed ({fault})")
                 if find_result and (result := find_result()):
                     return _Reply(200, {}, result)
                 continue
             if reply.status < 300:
                 return reply
             if reply.is_rate_limit:
-                patience.wait_for_rate_limit(reply.headers)
+                retries.wait_for_rate_limit(reply.headers)
             elif reply.status == 401 and not renewed and self.credentials.renew():
                 renewed = True
             else:

@@ -49,7 +49,7 @@ def command(
     status is 0 if nothing is left, 1 if findings are (or --dry-run has a diff), and 2 if a file
     could not be handled.
     """
-    from ..engine.plan import plan_fixes
+    from ..engine.plan.planner import plan_fixes
     from .review import Reviewer
 
     destination = Destination(dry_run, patch_dir, branch)

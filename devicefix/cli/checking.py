@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..config.settings import Settings
-from ..engine.outlook import describe_scan
+from ..engine.plan.fix_status import describe_scan
 from ..engine.scan import scan
 from ..engine.workspace import Workspace
 from ..model.findings import Problem, UsageError

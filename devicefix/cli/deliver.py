@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from ..engine.outlook import describe_remaining
+from ..engine.plan.fix_status import describe_remaining
 from ..model.findings import Problem, UsageError
 from ..report import text
 from ..report.items import shown_path, shown_problems
 from .console import error, exit_status, say, show, wants_colour
 
 if TYPE_CHECKING:
-    from ..engine.plan import Plan
+    from ..engine.plan.planner import Plan
     from ..files.project import Project
     from ..model.changes import Change
 

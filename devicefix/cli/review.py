@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from ..engine.plan import StopReview
+from ..engine.plan.planner import StopReview
 from ..files.project import Project
 from ..model.changes import Change
 from ..model.findings import Finding

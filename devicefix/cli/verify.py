@@ -112,7 +112,7 @@ def _changes(
         from ..sim.verify.patches import read_patch
 
         return read_patch(patch, project.root), problems
-    from ..engine.plan import plan_fixes
+    from ..engine.plan.planner import plan_fixes
     from ..sim.trace.evidence import rules_with_trace, selecting_trace
 
     rules = rules_with_trace(trace, project, settings) if trace else None

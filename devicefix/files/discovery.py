@@ -183,11 +183,9 @@ def _is_ignored(full_path: str, is_folder: bool, ignores: Ignores) -> bool:
 
 
 def _tracked_files(root: Path) -> list[str]:
-    import subprocess
+    from .. import git
 
-    command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z"]
     try:
-        listing = subprocess.run(command, cwd=root, capture_output=True, stdin=subprocess.DEVNULL)
-    except OSError:
+        return os.fsdecode(git.attempt(["ls-files", "-z"], root).stdout).split("\0")
+    except (git.GitError, OSError):
         return []
-    return os.fsdecode(listing.stdout).split("\0")

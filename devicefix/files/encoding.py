@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..model.findings import FileError
-from .splices import Splice
+from ..model.splices import Splice
 
 _COOKIE = re.compile(
     rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"

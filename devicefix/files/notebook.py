@@ -8,10 +8,11 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from ..model.findings import FileError
+from ..model.splices import Splice, apply_splices
 from .limits import check_code_size
+from .line_ends import onto_original, unify_line_ends
 from .magics import mask_magics
 from .notebook_json import source_splices
-from .splices import Splice, apply_splices, onto_original, unify_line_ends
 
 # A statement rather than a comment, so that it is plain which cell an inserted line is meant for.
 _CELL_END = "...  # end of cell\n"
@@ -40,7 +41,7 @@ class _Cell:
         code = text.removeprefix(self.opener).removesuffix(self.closer)
         for mask in self.masks:
             code = code.replace(mask.code, mask.original)
-        splice = (len(self.header), len(self.plain), code)
+        splice = Splice(len(self.header), len(self.plain), code)
         edited = apply_splices(self.source, onto_original(self.source, [splice]))
         reread = _Cell(self.index, edited)
         if len(reread.masks) != len(self.masks) or reread.text.rstrip() != text.rstrip():

@@ -6,7 +6,8 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from .splices import Splice, split_lines
+from ..model.splices import Splice
+from .line_ends import split_lines
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
@@ -21,7 +22,7 @@ def source_splices(document: str, sources: Mapping[int, str]) -> list[Splice]:
     splices = []
     for index, source in sorted(sources.items()):
         start, end = _member(document, cells[index][0], "source")
-        splices.append((start, end, _respell(document[start:end], source)))
+        splices.append(Splice(start, end, _respell(document[start:end], source)))
     return splices
 
 

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.findings import FileError
+from ..model.splices import Splice, apply_splices
 from .encoding import declared_encoding, decode, splice_bytes
 from .limits import check_file_size
-from .splices import Splice, apply_splices, onto_original, unify_line_ends
+from .line_ends import onto_original, unify_line_ends
 
 if TYPE_CHECKING:
     import ast

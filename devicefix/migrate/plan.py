@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ..engine.plan import Plan, plan_fixes
-from ..engine.plan_history import History
-from ..engine.plan_series import commit_message
+from ..engine.plan.history import History
+from ..engine.plan.planner import Plan, plan_fixes
+from ..engine.plan.series import commit_message
 from ..model.changes import Step
 from ..model.edits import Span
 from ..model.findings import Evidence, Finding

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..engine.plan import Plan
+from ..engine.plan.planner import Plan
 from ..model.findings import Finding
 from .accelerate import project as accelerate
 from .device_map import project as device_map

@@ -10,22 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..model.findings import UsageError
+from .. import git
+from ..git import GitError
 
 _IDENTITY = {"NAME": "devicefix", "EMAIL": "devicefix@localhost"}
-# Even plumbing runs hooks, such as reference-transaction.
-_SETTINGS = (
-    f"core.hooksPath={os.devnull}",
-    "core.fsmonitor=",
-    "core.safecrlf=false",
-    "core.splitIndex=false",
-    "core.sparseCheckout=false",
-    "i18n.commitEncoding=UTF-8",
-)
-
-
-class GitError(UsageError):
-    """Git is missing, or refused a command."""
 
 
 class Entry(NamedTuple):
@@ -37,30 +25,10 @@ class Repository:
     """Paths are relative to `top`."""
 
     def __init__(self, top: Path) -> None:
-        try:
-            import git
-        except ImportError:  # GitPython looks for git as it is imported
-            raise GitError("--patch-dir and --branch need git, which is not on PATH") from None
         self.top = top
-        self._git = git.Git(top)
 
     def run(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}) -> bytes:
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        with tempfile.TemporaryFile() as stream:
-            stream.write(stdin)
-            stream.seek(0)
-            status, output, errors = self._git.execute(
-                [self._git.GIT_PYTHON_GIT_EXECUTABLE, *settings, *arguments],
-                istream=stream,
-                env=dict(env),
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
-            )
-        if status:
-            raise GitError(f"git {arguments[0]} failed in {self.top}: {errors.strip()}")
-        return bytes(output)
+        return git.plumbing(arguments, self.top, stdin, env)
 
     def ask(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}) -> str:
         return self.run(*arguments, stdin=stdin, env=env).decode(errors="replace").strip()

@@ -14,12 +14,13 @@ from typing import NamedTuple
 from ..files.discovery import SUFFIXES
 from ..files.project import Project
 from ..files.root import repository_top
+from ..git import GitError
 from ..model.changes import Step
 from ..model.findings import FileError, Problem, UsageError
 from .diff import diff_base
 from .groups import left_out, linked_groups
 from .mail import patch_mail
-from .repository import Entry, GitError, Repository
+from .repository import Entry, Repository
 
 _PATCH_NAME = "[0-9][0-9][0-9][0-9]-*.patch"
 _DIFF = ("diff-tree", "--patch-with-stat", "--text", "--no-renames")

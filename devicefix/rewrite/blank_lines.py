@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..model.splices import Splice
 from .document import Document
 from .lexing import bare, indentation
-from .splices import Splice
 
 _CELL_END = "...  # end of cell"  # as it stands in the text of a notebook
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from ..model.edits import Span
+from ..model.splices import merge_ranges
 from .lexing import indentation
-from .splices import merge_ranges
 
 _DEFINITION = re.compile(r"(?:async[ \t]+)?def[ \t]")
 _SHORT_FILE = 300  # lines; up to here, finding the functions would save nothing

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..files.line_ends import onto_original
 from ..files.source import SourceFile
-from ..files.splices import onto_original
 from ..model.findings import FileError
+from ..model.splices import Shift, Splice, compose, merge_ranges, spliced
 from .document import Document
 from .region import parse_part
-from .splices import Shift, Splice, compose, merge_ranges, spliced
 
 
 def narrowed(text: str, splices: Iterable[Splice]) -> list[Splice]:

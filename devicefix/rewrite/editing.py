@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 
 from ..model.edits import Edit, span_of
+from ..model.splices import Shift, Splice
 from .arguments import argument_operations
 from .blank_lines import tidy
 from .blocks import Blocks
@@ -20,7 +21,6 @@ from .lexing import bare, names
 from .operations import Operation, render
 from .region import Region
 from .scopes import bound_name
-from .splices import Shift, Splice
 from .statements import StatementWriter
 from .style import Style
 from .targets import Target

@@ -10,12 +10,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..model.findings import FileError
+from ..model.splices import Splice
 from .draft import Draft
 from .format_settings import Format, FormatSettings
 from .lexing import logical_lines
 from .region import parse_part
 from .ruff_runner import run_ruff
-from .splices import Splice
 
 # Another version of the formatter lays out a few lines otherwise, and the file is still formatted.
 _ODD_SHARE_OF_FILE = 0.02

@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterator
 from itertools import takewhile
 
 from ..model.edits import Edit
+from ..model.splices import Splice
 from .lexing import skip_trivia
 from .listing import Listing, split_items
 from .operations import Layer, Operation, Read
 from .region import FUNCTIONS, Region
 from .scopes import Scope, bound_name
-from .splices import Splice
 from .targets import Refusal
 
 Import = ast.Import | ast.ImportFrom

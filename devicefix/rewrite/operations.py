@@ -9,9 +9,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ..model.findings import FileError
+from ..model.splices import Splice, spliced
 from .lexing import comments, indentation
 from .region import Region
-from .splices import Splice, spliced
 
 Read = Callable[[int, int], str]  # a range of the text, with the operations inside it done
 

@@ -37,7 +37,7 @@ def waits(monkeypatch):
     """The seconds that the bot asks to sleep, after faults and between writes. None is slept."""
     waits = SimpleNamespace(after_faults=[], between_writes=[])
     for module, record in (
-        ("devicefix.bot.patience", waits.after_faults),
+        ("devicefix.bot.retries", waits.after_faults),
         ("github.Requester", waits.between_writes),
     ):
         clock = SimpleNamespace(sleep=record.append, time=time.time)

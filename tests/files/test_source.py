@@ -4,8 +4,8 @@ import random
 import pytest
 
 from devicefix.files.source import Position, SourceFile
-from devicefix.files.splices import apply_splices
 from devicefix.model.findings import FileError
+from devicefix.model.splices import apply_splices
 
 
 def rewritten(data, old, new):

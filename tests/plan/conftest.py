@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from devicefix.config.settings import Settings
-from devicefix.engine.plan import plan_fixes
+from devicefix.engine.plan.planner import plan_fixes
 from devicefix.files.project import Project
 from devicefix.model.edits import span_of
 from devicefix.model.findings import Finding, Fix

@@ -1,6 +1,6 @@
 import pytest
 
-from devicefix.engine import plan as planning
+from devicefix.engine.plan import planner as planning
 from devicefix.plugins.kinds import Transform
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from devicefix.config.settings import load_settings
-from devicefix.engine.plan import plan_fixes
+from devicefix.engine.plan.planner import plan_fixes
 from devicefix.files.project import Project
 from devicefix.files.source import SourceFile
 from devicefix.files.syntax import parse

@@ -9,8 +9,8 @@ import pytest
 import devicefix
 from devicefix.files.source import SourceFile
 from devicefix.model.edits import Editor
+from devicefix.model.splices import Shift, Splice, compose, spliced
 from devicefix.rewrite.apply import apply_edits
-from devicefix.rewrite.splices import Shift, Splice, compose, spliced
 
 MODULES = sorted(Path(devicefix.__file__).parent.glob("rewrite/*.py"))
 OPERANDS = (ast.Call, ast.BinOp, ast.IfExp, ast.BoolOp, ast.Compare, ast.Subscript, ast.Lambda)

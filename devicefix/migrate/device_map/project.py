@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from ...engine.plan import Plan, preview
-from ...engine.plan_history import History
+from ...engine.plan.history import History
+from ...engine.plan.planner import Plan, preview
 from ...engine.scan import scan
 from ...model.findings import Finding, Problem
 from ...model.rules import Rule

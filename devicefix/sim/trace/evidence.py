@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...config.settings import Settings
-from ...engine.plan import plan_fixes
+from ...engine.plan.planner import plan_fixes
 from ...engine.scan import scan
 from ...files.project import Project
 from ...model.findings import Finding

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...config.settings import Settings
-from ...engine.plan import Plan, plan_fixes
+from ...engine.plan.planner import Plan, plan_fixes
 from ...files.project import Project
 from ...model.findings import Finding
 from ...model.rules import Rule

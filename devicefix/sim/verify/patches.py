@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
+from ... import git
 from ...files.root import repository_top
 from ...model.changes import Change
 from ...model.findings import UsageError
@@ -42,11 +42,7 @@ def read_patch(patch: Path, root: Path) -> list[Change]:
 def _git_apply(patch: Path, folder: Path, *flags: str) -> bytes:
     variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     variables["GIT_CEILING_DIRECTORIES"] = str(folder.parent)
-    command = ["git", "apply", *flags, str(patch.resolve())]
-    try:
-        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, check=False)
-    except FileNotFoundError:
-        raise UsageError("--patch needs git.") from None
+    done = git.attempt(["apply", *flags, str(patch.resolve())], folder, env=variables)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().removeprefix("error: ")
         raise UsageError(f"{patch} does not apply: {cause}")

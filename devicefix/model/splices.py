@@ -6,6 +6,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from .findings import FileError
+
 
 class Splice(NamedTuple):
     start: int
@@ -20,6 +22,21 @@ def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | Non
         parts += [text[start : splice.start], splice.text]
         start = splice.end
     return "".join(parts) + text[start:end]
+
+
+def in_order(splices: Iterable[Splice]) -> list[Splice]:
+    """Sort splices by position. Insertions at one place keep their order."""
+    return sorted(map(Splice._make, splices), key=lambda splice: splice[:2])
+
+
+def apply_splices(text: str, splices: Iterable[Splice]) -> str:
+    """`spliced` for splices in any order, which may turn out to overlap."""
+    ordered, done = in_order(splices), 0
+    for start, end, _ in ordered:
+        if not done <= start <= end <= len(text):
+            raise FileError("cannot be rewritten: two edits overlap")
+        done = end
+    return spliced(text, ordered)
 
 
 class Shift:

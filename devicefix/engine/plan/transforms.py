@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
 
-from ..config.suppressions import read_suppressions
-from ..files.project import Project
-from ..files.source import SourceFile
-from ..model.findings import FileError, Problem
-from ..plugins.kinds import Transform
-from ..rewrite.draft import narrowed
-from ..rewrite.splices import Splice
-from .plan_rewriting import Rewritten
+from ...config.suppressions import read_suppressions
+from ...files.project import Project
+from ...files.source import SourceFile
+from ...model.findings import FileError, Problem
+from ...model.splices import Splice
+from ...plugins.kinds import Transform
+from ...rewrite.draft import narrowed
+from .attempt import Rewritten
 
 
 def run_transform(

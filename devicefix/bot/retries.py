@@ -14,7 +14,7 @@ _MAX_RATE_LIMITS = 5
 _LONGEST_WAIT = 3700  # the primary limit resets every hour
 
 
-class Patience:
+class RetryPolicy:
     """The tries that are left to one request."""
 
     def __init__(self, log: Log) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from devicefix.engine.plan import StopReview, preview
+from devicefix.engine.plan.planner import StopReview, preview
 from devicefix.model.edits import Editor
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from ..config.settings import Settings
-from ..model.findings import Finding
-from .scan import Scan
+from ...config.settings import Settings
+from ...model.findings import Finding
+from ..scan import Scan
 
 
 def place(finding: Finding) -> str:
@@ -79,7 +79,7 @@ def files_of(findings: Iterable[Finding]) -> set[str]:
     return {edit.path for finding in findings if finding.fix for edit in finding.fix.edits}
 
 
-class Choice:
+class FixSelection:
     """The fixes that still stand after one scan. `held` says why a fix that was wanted does not."""
 
     def __init__(self, scan: Scan, settings: Settings) -> None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from ..files.source import SourceFile
-from ..model.changes import Change
-from ..model.edits import Span
-from ..model.findings import Finding
-from ..rewrite.document import Document
-from ..rewrite.draft import narrowed
-from ..rewrite.splices import Shift, Splice, compose
-from .plan_rewriting import Rewritten
+from ...files.source import SourceFile
+from ...model.changes import Change
+from ...model.edits import Span
+from ...model.findings import Finding
+from ...model.splices import Shift, Splice, compose
+from ...rewrite.document import Document
+from ...rewrite.draft import narrowed
+from .attempt import Rewritten
 
 Direction = Literal["forward", "backward"]
 

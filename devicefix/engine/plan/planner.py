@@ -1,4 +1,4 @@
-"""Works out the new contents of a project's files. Nothing is written."""
+"""Makes fixes in passes, until the changed files show no more."""
 
 from __future__ import annotations
 
@@ -6,23 +6,23 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..model.changes import Change, Step
-from ..model.edits import Span
-from ..model.findings import FileError, Finding, Fix, Problem
-from ..plugins.registry import all_rules, load_plugins
-from .plan_choice import Choice, files_of
-from .plan_history import History
-from .plan_result import Held, Plan
-from .plan_rewriting import Outcome, Rewritten, Workshop, as_changes, linked_files, make_fixes
-from .plan_series import Pass, commit_message, explanation, series_of
-from .plan_transforms import run_transform
-from .scan import Progress, Scan, scan
+from ...model.changes import Change, Step
+from ...model.edits import Span
+from ...model.findings import FileError, Finding, Fix, Problem
+from ...plugins.registry import all_rules, load_plugins
+from ..scan import Progress, Scan, scan
+from .attempt import FixApplier, PassResult, Rewritten, as_changes, linked_files, make_fixes
+from .history import History
+from .result import Held, Plan
+from .selection import FixSelection, files_of
+from .series import Pass, commit_message, explanation, series_of
+from .transforms import run_transform
 
 if TYPE_CHECKING:
-    from ..config.settings import Settings
-    from ..files.project import Project
-    from ..model.rules import Rule
-    from ..plugins.kinds import Transform
+    from ...config.settings import Settings
+    from ...files.project import Project
+    from ...model.rules import Rule
+    from ...plugins.kinds import Transform
 
 __all__ = ["Held", "Plan", "Review", "StopReview", "plan_fixes", "preview", "previewer"]
 
@@ -79,11 +79,11 @@ def preview(project: Project, findings: Iterable[Finding]) -> tuple[Change, ...]
 
 def previewer(project: Project) -> Callable[[Sequence[Finding]], tuple[Change, ...]]:
     """`preview` for many groups, which learns the project's style only once."""
-    return partial(_preview, Workshop(project))
+    return partial(_preview, FixApplier(project))
 
 
-def _preview(workshop: Workshop, findings: Sequence[Finding]) -> tuple[Change, ...]:
-    return _changes(workshop.attempt(findings)[0], linked_files(findings))
+def _preview(applier: FixApplier, findings: Sequence[Finding]) -> tuple[Change, ...]:
+    return _changes(applier.attempt(findings)[0], linked_files(findings))
 
 
 def _changes(files: dict[str, Rewritten], links: Iterable[set[str]] = ()) -> tuple[Change, ...]:
@@ -123,19 +123,21 @@ class _Planner:
         stale: set[str] = set()
         while True:
             self._take_stock(found, stale)
-            choice = self._choose(found, stale)
+            selection = self._choose(found, stale)
             if len(passes) == MOST_PASSES:
-                choice.hold(dict.fromkeys(choice.chosen, "the fixes keep leading to new findings"))
-            workshop = Workshop(self._current())
+                selection.hold(
+                    dict.fromkeys(selection.chosen, "the fixes keep leading to new findings")
+                )
+            applier = FixApplier(self._current())
             if self._review:
-                choice.review(partial(self._accepts, workshop))
-            outcome = make_fixes(workshop, choice)
-            self._record(outcome, choice)
+                selection.review(partial(self._accepts, applier))
+            outcome = make_fixes(applier, selection)
+            self._record(outcome, selection)
             if not outcome.files:
                 return passes
-            passes.append(Pass(workshop, outcome))
+            passes.append(Pass(applier, outcome))
             stale |= outcome.files.keys()
-            due = self._due_for_rescan(stale, outcome, choice)
+            due = self._due_for_rescan(stale, outcome, selection)
             if not due:
                 return passes
             stale -= due
@@ -148,10 +150,12 @@ class _Planner:
         files = self._history.files
         return self._project.with_overlay({path: file.after for path, file in files.items()})
 
-    def _due_for_rescan(self, stale: set[str], outcome: Outcome, choice: Choice) -> set[str]:
+    def _due_for_rescan(
+        self, stale: set[str], outcome: PassResult, selection: FixSelection
+    ) -> set[str]:
         if sum(len(self._history.files[path].after) for path in stale) <= LARGE_CHANGE:
             return set(stale)
-        waiting = choice.needs.closure(outcome.deferred)
+        waiting = selection.needs.closure(outcome.deferred)
         return stale & {*files_of(waiting), *(finding.path for finding in waiting)}
 
     def _take_stock(self, found: Scan, stale: set[str]) -> None:
@@ -172,14 +176,18 @@ class _Planner:
         self._problems.update(problems)
         self._troubled.update(problem.path for problem in problems)
 
-    def _choose(self, found: Scan, stale: set[str]) -> Choice:
-        choice = Choice(found, self._settings)
-        outdated = (f for f in choice.chosen if f.path in stale or files_of([f]) & stale)
-        choice.hold(dict.fromkeys(outdated, "its file has changed; run devicefix again"))
-        choice.keep_within(self._why_untouchable)
-        futile = (f for f in choice.chosen if _repeats(f.fix, self._made.get(self._originals[f])))
-        choice.hold(dict.fromkeys(futile, "it has been made once, and the finding is still there"))
-        return choice
+    def _choose(self, found: Scan, stale: set[str]) -> FixSelection:
+        selection = FixSelection(found, self._settings)
+        outdated = (f for f in selection.chosen if f.path in stale or files_of([f]) & stale)
+        selection.hold(dict.fromkeys(outdated, "its file has changed; run devicefix again"))
+        selection.keep_within(self._why_untouchable)
+        futile = (
+            f for f in selection.chosen if _repeats(f.fix, self._made.get(self._originals[f]))
+        )
+        selection.hold(
+            dict.fromkeys(futile, "it has been made once, and the finding is still there")
+        )
+        return selection
 
     def _why_untouchable(self, path: str) -> str | None:
         if path not in self._targets:
@@ -191,10 +199,10 @@ class _Planner:
         except FileError as error:
             return str(error)
 
-    def _accepts(self, workshop: Workshop, finding: Finding, group: Collection[Finding]) -> bool:
+    def _accepts(self, applier: FixApplier, finding: Finding, group: Collection[Finding]) -> bool:
         original = self._originals[finding]
         if original not in self._answers:
-            changes = () if self._review_stopped else _preview(workshop, list(group))
+            changes = () if self._review_stopped else _preview(applier, list(group))
             # A fix that cannot be made is let through, so that the cause gets reported.
             if not changes and not self._review_stopped:
                 return True
@@ -208,8 +216,8 @@ class _Planner:
             self._review_stopped = True
             return False
 
-    def _record(self, outcome: Outcome, choice: Choice) -> None:
-        for finding, reason in choice.held.items():
+    def _record(self, outcome: PassResult, selection: FixSelection) -> None:
+        for finding, reason in selection.held.items():
             if self._originals.get(finding) in self._open:
                 self._open[self._originals[finding]] = reason
         for finding in outcome.fixed if outcome.files else ():

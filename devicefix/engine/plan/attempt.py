@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..files.project import Project
-from ..model.changes import Change
-from ..model.edits import Edit
-from ..model.findings import FileError, Finding, Problem
-from ..rewrite.apply import Rejection, Rewriter
-from ..rewrite.draft import Draft
-from ..rewrite.splices import Splice
-from .collector import collector_paused
-from .plan_choice import Choice, Needs, files_of, place
+from ...files.project import Project
+from ...model.changes import Change
+from ...model.edits import Edit
+from ...model.findings import FileError, Finding, Problem
+from ...model.splices import Splice
+from ...rewrite.apply import Rejection, Rewriter
+from ...rewrite.draft import Draft
+from ..scan.collector import collector_paused
+from .selection import FixSelection, Needs, files_of, place
 
 
 class Rewritten(NamedTuple):
@@ -23,7 +23,7 @@ class Rewritten(NamedTuple):
     splices: list[Splice]
 
 
-class Setback(NamedTuple):
+class FailedFix(NamedTuple):
     """Why the fix of a finding could not be made."""
 
     reason: str
@@ -31,7 +31,7 @@ class Setback(NamedTuple):
     problem: Problem | None = None
 
 
-class Workshop:
+class FixApplier:
     """Rewrites one state of the project, and remembers each file's last result."""
 
     def __init__(self, project: Project) -> None:
@@ -41,13 +41,13 @@ class Workshop:
 
     def attempt(
         self, findings: Sequence[Finding]
-    ) -> tuple[dict[str, Rewritten], dict[Finding, Setback]]:
-        """The files with all of these fixes. They are of use only if there is no setback."""
+    ) -> tuple[dict[str, Rewritten], dict[Finding, FailedFix]]:
+        """The files with all of these fixes. They are of use only if there is no failure."""
         by_path: dict[str, list[Finding]] = defaultdict(list)
         for finding in findings:
             for path in files_of([finding]):
                 by_path[path].append(finding)
-        setbacks: dict[Finding, Setback] = {}
+        failures: dict[Finding, FailedFix] = {}
         drafts: dict[str, Draft] = {}
         with collector_paused():  # The trees hold no cycles, so they go as each file is done.
             for path, here in sorted(by_path.items()):
@@ -57,7 +57,7 @@ class Workshop:
                 if isinstance(result, Draft):
                     drafts[path] = result
                 else:
-                    setbacks.update(result)
+                    failures.update(result)
         self._rewriter.format(drafts.values())
         for path, draft in drafts.items():
             try:
@@ -65,11 +65,11 @@ class Workshop:
                 rewritten = Rewritten(draft.source.data, draft.source.encode(splices), splices)
                 self._last[path] = by_path[path], rewritten
             except FileError as error:
-                setbacks.update(_failure(path, by_path[path], str(error)))
-        files = {} if setbacks else {path: self._last[path][1] for path in sorted(by_path)}
-        return {path: file for path, file in files.items() if file.before != file.after}, setbacks
+                failures.update(_failure(path, by_path[path], str(error)))
+        files = {} if failures else {path: self._last[path][1] for path in sorted(by_path)}
+        return {path: file for path, file in files.items() if file.before != file.after}, failures
 
-    def _draft(self, path: str, findings: list[Finding]) -> Draft | dict[Finding, Setback]:
+    def _draft(self, path: str, findings: list[Finding]) -> Draft | dict[Finding, FailedFix]:
         try:
             result = self._rewriter.draft(
                 self.project.source(path), [_edits_in(path, finding) for finding in findings]
@@ -80,47 +80,47 @@ class Workshop:
             return _failure(path, findings, f"cannot be rewritten: internal error: {error!r}")
         if isinstance(result, Draft):
             return result
-        return {findings[index]: _setback(each, findings) for index, each in result.items()}
+        return {findings[index]: _rejected(each, findings) for index, each in result.items()}
 
 
 def _edits_in(path: str, finding: Finding) -> list[Edit]:
     return [edit for edit in finding.fix.edits if edit.path == path] if finding.fix else []
 
 
-def _failure(path: str, findings: Iterable[Finding], cause: str) -> dict[Finding, Setback]:
-    return dict.fromkeys(findings, Setback(f"{path} {cause}", problem=Problem(path, cause)))
+def _failure(path: str, findings: Iterable[Finding], cause: str) -> dict[Finding, FailedFix]:
+    return dict.fromkeys(findings, FailedFix(f"{path} {cause}", problem=Problem(path, cause)))
 
 
-def _setback(rejection: Rejection, findings: Sequence[Finding]) -> Setback:
+def _rejected(rejection: Rejection, findings: Sequence[Finding]) -> FailedFix:
     if rejection.rival is None:
-        return Setback(rejection.reason)
+        return FailedFix(rejection.reason)
     rival = findings[rejection.rival]
-    return Setback(f"the fix of {place(rival)} changes the same code", rival)
+    return FailedFix(f"the fix of {place(rival)} changes the same code", rival)
 
 
-class Outcome(NamedTuple):
+class PassResult(NamedTuple):
     fixed: list[Finding]
     files: dict[str, Rewritten]
     deferred: list[Finding]  # These lost a conflict, and may be possible on the new text.
     problems: list[Problem]
 
 
-def make_fixes(workshop: Workshop, choice: Choice) -> Outcome:
+def make_fixes(applier: FixApplier, selection: FixSelection) -> PassResult:
     """Withdraw the fixes that fail, with all that need them, until the rest go through."""
     deferred: list[Finding] = []
     problems: set[Problem] = set()
     while True:
-        chosen = choice.chosen
-        files, setbacks = workshop.attempt(chosen)
-        if not setbacks:
-            return Outcome(chosen, files, deferred, sorted(problems))
-        problems.update(setback.problem for setback in setbacks.values() if setback.problem)
-        choice.hold({each: why.reason for each, why in setbacks.items() if why.rival is None})
+        chosen = selection.chosen
+        files, failures = applier.attempt(chosen)
+        if not failures:
+            return PassResult(chosen, files, deferred, sorted(problems))
+        problems.update(failure.problem for failure in failures.values() if failure.problem)
+        selection.hold({each: why.reason for each, why in failures.items() if why.rival is None})
         for finding in chosen:
-            setback = setbacks.get(finding)
-            if setback and setback.rival and choice.stands(setback.rival):
-                deferred += choice.needs.dependents([finding])
-                choice.hold({finding: setback.reason})
+            failure = failures.get(finding)
+            if failure and failure.rival and selection.stands(failure.rival):
+                deferred += selection.needs.dependents([finding])
+                selection.hold({finding: failure.reason})
 
 
 def linked_files(findings: Sequence[Finding]) -> list[set[str]]:

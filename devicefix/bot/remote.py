@@ -1,28 +1,24 @@
-"""Runs git in the bot's own bare repository, with no hooks and the token only in memory."""
+"""Talks to a server from the bot's own bare repository, with the token only in memory."""
 
 from __future__ import annotations
 
 import os
 import re
-import subprocess
 from base64 import b64encode
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from .. import git
 from .errors import BotError, FatalError
 from .log import Log
-from .patience import Patience
 from .remedies import git_remedy
+from .retries import RetryPolicy
 from .transport import Credentials
 
-_SETTINGS = (
-    ("core.hooksPath", os.devnull),
-    ("core.fsmonitor", ""),
+_NETWORK_SETTINGS = (
     ("core.askPass", ""),
     ("credential.helper", ""),
-    ("gc.auto", "0"),
-    ("maintenance.auto", "false"),
     ("push.gpgSign", "false"),
     ("http.followRedirects", "false"),  # the token would follow too
     ("http.lowSpeedLimit", "1"),
@@ -49,7 +45,7 @@ class Git:
     def run(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}) -> bytes:
         done = self.attempt(*arguments, stdin=stdin, env=env)
         if done.returncode:
-            raise _failure(arguments[0], _complaint(done))
+            raise _failure(arguments[0], git.complaint(done))
         return done.stdout
 
     def text(self, *arguments: str) -> str:
@@ -57,33 +53,27 @@ class Git:
 
     def remote(self, *arguments: str) -> str:
         """Run a command that talks to the server. It must be safe to repeat."""
-        patience, renewed = Patience(self._log), False
+        retries, renewed = RetryPolicy(self._log), False
         while True:
             done = self.attempt(*arguments, env=_configuration(*self._authorisation()))
             if done.returncode == 0:
                 return os.fsdecode(done.stdout)
-            complaint = _complaint(done)
+            complaint = git.complaint(done)
             if _RATE_LIMITED.search(complaint):
-                patience.wait_for_rate_limit({})
+                retries.wait_for_rate_limit({})
             elif _UNAUTHORISED.search(complaint) and not renewed and self._credentials.renew():
                 renewed = True
             elif _TRANSIENT.search(complaint) and not re.search(r"HTTP 4\d\d", complaint):
-                patience.wait_after_fault(f"git {arguments[0]} failed ({complaint})")
+                retries.wait_after_fault(f"git {arguments[0]} failed ({complaint})")
             else:
                 raise _failure(arguments[0], complaint)
 
     def attempt(
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}
-    ) -> subprocess.CompletedProcess[bytes]:
+    ) -> git.Result:
         try:
-            return subprocess.run(
-                ["git", *arguments],
-                input=stdin,
-                capture_output=True,
-                cwd=self.folder,
-                env={**self.environment(), **env},
-            )
-        except FileNotFoundError:
+            return git.attempt(arguments, self.folder, stdin, {**self.environment(), **env})
+        except git.GitMissingError:
             raise FatalError("git is not installed. Install git 2.31 or later.") from None
 
     def environment(self) -> dict[str, str]:
@@ -115,15 +105,11 @@ class Git:
 
 def _configuration(*extra: tuple[str, str]) -> dict[str, str]:
     """Settings as variables, since other users can read a process's arguments."""
-    settings = (*_SETTINGS, *extra)
+    settings = (*_NETWORK_SETTINGS, *extra)
     variables = {"GIT_CONFIG_COUNT": str(len(settings))}
     for index, (key, value) in enumerate(settings):
         variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
     return variables
-
-
-def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    return " ".join(done.stderr.decode(errors="replace").split())
 
 
 def _failure(command: str, complaint: str) -> BotError:

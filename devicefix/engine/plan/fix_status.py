@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ..report.items import Item, describe, shown_path
-from ..report.replacements import Replacement, replacements
-from .plan_choice import Choice
+from ...report.items import Item, describe, shown_path
+from ...report.replacements import Replacement, replacements
+from .selection import FixSelection
 
 if TYPE_CHECKING:
-    from ..config.settings import Settings
-    from ..files.project import Project
-    from ..model.changes import Change
-    from .plan import Plan
-    from .scan import Scan
+    from ...config.settings import Settings
+    from ...files.project import Project
+    from ...model.changes import Change
+    from ..scan import Scan
+    from .planner import Plan
 
 
 def describe_scan(
     project: Project, settings: Settings, found: Scan, *, with_edits: bool = False
 ) -> list[Item]:
     """A fix is only as available and as safe as all the fixes that it needs."""
-    cautious = Choice(found, settings._replace(unsafe_fixes=False))
-    bold = Choice(found, settings._replace(unsafe_fixes=True))
+    cautious = FixSelection(found, settings._replace(unsafe_fixes=False))
+    bold = FixSelection(found, settings._replace(unsafe_fixes=True))
     items = []
     for finding in found.findings:
         item = describe(project, finding)._replace(held_back=bold.held.get(finding))
@@ -32,7 +32,7 @@ def describe_scan(
             item = item._replace(fix="unsafe")
         items.append(item)
     if with_edits:
-        from .plan import previewer
+        from .planner import previewer
 
         preview = previewer(project)
         for index, (finding, item) in enumerate(zip(found.findings, items, strict=True)):

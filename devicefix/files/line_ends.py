@@ -1,4 +1,4 @@
-"""Replaces parts of a text, and carries such replacements over to its original line ends."""
+"""Carries the splices of a text over to its original line ends."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
-from ..model.findings import FileError
+from ..model.splices import Splice, in_order
 
-Splice = tuple[int, int, str]  # start, end, new text
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -19,22 +18,6 @@ def unify_line_ends(text: str) -> str:
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike `str.splitlines`, a form feed ends no line."""
     return re.findall(r".*\n|.+", text)
-
-
-def in_order(splices: Iterable[Splice]) -> list[Splice]:
-    """Sort splices by position. Insertions at one place keep their order."""
-    return sorted(splices, key=lambda splice: splice[:2])
-
-
-def apply_splices(text: str, splices: Iterable[Splice]) -> str:
-    pieces: list[str] = []
-    done = 0
-    for start, end, new in in_order(splices):
-        if not done <= start <= end <= len(text):
-            raise FileError("cannot be rewritten: two edits overlap")
-        pieces += (text[done:start], new)
-        done = end
-    return "".join((*pieces, text[done:]))
 
 
 def onto_original(original: str, splices: Iterable[Splice]) -> list[Splice]:
@@ -50,7 +33,7 @@ def onto_original(original: str, splices: Iterable[Splice]) -> list[Splice]:
             start, end = start + bisect_left(pairs, start), end + bisect_left(pairs, end)
             if "\n" in new:
                 new = new.replace("\n", _line_end_near(original, start))
-            moved.append((start, end, new))
+            moved.append(Splice(start, end, new))
     return moved
 
 
@@ -74,7 +57,7 @@ def _narrow(text: str, splice: Splice) -> Iterator[Splice]:
             if tag != "equal":
                 tail = _shared_start(old[::-1], new[::-1])
                 head = _shared_start(old[: len(old) - tail], new[: len(new) - tail])
-                yield offset + head, offset + len(old) - tail, new[head : len(new) - tail]
+                yield Splice(offset + head, offset + len(old) - tail, new[head : len(new) - tail])
             offset += len(old)
 
 

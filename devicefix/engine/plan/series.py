@@ -8,18 +8,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..model.changes import Step
-from ..model.findings import Finding
-from .plan_choice import Needs
-from .plan_rewriting import Outcome, Workshop, as_changes, linked_files
+from ...model.changes import Step
+from ...model.findings import Finding
+from .attempt import FixApplier, PassResult, as_changes, linked_files
+from .selection import Needs
 
 _BODY_WIDTH = 72
 _CAUSE = re.compile(r"^#+ *Cause *\n(.*?)(?=^#+ |^```|\Z)", re.MULTILINE | re.DOTALL)
 
 
 class Pass(NamedTuple):
-    workshop: Workshop
-    outcome: Outcome
+    applier: FixApplier
+    outcome: PassResult
 
 
 class _Stage(NamedTuple):
@@ -31,11 +31,11 @@ class _Stage(NamedTuple):
 def series_of(passes: Sequence[Pass], docs: Mapping[str, str]) -> list[Step]:
     """A fix that only a later pass could make joins the last step, if its rule has had one."""
     stages: list[_Stage] = []
-    for number, (workshop, outcome) in enumerate(passes):
+    for number, (applier, outcome) in enumerate(passes):
         recurring = {each.rule for later in passes[number + 1 :] for each in later.outcome.fixed}
         done = {stage.rule for stage in stages}
         order = _rule_order(outcome.fixed, first=done, last=recurring)
-        for stage in _stages(workshop, outcome, order):
+        for stage in _stages(applier, outcome, order):
             if stage.rule not in done:
                 stages.append(stage)
                 continue
@@ -73,7 +73,7 @@ def _rule_order(findings: Sequence[Finding], first: set[str], last: set[str]) ->
     return order
 
 
-def _stages(workshop: Workshop, outcome: Outcome, order: list[str]) -> Iterator[_Stage]:
+def _stages(applier: FixApplier, outcome: PassResult, order: list[str]) -> Iterator[_Stage]:
     """Each stage is all fixes so far, made afresh, so the last is the outcome to the byte."""
     needs = Needs(outcome.fixed)
     done: set[Finding] = set()
@@ -84,8 +84,8 @@ def _stages(workshop: Workshop, outcome: Outcome, order: list[str]) -> Iterator[
             continue
         files = outcome.files
         if len(included) < len(outcome.fixed):
-            files, setbacks = workshop.attempt([f for f in outcome.fixed if f in included])
-            if setbacks:
+            files, failures = applier.attempt([f for f in outcome.fixed if f in included])
+            if failures:
                 continue  # These fixes are valid only along with later ones.
         contents = {path: (now, original) for path, (original, now) in tree.items()}
         for path, file in files.items():

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..model.changes import Change, Step
-from ..model.findings import Finding, Problem
-from .plan_choice import Needs
-from .plan_history import History
-from .plan_rewriting import as_changes
+from ...model.changes import Change, Step
+from ...model.findings import Finding, Problem
+from .attempt import as_changes
+from .history import History
+from .selection import Needs
 
 
 class Held(NamedTuple):
