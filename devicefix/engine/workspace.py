@@ -22,11 +22,18 @@ class Workspace(NamedTuple):
 
 
 def open_workspace(
-    paths: Iterable[str | os.PathLike[str]], *, contents: bytes | None = None, **overrides: Any
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    contents: bytes | None = None,
+    cwd: Path | None = None,
+    **overrides: Any,
 ) -> Workspace:
-    """No paths mean the current folder. `contents` stands in for the one file that is named."""
+    """No paths mean the current folder. `contents` stands in for the one file that is named.
+
+    `cwd` stands in for the current folder when the root of absolute paths is looked for.
+    """
     named = [Path(path) for path in paths] or [Path()]
-    root = find_root(named, Path.cwd())
+    root = find_root(named, cwd or Path.cwd())
     settings = load_settings(root, **overrides)
     require_known_rules(settings)
     overlay = {}

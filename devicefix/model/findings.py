@@ -56,6 +56,14 @@ class Problem(NamedTuple):
     cause: str
 
 
+class Cut(NamedTuple):
+    """A place where a bound cut the analysis short, so that a fault behind it may be missed."""
+
+    path: str
+    line: int
+    cause: str
+
+
 class FileError(Exception):
     """Raised with the cause when one file cannot be read, parsed, rewritten or written."""
 
@@ -72,3 +80,4 @@ class FileResult(NamedTuple):
     links: tuple[tuple[str, str], ...] = ()  # the second subject inherits the first one's traits
     depends_on: tuple[str, ...] = ()  # the other files that were read
     problems: tuple[Problem, ...] = ()
+    cuts: tuple[Cut, ...] = ()

@@ -50,6 +50,7 @@ def plan_fixes(
     review: Review | None = None,
     series: bool = False,
     progress: Progress | None = None,
+    earlier: Scan | None = None,
 ) -> Plan:
     """Fix the findings in `targets`, and then those that the fixes bring to light.
 
@@ -58,7 +59,7 @@ def plan_fixes(
     `review` is asked about each fix, and sees its changes along with those of the fixes it needs.
     """
     planner = _Planner(project, settings, frozenset(targets), rules, review)
-    passes = planner.run_rules(progress)
+    passes = planner.run_rules(progress, earlier)
     steps = []
     if series and passes:
         known = all_rules(settings) if rules is None else rules
@@ -115,9 +116,11 @@ class _Planner:
         self._answers: dict[Finding, bool] = {}
         self._review_stopped = False
 
-    def run_rules(self, progress: Progress | None) -> list[Pass]:
+    def run_rules(self, progress: Progress | None, earlier: Scan | None) -> list[Pass]:
         settings, targets, rules = self._settings, self._targets, self._rules
-        found = scan(self._project, settings, targets, rules=rules, progress=progress)
+        found = scan(
+            self._project, settings, targets, rules=rules, progress=progress, earlier=earlier
+        )
         passes: list[Pass] = []
         analysed = self._project
         stale: set[str] = set()

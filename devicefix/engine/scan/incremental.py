@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from contextlib import closing
 
 from ...facts.conclusions import conclude
@@ -13,7 +13,10 @@ Progress = Callable[[int, int], None]  # files checked, files to check
 
 
 def update(
-    known: ScanState | None, request: ScanRequest, progress: Progress | None = None
+    known: ScanState | None,
+    request: ScanRequest,
+    progress: Progress | None = None,
+    until: Callable[[], bool] | None = None,
 ) -> tuple[ScanResult, ScanState]:
     """The project's result, and the state to keep: `known` itself if nothing is new."""
     project, targets = request.project, request.targets
@@ -28,7 +31,7 @@ def update(
     records = known.untouched_by(changed)
     due = {
         path: now[path].size
-        for path in now
+        for path in sorted(now, key=lambda path: (path not in changed, path not in targets))
         if path not in records or (not records[path].parsed and path in targets)
     }
     if due:
@@ -39,15 +42,28 @@ def update(
                 records[path] = record
                 if progress:
                     progress(done, len(due))
+                if until and done < len(due) and until():
+                    return _so_far(known, ScanState(now, records), changed)
     result = _add_up({path: records[path] for path in now})
     return result, _confirm(ScanState(now, records, result), request, due)
+
+
+def _so_far(known: ScanState, state: ScanState, changed: Set[str]) -> tuple[ScanResult, ScanState]:
+    """Let outdated records stand in until their turn, but not for the text that has changed."""
+    records = dict(state.records)
+    for path in known.records.keys() - records.keys():
+        result = known.records[path].result
+        findings = tuple(each for each in result.findings if each.path not in changed)
+        records[path] = Record(result._replace(findings=findings), lasting=False)
+    return _add_up(records), state._replace(records=records)
 
 
 def _add_up(records: dict[str, Record]) -> ScanResult:
     results = [record.result for record in records.values()]
     problems = [problem for result in results for problem in result.problems]
     unparsed = [path for path, record in records.items() if not record.parsed]
-    return ScanResult(conclude(results), problems, unparsed)
+    cuts = sorted({cut for result in results for cut in result.cuts})
+    return ScanResult(conclude(results), problems, unparsed, cuts)
 
 
 def _confirm(state: ScanState, request: ScanRequest, checked: Collection[str]) -> ScanState:

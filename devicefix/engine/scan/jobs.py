@@ -15,8 +15,8 @@ _BATCHES_PER_JOB = 24
 
 
 def check_all(request: ScanRequest, sizes: Mapping[str, int]) -> Generator[tuple[str, Record]]:
-    """Yield a record for each path of `sizes`, in any order."""
-    left = dict.fromkeys(sorted(sizes))
+    """Yield a record for each path of `sizes`, in that order if there is one process."""
+    left = dict.fromkeys(sizes)
     jobs = request.settings.jobs or _automatic_jobs()
     jobs = min(jobs, len(sizes), sum(sizes.values()) // BYTES_PER_JOB)
     if jobs > 1:

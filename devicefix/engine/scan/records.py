@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence, Set
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...model.findings import FileResult, Finding, Problem
+from ...model.findings import Cut, FileResult, Finding, Problem
 
 if TYPE_CHECKING:
     from ...config.settings import Settings
@@ -40,6 +40,7 @@ class ScanResult(NamedTuple):
     findings: list[Finding]
     problems: list[Problem]
     unparsed: list[str]
+    cuts: list[Cut]
 
 
 class ScanState(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from .collector import collector_paused
@@ -13,7 +13,7 @@ from .records import ScanRequest, ScanResult, ScanState
 if TYPE_CHECKING:
     from ...config.settings import Settings
     from ...files.project import Project
-    from ...model.findings import Finding, Problem
+    from ...model.findings import Cut, Finding, Problem
     from ...model.rules import Rule
 
 
@@ -22,6 +22,12 @@ class Scan(NamedTuple):
     withheld: list[Withheld]  # only those that provide a key
     problems: list[Problem]
     state: ScanState | None = None
+    cuts: Sequence[Cut] = ()
+
+    @property
+    def is_complete(self) -> bool:
+        """False if the scan was stopped early, or a file was written while it ran."""
+        return self.state is None or self.state.result is not None
 
 
 def scan(
@@ -32,27 +38,31 @@ def scan(
     rules: Sequence[Rule] | None = None,
     progress: Progress | None = None,
     earlier: Scan | None = None,
+    until: Callable[[], bool] | None = None,
 ) -> Scan:
     """Report on `targets`, which get the same findings as in a scan of the whole project.
 
     `rules` replaces the built-in rules and the plug-ins. `earlier` is a scan with the same rules
     and settings; what it found is reused for the files that have not changed since.
+    Once `until` holds, the files that are left keep their earlier results for now.
     """
     request = ScanRequest(project, settings, frozenset(targets), rules)
     with collector_paused():
-        result, state = _updated_state(request, earlier.state if earlier else None, progress)
+        if earlier and earlier.state:
+            result, state = update(earlier.state, request, progress, until)
+        else:
+            result, state = _first_update(request, progress)
         commented = {path for path, file in state.fingerprints.items() if file.may_suppress}
         sorter = FindingFilter(request, commented, result.problems)
         sorter.sort(result.findings)
-    return Scan(sorter.findings, sorter.withheld, sorter.problems, state)
+    cuts = [cut for cut in result.cuts if cut.path in request.targets]
+    return Scan(sorter.findings, sorter.withheld, sorter.problems, state, cuts)
 
 
-def _updated_state(
-    request: ScanRequest, known: ScanState | None, progress: Progress | None
-) -> tuple[ScanResult, ScanState]:
+def _first_update(request: ScanRequest, progress: Progress | None) -> tuple[ScanResult, ScanState]:
     project, settings, _, rules = request
-    if known or rules is not None or not settings.use_cache:
-        return update(known, request, progress)
+    if rules is not None or not settings.use_cache:
+        return update(None, request, progress)
     from .cache.store import Store
 
     store = Store(project, settings)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from ....model.edits import Edit, Span
-from ....model.findings import Condition, Evidence, FileResult, Finding, Fix, Problem
+from ....model.findings import Condition, Cut, Evidence, FileResult, Finding, Fix, Problem
 from ..records import Fingerprint, Record, ScanResult, ScanState
 
 VERSION = 1
@@ -52,17 +52,25 @@ class _Records(Mapping[str, Record]):
         return len(self._decoded)
 
 
-def _outcome(findings: Any, problems: Any, unparsed: list[str]) -> ScanResult:
-    return ScanResult(list(map(_finding, findings)), list(map(Problem._make, problems)), unparsed)
+def _outcome(findings: Any, problems: Any, unparsed: list[str], cuts: Any) -> ScanResult:
+    return ScanResult(
+        list(map(_finding, findings)),
+        list(map(Problem._make, problems)),
+        unparsed,
+        list(map(Cut._make, cuts)),
+    )
 
 
-def _result(findings: Any, traits: Any, links: Any, depends_on: Any, problems: Any) -> FileResult:
+def _result(
+    findings: Any, traits: Any, links: Any, depends_on: Any, problems: Any, cuts: Any
+) -> FileResult:
     return FileResult(
         tuple(map(_finding, findings)),
         tuple(map(tuple, traits)),
         tuple(map(tuple, links)),
         tuple(depends_on),
         tuple(map(Problem._make, problems)),
+        tuple(map(Cut._make, cuts)),
     )
 
 
