@@ -41,45 +41,50 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
-from devicefix.facts.classes import Class
-from devicefix.facts.events import Meeting
-from devicefix.facts.faults import callers_of, is_credible
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.frames import Frame
-from devicefix.facts.operations import LOSSES
-from devicefix.facts.places import on_other_shards
-from devicefix.facts.syntax import contains
-from devicefix.facts.traits import SPREAD, has, lacks
+from devicefix.facts.queries import (
+    LOSSES,
+    SPREAD,
+    Class,
+    DeviceConflict,
+    FileFacts,
+    Frame,
+    callers_of,
+    has,
+    is_credible,
+    lacks,
+    on_other_shards,
+)
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import contains
 
-from ._crossings import move_once, move_operand, variable_in
-from ._findings import describe, report
+from .repairs.reporting import describe, report
+from .repairs.shard_crossing import move_once, move_operand, variable_in
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
-    groups: dict[tuple[Frame, object], list[Meeting]] = {}
-    for meeting in facts.events(Meeting):
-        if _crosses_shards(meeting):
-            variable = variable_in(meeting.first.node)
-            key = (meeting.site.frame, variable.id if variable else meeting)
-            groups.setdefault(key, []).append(meeting)
-    for meetings in groups.values():
-        shared = move_once(meetings) if len(meetings) > 2 else None
-        for meeting in meetings:
-            yield from _report(meeting, shared or move_operand(meeting))
+    groups: dict[tuple[Frame, object], list[DeviceConflict]] = {}
+    for conflict in facts.events(DeviceConflict):
+        if _crosses_shards(conflict):
+            variable = variable_in(conflict.first.node)
+            key = (conflict.site.frame, variable.id if variable else conflict)
+            groups.setdefault(key, []).append(conflict)
+    for conflicts in groups.values():
+        shared = move_once(conflicts) if len(conflicts) > 2 else None
+        for conflict in conflicts:
+            yield from _report(conflict, shared or move_operand(conflict))
 
 
-def _report(meeting: Meeting, fix: Fix | None) -> Iterator[Finding]:
-    first, second = describe(meeting, meeting.first), describe(meeting, meeting.second)
+def _report(conflict: DeviceConflict, fix: Fix | None) -> Iterator[Finding]:
+    first, second = describe(conflict, conflict.first), describe(conflict, conflict.second)
     message = f"{first} and {second} may be on different devices when the model is split"
-    if meeting.operation == "across layers":
+    if conflict.operation == "across layers":
         message = "Each layer yields this on its own device when the model is split"
-    site, moved = meeting.site, meeting.first.node
+    site, moved = conflict.site, conflict.first.node
     if moved is not None and not contains(moved, site.node):
         site = site._replace(node=moved)
     owner = next((frame.owner for frame in callers_of(site.frame) if frame.owner), None)
-    likelihood = _likelihood(meeting, owner)
+    likelihood = _likelihood(conflict, owner)
     if likelihood == "usual" or owner is None:
         yield from report(RULE.name, site, message, fix)
         return
@@ -89,15 +94,17 @@ def _report(meeting: Meeting, fix: Fix | None) -> Iterator[Finding]:
         yield from report(RULE.name, site, message, guess, when=[(lacks(owner.subject, SPREAD),)])
 
 
-def _likelihood(meeting: Meeting, owner: Class | None) -> Literal["usual", "possible", "remote"]:
+def _likelihood(
+    conflict: DeviceConflict, owner: Class | None
+) -> Literal["usual", "possible", "remote"]:
     """Every real map has the usual crossings; the others depend on where a map cuts."""
-    a, b = meeting.first.tensor.place, meeting.second.tensor.place
+    a, b = conflict.first.tensor.place, conflict.second.tensor.place
     assert a and b
-    if a.kind == "model" or "reorder" in meeting.site.frame.name or owner is None:
+    if a.kind == "model" or "reorder" in conflict.site.frame.name or owner is None:
         return "usual"
-    if meeting.site.frame.receiver and not meeting.site.frame.receiver.is_module:
+    if conflict.site.frame.receiver and not conflict.site.frame.receiver.is_module:
         return "remote"
-    if owner.kind != "pretrained" or meeting.operation in ("loss", *LOSSES):
+    if owner.kind != "pretrained" or conflict.operation in ("loss", *LOSSES):
         return "usual"
     from_caller = a.kind == "input" and not a.shards
     from_two_towers = not (a.shards <= b.shards or b.shards <= a.shards)
@@ -107,11 +114,11 @@ def _likelihood(meeting: Meeting, owner: Class | None) -> Literal["usual", "poss
     return "possible" if owner.supports_auto else "remote"
 
 
-def _crosses_shards(meeting: Meeting) -> bool:
-    a, b = meeting.first.tensor, meeting.second.tensor
-    if a.place is None or b.place is None or a.pins or b.pins or not a.proven:
+def _crosses_shards(conflict: DeviceConflict) -> bool:
+    a, b = conflict.first.tensor, conflict.second.tensor
+    if a.place is None or b.place is None or a.pins or b.pins or not a.seems_tensor:
         return False
-    return on_other_shards(a.place, b.place) and is_credible(meeting, meeting.second)
+    return on_other_shards(a.place, b.place) and is_credible(conflict, conflict.second)
 
 
 RULE = Rule("cross-shard", __doc__, check)

@@ -30,44 +30,53 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from devicefix.facts import traits
-from devicefix.facts.events import Meeting
-from devicefix.facts.faults import Fault, is_credible
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.places import CPU, FIRST_GPU, Place, on_other_gpus
-from devicefix.facts.syntax import is_repeatable
-from devicefix.facts.values import Tensor
+from devicefix.facts.queries import (
+    CPU,
+    FIRST_GPU,
+    DeviceConflict,
+    Fault,
+    FileFacts,
+    Place,
+    Tensor,
+    is_credible,
+    on_other_gpus,
+    traits,
+)
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import is_repeatable
 
-from ._crossings import move_operand, move_to_named
-from ._findings import describe, report
-from ._hardcoded import pinned_faults
-from ._strays import move_at_uses
+from .repairs.cpu_tensor import move_at_uses
+from .repairs.pinned_tensor import pinned_faults
+from .repairs.reporting import describe, report
+from .repairs.shard_crossing import move_operand, move_to_named
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
     hardcoded = {pin.site.node for pin in facts.ask(pinned_faults)}
-    for meeting in facts.events(Meeting):
-        a, b = meeting.first.tensor, meeting.second.tensor
+    for conflict in facts.events(DeviceConflict):
+        a, b = conflict.first.tensor, conflict.second.tensor
         if not (_is_sure(a) and _is_sure(b) and a.place and b.place):
             continue
         if any(pin.site.node in hardcoded for pin in (*a.pins, *b.pins)):
             continue  # that is for `hardcoded-device`
-        if a.place == CPU and meeting.operation == "index":
+        if a.place == CPU and conflict.operation == "index":
             continue  # that is for `needs-cpu`
-        if not _are_apart(a, b) or not is_credible(meeting, meeting.second):
+        if not _are_apart(a, b) or not is_credible(conflict, conflict.second):
             continue
-        first, second = describe(meeting, meeting.first), describe(meeting, meeting.second)
+        first, second = describe(conflict, conflict.first), describe(conflict, conflict.second)
         message = f"{first} is on {_name(a.place)}, but meets {second} on {_name(b.place)}"
         by_default = FIRST_GPU in (a.place, b.place) and a.place != CPU
         when = [(traits.ANY_GPU_IS_FIRST,) if by_default else ()]
-        yield from report(RULE.name, meeting.site, message, _fix(meeting), when=when)
+        yield from report(RULE.name, conflict.site, message, _fix(conflict), when=when)
 
 
 def _is_sure(tensor: Tensor) -> bool:
-    agreed = all(not p.blurred and p.device and p.device.place == tensor.place for p in tensor.pins)
-    return tensor.proven and agreed and not (tensor.strays or tensor.is_mixed)
+    agreed = all(
+        not p.maybe_moved_by_callee and p.device and p.device.place == tensor.place
+        for p in tensor.pins
+    )
+    return tensor.seems_tensor and agreed and not (tensor.strays or tensor.maybe_not_tensor)
 
 
 def _are_apart(a: Tensor, b: Tensor) -> bool:
@@ -89,14 +98,14 @@ def _name(place: Place) -> str:
     return "the CPU" if place == CPU else f"`{place.key}`"
 
 
-def _fix(meeting: Meeting) -> Fix | None:
+def _fix(conflict: DeviceConflict) -> Fix | None:
     """Only the operand itself, or the layer that is called, is sure to tell the right device."""
-    moved = meeting.first
-    if meeting.module and len(moved.tensor.pins) == 1:
-        return move_at_uses(moved.tensor.pins[0], [Fault(meeting, moved, meeting.second)])
-    staying = meeting.second.node
-    named = move_to_named(meeting) if staying and not is_repeatable(staying) else None
-    return named or move_operand(meeting)
+    moved = conflict.first
+    if conflict.module and len(moved.tensor.pins) == 1:
+        return move_at_uses(moved.tensor.pins[0], [Fault(conflict, moved, conflict.second)])
+    staying = conflict.second.node
+    named = move_to_named(conflict) if staying and not is_repeatable(staying) else None
+    return named or move_operand(conflict)
 
 
 RULE = Rule("crossed-devices", __doc__, check)

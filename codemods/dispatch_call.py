@@ -35,18 +35,21 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from devicefix.facts.dispatch import STRATEGIES
-from devicefix.facts.events import LibraryCall
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.frames import Site
-from devicefix.facts.shards import block_classes
-from devicefix.facts.syntax import dotted_name
-from devicefix.facts.values import Constant, Instance
+from devicefix.facts.queries import (
+    STRATEGIES,
+    Constant,
+    FileFacts,
+    Instance,
+    LibraryCall,
+    Site,
+    block_classes,
+)
 from devicefix.model.edits import Edit
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import dotted_name
 
-from ._findings import editor, report
+from .repairs.reporting import editor, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:

@@ -27,16 +27,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from devicefix.facts.dispatch import Dispatch
-from devicefix.facts.events import HolderMove, ModelMove
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.guards import excludes_dispatch
-from devicefix.facts.places import CPU
+from devicefix.facts.queries import (
+    CPU,
+    Dispatch,
+    FileFacts,
+    HolderMove,
+    ModelMove,
+    excludes_dispatch,
+)
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
-from ._findings import note, report
-from ._model_moves import guard_move, move_other_parts, remove_move
+from .repairs.model_move import guard_move, move_other_parts, remove_move
+from .repairs.reporting import note, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
@@ -79,7 +82,7 @@ def _moves(facts: FileFacts) -> list[tuple[ModelMove, Dispatch]]:
 
 def _known_without_caller(move: ModelMove) -> bool:
     frame = move.site.frame
-    summary = frame.unit.summary(frame.function) if frame.function else None
+    summary = frame.analysis.summary(frame.function) if frame.function else None
     return summary is not None and move.site.node in summary.dispatched_moves
 
 

@@ -29,17 +29,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from devicefix.facts import traits
-from devicefix.facts.events import ModelWrap
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.places import FIRST_GPU
-from devicefix.facts.syntax import last_name
-from devicefix.facts.values import Origin
+from devicefix.facts.queries import FIRST_GPU, FileFacts, ModelWrap, Origin, traits
 from devicefix.model.edits import span_of
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import last_name
 
-from ._findings import editor, note, report
+from .repairs.reporting import editor, note, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:

@@ -29,21 +29,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from devicefix.facts.events import TensorMove
-from devicefix.facts.faults import company
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.moves import MOVES
-from devicefix.facts.syntax import (
-    assigned_names,
-    dotted_name,
-    last_name,
-    receiver_of,
-    statements_in,
-)
+from devicefix.facts.queries import MOVES, FileFacts, TensorMove, move_group
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import assigned_names, dotted_name, last_name, receiver_of, statements_in
 
-from ._findings import editor, quote, report
+from .repairs.reporting import editor, quote, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
@@ -52,7 +43,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
     for move in moves:
         if move.site.node in followed and not move.site.frame.caller and not _is_needed(move):
             continue  # the callers tell more
-        receiver, proof = receiver_of(move.site.node), move.tensor.proof
+        receiver, usage = receiver_of(move.site.node), move.tensor.usage
         if isinstance(receiver, ast.Call) and last_name(receiver) == "Parameter":
             yield from _moved_parameter(move, receiver)
         elif (
@@ -60,8 +51,9 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             and isinstance(move.site.statement, ast.Expr)
             and move.tensor.role != "parameter"
         ):
-            if proof is None or (
-                proof.holds(strictly=True) and not (proof.called or proof.mixed or proof.parts)
+            if usage is None or (
+                usage.holds(strictly=True)
+                and not (usage.called or usage.maybe_not_tensor or usage.parts)
             ):
                 yield from _dropped_result(move, receiver)
 
@@ -99,8 +91,8 @@ def _target(move: TensorMove, name: str) -> str | None:
 
 def _is_needed(move: TensorMove) -> bool:
     """The tensor goes on to something that has been placed, and to nothing on the CPU."""
-    pins = [member for pin in move.result.pins for member in company(pin)]
-    return any(pin.fed for pin in pins) and not any(pin.refused for pin in pins)
+    pins = [member for pin in move.result.pins for member in move_group(pin)]
+    return any(pin.reaches_module for pin in pins) and not any(pin.needs_cpu for pin in pins)
 
 
 def _is_assignable(node: ast.expr) -> bool:

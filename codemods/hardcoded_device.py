@@ -29,11 +29,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.queries import FileFacts
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
-from ._hardcoded import report_lone_pins, report_pins
+from .repairs.pinned_tensor import report_lone_pins, report_pins
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:

@@ -28,21 +28,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devicefix.facts import traits
-from devicefix.facts.anchors import device_at, model_device, model_device_at, model_named
-from devicefix.facts.dispatch import Dispatch
-from devicefix.facts.events import Meeting, ModelCall
-from devicefix.facts.faults import company
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.traits import Variant
-from devicefix.facts.values import Origin, Tensor, tensors_in
+from devicefix.facts.queries import (
+    ConditionSet,
+    DeviceConflict,
+    Dispatch,
+    FileFacts,
+    ModelCall,
+    Origin,
+    Tensor,
+    device_at,
+    model_device,
+    model_device_at,
+    model_named,
+    move_group,
+    tensors_in,
+    traits,
+)
 from devicefix.model.edits import Edit
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
-from ._findings import editor, note, report
-from ._hoisting import name_call
-from ._pins import at_caller, re_aim
+from .repairs.fixed_device import at_caller, retarget
+from .repairs.name_operand import name_call
+from .repairs.reporting import editor, note, report
 
 _MESSAGE = (
     "This tensor goes to a fixed device, but its model has a `device_map`: "
@@ -58,8 +66,8 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             when = _when_wrong(pin, call)
             if not when:
                 continue
-            group = company(pin)
-            fix = _re_aim_all(group, call, first) or _move_at_call(pin, call)
+            group = move_group(pin)
+            fix = _retarget_all(group, call, first) or _move_at_call(pin, call)
             fix = fix or _name_model(group, call)
             evidence = [
                 note(call.site, "reaches the model here"),
@@ -73,20 +81,22 @@ def check(facts: FileFacts) -> Iterator[Finding]:
 def _pins_for(facts: FileFacts, call: ModelCall) -> list[Origin]:
     """The pins of the inputs, and of the tensors that meet outputs on the model's own device."""
     tensors = [tensor for _, value in call.arguments.all() for tensor in tensors_in(value)]
-    tensors += facts.ask(_meeting_outputs).get(call.site.frame, {}).get(call.dispatch.site, [])
+    tensors += (
+        facts.ask(_combined_with_outputs).get(call.site.frame, {}).get(call.dispatch.site, [])
+    )
     return list(dict.fromkeys(pin for tensor in tensors for pin in tensor.pins))
 
 
-def _meeting_outputs(facts: FileFacts) -> dict[object, dict[object, list[Tensor]]]:
+def _combined_with_outputs(facts: FileFacts) -> dict[object, dict[object, list[Tensor]]]:
     found: dict[object, dict[object, list[Tensor]]] = {}
-    for meeting in facts.events(Meeting):
-        place, pinned = meeting.second.tensor.place, meeting.first.tensor
+    for conflict in facts.events(DeviceConflict):
+        place, pinned = conflict.second.tensor.place, conflict.first.tensor
         if place and place.kind == "model" and pinned.pins:
-            found.setdefault(meeting.site.frame, {}).setdefault(place.key, []).append(pinned)
+            found.setdefault(conflict.site.frame, {}).setdefault(place.key, []).append(pinned)
     return found
 
 
-def _when_wrong(pin: Origin, call: ModelCall) -> list[Variant]:
+def _when_wrong(pin: Origin, call: ModelCall) -> list[ConditionSet]:
     device, dispatch = pin.device, call.dispatch
     if device is None or device.place is None or pin.attribute:
         return []
@@ -109,7 +119,9 @@ def _works_with_layout(pin: Origin, dispatch: Dispatch, part: str) -> bool:
     return place.kind != "fixed" or place.key in devices or devices <= {"cpu", "disk"} or bool(part)
 
 
-def _re_aim_all(group: list[Origin], call: ModelCall, first: dict[Origin, ModelCall]) -> Fix | None:
+def _retarget_all(
+    group: list[Origin], call: ModelCall, first: dict[Origin, ModelCall]
+) -> Fix | None:
     edits: list[Edit] = []
     device = None
     for member in group:
@@ -118,7 +130,7 @@ def _re_aim_all(group: list[Origin], call: ModelCall, first: dict[Origin, ModelC
         device = _device_for(pin, owner)
         if device is None and pin.device and pin.device.place and member is not group[0]:
             device = device_at(pin.site, pin.device.place, tensors_only=True)
-        changed = re_aim(pin, device) if device and not pin.held else None
+        changed = retarget(pin, device) if device and not pin.needed_in_place else None
         if changed is None or owner.dispatch.site.node is not call.dispatch.site.node:
             return None
         edits += changed
@@ -151,7 +163,7 @@ def _name_model(group: list[Origin], call: ModelCall) -> Fix | None:
     if named is None or any(pin.site.statement is not call.site.statement for pin in group):
         return None
     device = model_device(named.code, call.model, call.arguments)
-    aimed = [re_aim(pin, device) for pin in group]
+    aimed = [retarget(pin, device) for pin in group]
     edits = (edit for changes in aimed for edit in changes or ())
     return Fix(f"Send it to `{device}`", (*named.edits, *edits)) if all(aimed) else None
 

@@ -31,19 +31,25 @@ import ast
 import re
 from collections.abc import Iterator
 
-from devicefix.facts.events import Attachment
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.frames import Site
-from devicefix.facts.models import has_state
-from devicefix.facts.modules import Import
-from devicefix.facts.shards import has_parameters
-from devicefix.facts.syntax import words_in
-from devicefix.facts.values import Entries, Instance, Items, Tensor, Value
+from devicefix.facts.queries import (
+    Attachment,
+    Entries,
+    FileFacts,
+    Import,
+    Instance,
+    Items,
+    Site,
+    Tensor,
+    Value,
+    has_parameters,
+    has_state,
+)
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import words_in
 
-from ._findings import editor, meets, report
-from ._strays import faults_of
+from .repairs.cpu_tensor import faults_of
+from .repairs.reporting import editor, meets, report
 
 _REGISTERS_BY_HAND = re.compile(r"add_module|register_module|setattr|_modules\b|def (_apply|to)\(")
 

@@ -26,22 +26,33 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from devicefix.facts.anchors import device_at, model_device
-from devicefix.facts.events import Attachment, UnplacedCall
-from devicefix.facts.faults import made_on_cpu
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.frames import Frame, Site
-from devicefix.facts.guards import chooses_by_device
-from devicefix.facts.models import has_state
-from devicefix.facts.places import may_be_gpu
-from devicefix.facts.shards import has_parameters
-from devicefix.facts.syntax import dotted_name, last_name, words_in
-from devicefix.facts.traits import MOVED, ON_GPU, SPREAD, attribute_named, lacks
-from devicefix.facts.values import Instance, Tensor, Value
+from devicefix.facts.queries import (
+    MOVED,
+    ON_GPU,
+    SPREAD,
+    Attachment,
+    FileFacts,
+    Frame,
+    Instance,
+    Site,
+    Tensor,
+    UnplacedCall,
+    Value,
+    attribute_named,
+    chooses_by_device,
+    device_at,
+    has_parameters,
+    has_state,
+    lacks,
+    made_on_cpu,
+    may_be_gpu,
+    model_device,
+)
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import dotted_name, last_name, words_in
 
-from ._findings import editor, note, report
+from .repairs.reporting import editor, note, report
 
 _PLACING = ("to", "cpu", "cuda", "device", "device_map")
 _HARMLESS = ("eval", "train", "parameters", "state_dict", "load_state_dict", "zero_grad")
@@ -60,7 +71,7 @@ def _never_moved(facts: FileFacts) -> Iterator[Finding]:
             continue
         if place is None or place.portable or not has_state(module):
             continue
-        if not (tensor.pins or (place.kind != "variable" and tensor.proven)):
+        if not (tensor.pins or (place.kind != "variable" and tensor.seems_tensor)):
             continue
         if (module.cls and not has_parameters(module.cls)) or chooses_by_device(site):
             continue

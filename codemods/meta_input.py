@@ -26,16 +26,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from devicefix.facts.anchors import first_real_device, may_start_on_meta
-from devicefix.facts.dispatch import Dispatch
-from devicefix.facts.events import DeviceUse
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.syntax import dotted_name, last_name, receiver_of
-from devicefix.facts.values import Instance
+from devicefix.facts.queries import (
+    DeviceUse,
+    Dispatch,
+    FileFacts,
+    Instance,
+    first_real_device,
+    may_start_on_meta,
+)
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import dotted_name, last_name, receiver_of
 
-from ._findings import editor, note, report
+from .repairs.reporting import editor, note, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:

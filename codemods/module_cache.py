@@ -37,13 +37,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devicefix.facts.faults import variants
-from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.queries import FileFacts, condition_sets
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
-from ._buffers import report_attribute
-from ._strays import faults_of
+from .repairs.buffer import report_attribute
+from .repairs.cpu_tensor import faults_of
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
@@ -53,7 +52,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         message = f"`{name}` is a plain attribute, so it stays on the CPU when the module moves"
         if origin.attribute.lazy:
             message = f"`{name}` is cached on first use, and stays there when the module moves"
-        when = variants(origin.attribute.stores[0].site, faults)
+        when = condition_sets(origin.attribute.stores[0].site, faults)
         yield from report_attribute(RULE.name, origin, faults, message, when)
 
 

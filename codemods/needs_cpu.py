@@ -27,19 +27,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devicefix.facts.events import HostUse, LibraryCall, Meeting
-from devicefix.facts.faults import company, is_credible
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.places import CPU, may_be_gpu
-from devicefix.facts.syntax import keyword_of, last_name, receiver_of
-from devicefix.facts.values import Constant, Entries, Origin, tensors_in
+from devicefix.facts.queries import (
+    CPU,
+    Constant,
+    DeviceConflict,
+    Entries,
+    FileFacts,
+    HostUse,
+    LibraryCall,
+    Origin,
+    is_credible,
+    may_be_gpu,
+    move_group,
+    tensors_in,
+)
 from devicefix.model.edits import Edit
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import keyword_of, last_name, receiver_of
 
-from ._findings import editor, note, report
-from ._host import report_host_use
-from ._pins import unused_names
+from .repairs.fixed_device import unused_names
+from .repairs.reporting import editor, note, report
+from .repairs.to_cpu import report_host_use
 
 _REASONS = {
     "index": "A table on the CPU takes no index from a GPU",
@@ -52,15 +61,15 @@ def check(facts: FileFacts) -> Iterator[Finding]:
     for use in facts.events(HostUse):
         if use.need != "numpy":
             yield from report_host_use(RULE.name, use, _REASONS[use.need])
-    for meeting in facts.events(Meeting):
-        table, index = meeting.first, meeting.second
-        if meeting.operation == "index" and table.tensor.place == CPU and not table.tensor.strays:
-            if index.node and is_credible(meeting, index):
-                use = HostUse(meeting.site, index, "index")
+    for conflict in facts.events(DeviceConflict):
+        table, index = conflict.first, conflict.second
+        if conflict.operation == "index" and table.tensor.place == CPU and not table.tensor.strays:
+            if index.node and is_credible(conflict, index):
+                use = HostUse(conflict.site, index, "index")
                 yield from report_host_use(RULE.name, use, _REASONS["index"])
     for call in facts.events(LibraryCall):
         on_gpu = [t for t in tensors_in(call.result) if may_be_gpu(t.place) and t.pins]
-        pins = [member for tensor in on_gpu for pin in tensor.pins for member in company(pin)]
+        pins = [member for tensor in on_gpu for pin in tensor.pins for member in move_group(pin)]
         if pins and call.name == "Trainer":
             yield from _under_trainer(call, pins)
         elif pins and call.name == "DataLoader":
@@ -75,7 +84,7 @@ def _under_trainer(call: LibraryCall, pins: list[Origin]) -> Iterator[Finding]:
     pins = list(dict.fromkeys(pins))
     removals = [_removal(pin) for pin in pins]
     fix = None
-    if all(removals) and not any(pin.held for pin in pins):
+    if all(removals) and not any(pin.needed_in_place for pin in pins):
         edits = tuple(edit for removal in removals for edit in removal)
         fix = Fix("Leave the batch on the CPU for Trainer to move", edits)
     message = "Trainer pins the batches of its collator, which fails for a tensor on a GPU"

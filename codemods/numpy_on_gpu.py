@@ -26,12 +26,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devicefix.facts.events import HostUse
-from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.queries import FileFacts, HostUse
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
-from ._host import report_host_use
+from .repairs.to_cpu import report_host_use
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:

@@ -33,22 +33,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devicefix.facts.faults import variants
-from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.queries import FileFacts, condition_sets
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
-from ._buffers import report_attribute
-from ._findings import describe
-from ._strays import faults_of
+from .repairs.buffer import report_attribute
+from .repairs.cpu_tensor import faults_of
+from .repairs.reporting import describe
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
     for origin, faults in faults_of(facts, RULE.name):
         assert origin.attribute
-        other = describe(faults[0].meeting, faults[0].other)
+        other = describe(faults[0].conflict, faults[0].other)
         message = f"`{origin.attribute.name}` is kept on the CPU, but meets {other}"
-        when = variants(origin.attribute.stores[0].site, faults)
+        when = condition_sets(origin.attribute.stores[0].site, faults)
         yield from report_attribute(RULE.name, origin, faults, message, when)
 
 

@@ -22,21 +22,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devicefix.facts.dispatch import STRATEGIES
-from devicefix.facts.events import LibraryCall
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.values import Choice, Constant
+from devicefix.facts.queries import STRATEGIES, Conditional, Constant, FileFacts, LibraryCall
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
-from ._findings import editor, report
+from .repairs.reporting import editor, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
-    device = facts.unit.options.pin_device
+    device = facts.analysis.options.pin_device
     for call in facts.events(LibraryCall) if device else ():
         value = call.arguments.value(None, "device_map")
-        value = value.value if isinstance(value, Choice) else value
+        value = value.value if isinstance(value, Conditional) else value
         if (
             not isinstance(value, Constant)
             or value.value not in STRATEGIES

@@ -23,20 +23,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devicefix.facts.dispatch import read_device_map
-from devicefix.facts.events import LibraryCall, ModelMove
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.guards import excludes_dispatch
-from devicefix.facts.places import CPU
-from devicefix.facts.syntax import keyword_of
-from devicefix.facts.values import NONE, Choice, Constant, Entries, Instance
+from devicefix.facts.queries import (
+    CPU,
+    NONE,
+    Conditional,
+    Constant,
+    Entries,
+    FileFacts,
+    Instance,
+    LibraryCall,
+    ModelMove,
+    excludes_dispatch,
+    read_device_map,
+)
 from devicefix.model.edits import span_of
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
+from devicefix.syntax import keyword_of
 
-from ._findings import editor, note, report
-from ._model_moves import remove_move
-from ._pins import unused_names
+from .repairs.fixed_device import unused_names
+from .repairs.model_move import remove_move
+from .repairs.reporting import editor, note, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
@@ -50,7 +57,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
 def _pipeline(call: LibraryCall) -> Iterator[Finding]:
     site, arguments = call.site, call.arguments
     keyword, device = keyword_of(site.call, "device"), arguments.value(None, "device")
-    if keyword is None or device is NONE or isinstance(device, Choice):
+    if keyword is None or device is NONE or isinstance(device, Conditional):
         return
     model, device_map = arguments.value(1, "model"), arguments.value(None, "device_map")
     dispatch = model.dispatch if isinstance(model, Instance) else None

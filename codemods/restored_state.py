@@ -32,24 +32,27 @@ import ast
 import re
 from collections.abc import Iterator
 
-from devicefix.facts.events import LibraryCall, ModelMove
-from devicefix.facts.faults import variants
-from devicefix.facts.file_facts import FileFacts
-from devicefix.facts.places import may_be_gpu
-from devicefix.facts.values import Instance
+from devicefix.facts.queries import (
+    FileFacts,
+    Instance,
+    LibraryCall,
+    ModelMove,
+    condition_sets,
+    may_be_gpu,
+)
 from devicefix.model.findings import Finding, Fix
 from devicefix.model.rules import Rule
 
-from ._findings import describe, editor, meets, note, report
-from ._strays import faults_of, move_at_uses
+from .repairs.cpu_tensor import faults_of, move_at_uses
+from .repairs.reporting import describe, editor, meets, note, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
     for origin, faults in faults_of(facts, RULE.name):
-        other = describe(faults[0].meeting, faults[0].other)
+        other = describe(faults[0].conflict, faults[0].other)
         message = f"This is loaded onto the CPU, but meets {other}, which may be on a GPU"
-        evidence = [meets(fault.meeting, fault.other) for fault in faults]
-        when = variants(origin.site, faults)
+        evidence = [meets(fault.conflict, fault.other) for fault in faults]
+        when = condition_sets(origin.site, faults)
         yield from report(
             RULE.name, origin.site, message, move_at_uses(origin, faults), evidence, when
         )

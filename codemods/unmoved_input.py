@@ -26,17 +26,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devicefix.facts.file_facts import FileFacts
+from devicefix.facts.queries import FileFacts
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
-from ._findings import describe
-from ._strays import faults_of, report_stray
+from .repairs.cpu_tensor import faults_of, report_stray
+from .repairs.reporting import describe
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
     for origin, faults in faults_of(facts, RULE.name):
-        other = describe(faults[0].meeting, faults[0].other)
+        other = describe(faults[0].conflict, faults[0].other)
         message = f"This input is never moved from the CPU, but meets {other} on a GPU"
         yield from report_stray(facts, RULE.name, origin, faults, message)
 

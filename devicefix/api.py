@@ -12,7 +12,7 @@ from .config.settings import Settings
 from .engine.plan.fix_status import describe_remaining, describe_scan
 from .engine.scan import scan
 from .engine.workspace import open_workspace
-from .facts.file_facts import FileFacts
+from .facts.queries.file_facts import FileFacts
 from .files.encoding import declared_encoding
 from .files.project import Project
 from .model.edits import span_of

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from ..model.findings import FileResult, Finding, Problem
 from ..model.rules import AnalysisOptions, Rule
-from .depths import Depth
-from .file_facts import FileFacts
-from .modules import ModuleIndex, Sources
-from .seeds import uses_only_other_framework
-from .unit import Unit
+from .file_analysis import FileAnalysis
+from .project.modules import ModuleIndex, Sources
+from .project.prefilter.depths import Depth
+from .project.prefilter.keywords import uses_only_other_framework
+from .queries.file_facts import FileFacts
 
 if TYPE_CHECKING:
-    from .relevance import Relevance
+    from .project.prefilter.relevance import Relevance
 
 __all__ = ["Analyser", "Sources"]
 
@@ -45,10 +45,12 @@ class Analyser:
         return self._has_other_rules or not uses_only_other_framework(self.sources.text(path))
 
     def analyse(self, path: str) -> FileResult:
-        unit, grounds = self._run(path)
+        analysis, dependencies = self._run(path)
         # Other rules may look for anything, so theirs is a full run, made only if they ask.
-        units = [unit] if unit.depth is Depth.EVERYTHING else [unit, self._unit(path)]
-        built_in, other = FileFacts(units[0]), FileFacts(units[-1])
+        analyses = (
+            [analysis] if analysis.depth is Depth.EVERYTHING else [analysis, self._start(path)]
+        )
+        built_in, other = FileFacts(analyses[0]), FileFacts(analyses[-1])
         findings: dict[Finding, None] = {}
         problems = []
         for rule in self.rules:
@@ -61,36 +63,38 @@ class Analyser:
                 problems.append(Problem(path, cause))
         result = FileResult(
             tuple(findings),
-            tuple({trait: None for unit in units for trait in unit.traits}),
-            tuple({link: None for unit in units for link in unit.links}),
-            tuple(sorted(grounds.union(*(unit.files_read for unit in units)) - {path})),
+            tuple({trait: None for analysis in analyses for trait in analysis.traits}),
+            tuple({link: None for analysis in analyses for link in analysis.links}),
+            tuple(
+                sorted(dependencies.union(*(analysis.files_read for analysis in analyses)) - {path})
+            ),
             tuple(problems),
         )
-        for unit in units:
-            unit.close()
+        for analysis in analyses:
+            analysis.close()
         return result
 
-    def _run(self, path: str) -> tuple[Unit, frozenset[str]]:
+    def _run(self, path: str) -> tuple[FileAnalysis, frozenset[str]]:
         """The file's run, and the files that its depth was chosen from."""
-        depth, grounds = Depth.EVERYTHING, frozenset[str]()
+        depth, dependencies = Depth.EVERYTHING, frozenset[str]()
         if self._has_other_rules and uses_only_other_framework(self.sources.text(path)):
-            return self._unit(path, Depth.NOTHING), grounds
+            return self._start(path, Depth.NOTHING), dependencies
         if self._relevance:
-            depth, grounds = self._relevance.judge(self._index.load(path))
-        unit = self._unit(path, depth)
-        unit.run()
-        if depth < Depth.EVERYTHING and unit.may_have_gpu_tensors():
-            unit.close()
-            unit = self._unit(path)
-            unit.run()
-        return unit, grounds
+            depth, dependencies = self._relevance.judge(self._index.load(path))
+        analysis = self._start(path, depth)
+        analysis.run()
+        if depth < Depth.EVERYTHING and analysis.may_have_gpu_tensors():
+            analysis.close()
+            analysis = self._start(path)
+            analysis.run()
+        return analysis, dependencies
 
-    def _unit(self, path: str, depth: Depth = Depth.EVERYTHING) -> Unit:
-        return Unit(self._index, path, self.options, depth)
+    def _start(self, path: str, depth: Depth = Depth.EVERYTHING) -> FileAnalysis:
+        return FileAnalysis(self._index, path, self.options, depth)
 
 
 def _relevance(index: ModuleIndex, options: AnalysisOptions) -> Relevance:
-    from .relevance import Relevance  # a small project starts sooner without it
+    from .project.prefilter.relevance import Relevance  # a small project starts sooner without it
 
     return Relevance(index, frozenset(name.rpartition(".")[2] for name in options.loaders))
 

@@ -16,7 +16,7 @@ from .port import Item
 
 if TYPE_CHECKING:
     from ..config.settings import Settings
-    from ..facts.file_facts import FileFacts
+    from ..facts.queries.file_facts import FileFacts
     from ..files.project import Project
 
 _SWITCHED_OFF = "its file is generated, cannot be rewritten or has an ignore comment here"
@@ -55,7 +55,7 @@ def _as_rule(project: Project, findings: Sequence[Finding]) -> Rule:
     texts = {finding.path: project.text(finding.path) for finding in findings}
 
     def check(facts: FileFacts) -> Iterator[Finding]:
-        if texts.get(facts.path) == facts.unit.module.text:
+        if texts.get(facts.path) == facts.analysis.module.text:
             yield from (finding for finding in findings if finding.path == facts.path)
 
     return Rule(findings[0].rule, "", check)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .findings import Finding
 
 if TYPE_CHECKING:
-    from ..facts.file_facts import FileFacts
+    from ..facts.queries.file_facts import FileFacts
 
 
 class Rule(NamedTuple):

@@ -4,7 +4,7 @@ import inspect
 
 import pytest
 
-from devicefix.facts import operations
+from devicefix.facts.knowledge import operations
 
 torch = pytest.importorskip("torch")
 HOMES = (torch.nn.functional, torch, torch.linalg, torch.fft, torch.special, torch.Tensor)

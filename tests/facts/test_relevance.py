@@ -7,11 +7,11 @@ import pytest
 
 from devicefix.codemods import builtin_rules
 from devicefix.facts.analyser import Analyser
-from devicefix.facts.conclusions import conclude
-from devicefix.facts.depths import Depth
-from devicefix.facts.events import Meeting
-from devicefix.facts.modules import ModuleIndex
-from devicefix.facts.relevance import Relevance
+from devicefix.facts.domain.events import DeviceConflict
+from devicefix.facts.project.modules import ModuleIndex
+from devicefix.facts.project.prefilter.depths import Depth
+from devicefix.facts.project.prefilter.relevance import Relevance
+from devicefix.facts.project_conditions import conclude
 from devicefix.files.project import Project
 from devicefix.model.rules import AnalysisOptions, Rule
 
@@ -234,8 +234,8 @@ def test_other_rules_see_every_file_in_full(project_of):
         return ()
 
     def ask(facts):
-        facts.events(Meeting)
-        seen.extend(node.name for node in facts.unit.callers)
+        facts.events(DeviceConflict)
+        seen.extend(node.name for node in facts.analysis.callers)
         return ()
 
     rules = [*builtin_rules(), Rule("look", "", look), Rule("ask", "", ask)]

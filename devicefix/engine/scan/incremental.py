@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Set
 from contextlib import closing
 
-from ...facts.conclusions import conclude
+from ...facts.project_conditions import conclude
 from .fingerprints import fingerprint
 from .records import Record, ScanRequest, ScanResult, ScanState
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from ...facts.modules import Sources
+from ...facts.project.modules import Sources
 from ...model.edits import Edit, span_of
 from ...model.findings import Finding, Fix, Problem
 from ..execution.program import Program

@@ -7,8 +7,8 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...facts.classes import Class, names_a_model
-from ...facts.values import Instance
+from ...facts.domain.classes import Class, names_a_model
+from ...facts.domain.values import Instance
 from ..syntax import keyword, last_name
 
 _STACKS = {"ModuleList", "Sequential", "TransformerEncoder", "TransformerDecoder", "Transformer"}
@@ -39,7 +39,7 @@ def blocks_of(model: Instance) -> Blocks | None:
         return Blocks([], [""]) if names_blocks or model.name.startswith("transformers.") else None
     frame, call = model.site.frame, model.site.node
     words = _words([call])
-    values = (frame.unit.global_value(frame.module, word) for word in sorted(words))
+    values = (frame.analysis.global_value(frame.module, word) for word in sorted(words))
     children = [v for v in values if isinstance(v, Class) and v is not model.cls]
     blocks: set[str] = set()
     if model.cls:
@@ -92,7 +92,7 @@ def _built_from(cls: Class) -> set[str]:
 def _children(cls: Class) -> Iterator[Class]:
     for ancestor in cls.lineage:
         for word in sorted(_words(_builders(ancestor))):
-            value = cls.unit.global_value(ancestor.module, word)
+            value = cls.analysis.global_value(ancestor.module, word)
             if isinstance(value, Class) and value.kind != "object" and value not in cls.lineage:
                 yield value
 

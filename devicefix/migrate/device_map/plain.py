@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from ...facts.events import ModelMove
+from ...facts.domain.events import ModelMove
 from ...model.edits import Edit, Editor
 from ..syntax import argument, last_name
 from .blocks import Blocks

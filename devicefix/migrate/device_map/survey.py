@@ -11,12 +11,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ...facts.events import LibraryCall, ModelMove, ModelWrap
-from ...facts.file_facts import FileFacts
-from ...facts.frames import Site
-from ...facts.modules import Module
-from ...facts.places import CPU
-from ...facts.values import Instance
+from ...facts.domain.events import LibraryCall, ModelMove, ModelWrap
+from ...facts.domain.frames import Site
+from ...facts.domain.places import CPU
+from ...facts.domain.values import Instance
+from ...facts.project.modules import Module
+from ...facts.queries.file_facts import FileFacts
 from ...model.edits import Edit, Editor, span_of
 from ...model.findings import Finding, Fix
 from ...model.rules import Rule
@@ -95,7 +95,7 @@ def _split_loaded(model: Instance, limits: Limits) -> Iterator[Finding]:
 
 def _loaded_through_variables(facts: FileFacts, limits: Limits) -> Iterator[Finding]:
     """`model_class.from_pretrained(...)`, where the class is picked at run time."""
-    module = facts.unit.module
+    module = facts.analysis.module
     known = {event.site.node for event in facts.events(LibraryCall)}
     for call in ast.walk(facts.tree) if "transformers" in module.text else ():
         if not isinstance(call, ast.Call) or not _is_load(call) or call in known:

@@ -6,7 +6,7 @@ import ast
 import posixpath
 from collections.abc import Iterator
 
-from ...facts.modules import Import, ModuleIndex, Sources
+from ...facts.project.modules import Import, ModuleIndex, Sources
 from ...model.findings import FileError
 from .things import Definition, Frame, Thing
 

@@ -15,7 +15,7 @@ from ..nodes import find
 from ..records import Mismatch, Repair
 
 if TYPE_CHECKING:
-    from ...facts.file_facts import FileFacts
+    from ...facts.queries.file_facts import FileFacts
 
 NAME = "runtime-mismatch"
 _DOC = """Move a tensor that a run on simulated GPUs saw on the wrong device.

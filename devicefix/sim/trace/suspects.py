@@ -15,7 +15,7 @@ from ..nodes import find
 from ..records import Mismatch, Site
 
 if TYPE_CHECKING:
-    from ...facts.file_facts import FileFacts
+    from ...facts.queries.file_facts import FileFacts
     from ...files.project import Project
 
 _SETTERS = (ast.Assign, ast.AnnAssign, ast.Expr)

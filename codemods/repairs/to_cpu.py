@@ -1,0 +1,80 @@
+"""Brings a tensor to the CPU for a use that works only there."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from devicefix.facts.queries import (
+    ConditionSet,
+    HostUse,
+    Parameter,
+    Place,
+    Site,
+    Tensor,
+    chooses_by_device,
+    leaves_cpu,
+    runs_at_construction,
+    traits,
+)
+from devicefix.model.findings import Finding, Fix
+from devicefix.syntax import last_name, words_in
+
+from .reporting import also, editor, quote, report
+
+
+def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
+    site, tensor = use.site, use.operand.tensor
+    node, place = use.operand.node or use.operand.container, tensor.place
+    if node is None or place is None or (tensor.maybe_not_tensor and use.need != "index"):
+        return
+    if chooses_by_device(site) or (place.portable and runs_at_construction(site.frame)):
+        return
+    if any("ndarray" in words_in(branch.test) for branch in site.branches[-1:]):
+        return  # it goes back to the type that it came as
+    if not tensor.seems_tensor:
+        return  # lengths are often a list
+    edit = editor(site).append(node, ".cpu()")
+    if use.operand.container:
+        edit = editor(site).wrap(node, "[t.cpu() for t in ", "]")
+    copy = Fix("Copy it to the CPU first", (edit,), safe=tensor.is_used_as_tensor)
+    fix = None if tensor.maybe_not_tensor else copy
+    message = f"{reason}, but {quote(site, node)} may be on a GPU"
+    when, site = _when_on_gpu(use, place), site._replace(node=node)
+    if place.portable:
+        when = also(when, *leaves_cpu(site))
+    if parameter := _of_open_type(site):
+        when = also(when, (traits.lacks(parameter.subject, traits.NOT_A_TENSOR),))
+    yield from report(rule, site, message, fix, when=when)
+    if fix and use.need == "numpy" and (given := _of_unknown_callers(use, place)):
+        unknown = (traits.lacks(given.subject, traits.ON_CPU, *traits.ON_GPU),)
+        yield from report(rule, site, message, fix._replace(safe=False), when=[unknown])
+
+
+def _of_unknown_callers(use: HostUse, place: Place) -> Parameter | None:
+    """A public helper's argument that has a gradient to drop, and so comes from a model."""
+    parameter, node = place.parameter, use.operand.node
+    if not place.assumed or parameter is None or parameter.cpu_by_default or use.site.frame.caller:
+        return None
+    is_public = not use.site.frame.name.startswith("_") and not use.site.frame.analysis.is_test
+    return parameter if is_public and last_name(node) == "detach" else None
+
+
+def _when_on_gpu(use: HostUse, place: Place) -> list[ConditionSet]:
+    if place.kind != "input" or place.parameter is None:
+        return [()]
+    if place.assumed and (use.need == "numpy" or use.site.frame.name.startswith("_")):
+        # A helper that works on the CPU expects its argument there, unless a caller says no.
+        return [(traits.has(place.parameter.subject, *traits.ON_GPU),)]
+    return traits.reaches_gpu(place.parameter)
+
+
+def _of_open_type(site: Site) -> Parameter | None:
+    """The parameter at this site, if other callers could pass a list, which has no `.cpu()`."""
+    function = site.frame.function
+    summary = site.frame.analysis.summary(function) if function else None
+    if summary is None or not isinstance(site.node, ast.Name):
+        return None
+    assumed = summary.bound.get(site.node.id)
+    is_open = isinstance(assumed, Tensor) and not assumed.seems_tensor
+    return summary.parameters.get(site.node.id) if is_open else None

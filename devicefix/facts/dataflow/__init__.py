@@ -1,0 +1,1 @@
+"""How values change under tests, in containers and in attributes."""

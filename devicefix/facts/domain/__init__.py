@@ -1,0 +1,1 @@
+"""Values, their joins, and the state of one run of a function."""

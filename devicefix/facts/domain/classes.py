@@ -1,0 +1,157 @@
+"""The project's classes: their bases, their methods and what they store on `self`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from ...syntax import last_name
+from .frames import Frame, Site
+from .values import External, Function, Value
+
+if TYPE_CHECKING:
+    from ..project.modules import Module
+    from .context import Context
+
+# Known by name, also in their own repositories: the analysis models them instead of reading them.
+PRETRAINED_BASES = frozenset({"PreTrainedModel", "ModelMixin"})
+_MODELLED_BASES = PRETRAINED_BASES | {"GenerationMixin", "ModelOutput", "BaseOutput", "ConfigMixin"}
+_MODEL_NAME = re.compile(r"^Auto\w*Model|Model$|ModelWith|[a-z0-9A-Z]For[A-Z]|^\w*PreTrainedModel$")
+_DATA_NAME = re.compile(
+    r"Dataset|Data[Ss]et|Collat|DataModule|DataLoader|DataPipe|BatchSampler|Tokenizer|Corpus"
+)
+
+
+def names_a_model(name: str) -> bool:
+    """Whether a class of transformers or its kin is a model, going by its naming convention."""
+    return bool(_MODEL_NAME.search(name)) and not re.search("Collator|Config|Output", name)
+
+
+class Store(NamedTuple):
+    """An assignment to an attribute. The site's node is the target."""
+
+    site: Site
+    value: Value
+
+
+class AttributeSummary(NamedTuple):
+    value: Value
+    stores: tuple[Store, ...]
+    managed: bool  # the class keeps it on the right device itself
+    lazy: bool  # computed on first use, wherever the module was then
+
+
+class Attribute(NamedTuple):
+    """A plain tensor attribute, as one read of it found it."""
+
+    owner: Class
+    name: str
+    stores: tuple[Store, ...]
+    lazy: bool
+
+    @property
+    def subject(self) -> str:
+        first = self.stores[0].site.frame.owner or self.owner
+        return f"{first.subject}.{self.name}"
+
+
+class Class(Value):
+    def __init__(self, analysis: Context, node: ast.ClassDef, module: Module, scope: Frame) -> None:
+        self.analysis, self.node, self.module, self.scope = analysis, node, module, scope
+        self.name = node.name
+        self.subject = f"{module.path}:{node.name}"
+        self._body = module.class_body(node)
+        self.methods, self.constants = self._body.methods, self._body.constants
+        self.attribute_summaries: dict[str, AttributeSummary | None] = {}
+        self._lineage: list[Class] | None = None
+        self.outside_bases: list[str] = []
+
+    @property
+    def lineage(self) -> list[Class]:
+        """This class and its bases in the project, in lookup order."""
+        if self._lineage is None:
+            self._lineage = found = [self]
+            for node in self.node.bases:
+                name = last_name(node)
+                base = None if name in _MODELLED_BASES else self.scope.evaluate(node)
+                if isinstance(base, Class):
+                    inherited = [cls for cls in base.lineage if cls is not self]
+                    found[:] = [cls for cls in found if cls not in inherited] + inherited
+                    self.outside_bases += base.outside_bases
+                else:
+                    self.outside_bases.append(base.name if isinstance(base, External) else name)
+        return self._lineage
+
+    def inherits(self, pattern: str | re.Pattern[str]) -> bool:
+        """Whether the name of this class or of any base matches."""
+        names = [cls.name for cls in self.lineage] + self.outside_bases
+        return any(re.search(pattern, name) for name in names)
+
+    @cached_property
+    def kind(self) -> Literal["object", "module", "pretrained"]:
+        if any(cls.name in PRETRAINED_BASES for cls in self.lineage):
+            return "pretrained"
+        kind: Literal["object", "module"] = "object"
+        for base in self.outside_bases:
+            package, name = base.partition(".")[0], base.rpartition(".")[2]
+            if name in PRETRAINED_BASES or (package == "transformers" and names_a_model(name)):
+                return "pretrained"
+            if base.startswith(("torch.nn.", "torch.jit.", "torchvision.models.")) or (
+                name in ("LightningModule", "Metric") and name != base
+            ):
+                kind = "object" if "Parameter" in name else "module"
+        if kind == "object" and self.outside_bases and self._looks_like_module():
+            return "module"
+        return kind
+
+    def _looks_like_module(self) -> bool:
+        """For a class whose base is out of sight: it has a `forward`, and its file uses torch."""
+        unseen = [
+            base
+            for base in self.outside_bases
+            if not base.startswith(("builtins.", "abc.", "typing.", "torch.")) and base
+        ]
+        return bool(unseen) and "forward" in self.methods and "torch" in self.module.text
+
+    @cached_property
+    def handles_data(self) -> bool:
+        return self.kind == "object" and (
+            self.inherits(_DATA_NAME)
+            or self.inherits(r"^torch\.utils\.data")
+            or ("__getitem__" in self.methods and "__len__" in self.methods)
+        )
+
+    @cached_property
+    def can_be_split(self) -> bool:
+        """Whether `device_map` may put its parts on different devices."""
+        return self.kind == "pretrained" and self.name not in self.module.unsplit_classes
+
+    @cached_property
+    def supports_auto(self) -> bool:
+        """transformers refuses `device_map="auto"` for a model that names no blocks."""
+        return self.constant("_no_split_modules") is not None
+
+    def method(self, name: str, after: Class | None = None) -> Function | None:
+        lineage = self.lineage
+        if after and after in lineage:
+            lineage = lineage[lineage.index(after) + 1 :]
+        for cls in lineage:
+            if name in cls.methods:
+                return Function(cls.methods[name], cls.module, cls, cls.scope)
+        return None
+
+    def constant(self, name: str) -> tuple[Class, ast.expr] | None:
+        for cls in self.lineage:
+            if name in cls.constants:
+                return cls, cls.constants[name]
+        return None
+
+    def writers(self, attribute: str) -> list[Function]:
+        """The methods, inherited ones first, that assign or fill an attribute."""
+        return [
+            Function(method, cls.module, cls, cls.scope)
+            for cls in reversed(self.lineage)
+            for method in cls._body.writers.get(attribute, ())
+        ]

@@ -1,0 +1,95 @@
+"""What one file can tell the rest of the project about a class, a parameter or an attribute.
+
+A finding that depends on such knowledge carries conditions, which `conclusions` tests once all
+files are in.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...model.findings import Condition
+from .places import FIRST_GPU, Parameter, Place
+
+if TYPE_CHECKING:
+    from .frames import Frame
+    from .values import Instance
+
+PROJECT = "project"
+
+# Of the project
+DEFAULT_DEVICE = "default device"  # new tensors may be on a GPU from the start
+SEEDED = "seeded"
+SELECTS_GPU = "selects gpu"  # "cuda" is not always the first GPU
+DISTRIBUTED = "distributed"
+
+# Of a class; those that it holds and its bases inherit them
+CAST = "cast"
+PRETRAINED = "pretrained"
+CPU_ONLY = "cpu only"  # part of a dataset, or trained by a script that knows no devices
+SPREAD = "spread"  # dispatched or replicated
+
+# Of a class or a parameter: where the project puts it
+ON_FIRST_GPU = "on first gpu"
+ON_OTHER_GPU = "on other gpu"
+ON_DETECTED = "on a gpu if there is one"
+ON_VARIABLE = "on variable"
+ON_CPU = "on cpu"
+ANYWHERE = "anywhere"
+ON_GPU = (ON_FIRST_GPU, ON_OTHER_GPU, ON_DETECTED, ON_VARIABLE, ANYWHERE)
+
+NOT_A_TENSOR = "not a tensor"
+
+# Of a `device` parameter
+PASSED = "passed"
+OMITTED = "omitted"
+
+# Of an attribute, or of a dispatched model
+MOVED = "moved"
+HELD = "held"  # used on the CPU somewhere
+
+ConditionSet = tuple[Condition, ...]
+
+
+def placement(place: Place | None) -> str:
+    if place is None or place.kind in ("variable", "model"):
+        return ON_VARIABLE
+    if place.kind == "fixed":
+        return ON_FIRST_GPU if place == FIRST_GPU else ON_OTHER_GPU
+    return ON_CPU if place.kind == "cpu" else ANYWHERE
+
+
+def mark(frame: Frame, instance: Instance, trait: str) -> None:
+    """Give a trait to the instance's class, or to the classes in a container of layers."""
+    if instance.cls:
+        frame.analysis.add_trait(frame, instance.cls.subject, trait)
+    else:
+        for subject in instance.holds:
+            frame.analysis.add_trait(frame, subject, trait)
+
+
+def attribute_named(name: str) -> str:
+    """The subject for an attribute of an object whose class is not known."""
+    return f"*.{name}"
+
+
+def has(subject: str, *traits: str) -> Condition:
+    return Condition("has", subject, traits)
+
+
+def lacks(subject: str, *traits: str) -> Condition:
+    return Condition("lacks", subject, traits)
+
+
+def reaches_gpu(parameter: Parameter | None) -> list[ConditionSet]:
+    """An input counts unless the project passes it CPU tensors and nothing else."""
+    if parameter is None:
+        return [()]
+    subject = parameter.subject
+    if parameter.cpu_by_default:
+        return [(has(subject, *ON_GPU),)]
+    against = (ON_CPU, NOT_A_TENSOR) if parameter.untyped else (ON_CPU,)
+    return [(has(subject, *ON_GPU),), (lacks(subject, *against, *ON_GPU),)]
+
+
+ANY_GPU_IS_FIRST = lacks(PROJECT, SELECTS_GPU)

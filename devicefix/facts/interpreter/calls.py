@@ -1,0 +1,284 @@
+"""Evaluates a call: finds out what is called, and hands over to the module that knows it."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ...syntax import call_in_thread, last_name
+from ..dataflow import containers
+from ..domain import traits
+from ..domain.classes import Class, names_a_model
+from ..domain.events import LibraryCall
+from ..domain.frames import Argument, Arguments, Frame
+from ..domain.places import Place
+from ..domain.values import (
+    ARRAY,
+    UNKNOWN,
+    Conditional,
+    Constant,
+    Device,
+    Entries,
+    External,
+    Function,
+    Instance,
+    Items,
+    Package,
+    Partial,
+    Tensor,
+    Usage,
+    Value,
+)
+from ..libraries import (
+    by_name,
+    datasets,
+    distributions,
+    factories,
+    moves,
+    nn_modules,
+    pretrained,
+    tensors,
+)
+from ..summaries import functions
+from ..summaries.specialise import arguments_differ
+from . import attributes
+
+_MODEL_NAME = re.compile(r"(?i)model|net$|module|encoder|decoder")
+# Calls that bear on no placement, and would draw in much of a project's utility code.
+_ONLY_TESTS = ("is_", "_is_", "has_", "requires_", "isinstance", "hasattr")
+_ONLY_LOGS = frozenset({"logger", "logging", "warnings"})
+_WATCHED_METHODS = frozenset(
+    {"load_state_dict", "enable_model_cpu_offload", "enable_sequential_cpu_offload"}
+)
+
+
+def evaluate(frame: Frame, node: ast.Call) -> Value:
+    func = node.func
+    if node.keywords and last_name(func) == "Thread" and (started := call_in_thread(node)):
+        evaluate(frame, started)
+        return UNKNOWN
+    if not isinstance(func, ast.Attribute):
+        if isinstance(func, ast.Name) and func.id.startswith(_ONLY_TESTS):
+            return UNKNOWN
+        callee = frame.evaluate(func)
+        return call(frame, node, callee, _evaluate_arguments(frame, node))
+    if isinstance(func.value, ast.Name) and func.value.id in _ONLY_LOGS:
+        return UNKNOWN
+    if isinstance(func.value, ast.Call) and last_name(func.value) == "super":
+        return _call_super(frame, node, func.attr, _evaluate_arguments(frame, node))
+    receiver = frame.evaluate(func.value)
+    if isinstance(receiver, Conditional):
+        receiver = receiver.value
+    return _call_method(frame, node, func, receiver, _evaluate_arguments(frame, node))
+
+
+def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:
+    arguments = Arguments()
+    for part in node.args:
+        if isinstance(part, ast.Starred):
+            arguments.spread.append(Argument(part.value, frame.evaluate(part.value)))
+        elif arguments.spread:
+            arguments.spread.append(Argument(part, frame.evaluate(part)))
+        else:
+            arguments.positional.append(Argument(part, frame.evaluate(part)))
+    for keyword in node.keywords:
+        value = frame.evaluate(keyword.value)
+        if keyword.arg:
+            arguments.keywords[keyword.arg] = Argument(keyword.value, value)
+        elif isinstance(value, Entries):
+            for key in value.known:
+                item = containers.entry(frame, value, key)
+                arguments.keywords[str(key)] = Argument(keyword.value, item)
+            if value.others:
+                arguments.spread.append(Argument(keyword.value, Entries({}, value.others)))
+        else:
+            arguments.spread.append(Argument(keyword.value, value))
+    return arguments
+
+
+def call(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> Value:
+    if frame.analysis.is_declared_loader(callee):
+        return pretrained.declared(frame, node)
+    if isinstance(callee, Partial):
+        arguments.positional[:0] = callee.arguments.positional
+        arguments.keywords = {**callee.arguments.keywords, **arguments.keywords}
+        return call(frame, node, callee.callee, arguments)
+    if isinstance(callee, External):
+        if callee.name == "functools.partial" and arguments.positional:
+            return Partial(arguments.positional.pop(0).value, arguments)
+        if callee.name.endswith(".checkpoint") and arguments.positional:
+            return call(frame, node, arguments.positional.pop(0).value, arguments)
+        return by_name.call(frame, node, callee.name, arguments)
+    if isinstance(callee, Function):
+        return functions.call(frame, node, callee, arguments)
+    if isinstance(callee, Class):
+        return _construct(frame, node, callee, arguments)
+    if isinstance(callee, Instance):
+        if callee.is_module:
+            return nn_modules.call(frame, node, callee, arguments)
+        method = callee.cls.method("__call__") if callee.cls else None
+        return (
+            functions.call(frame, node, method.bound_to(callee), arguments) if method else UNKNOWN
+        )
+    return _encoded(frame, node, arguments) or nn_modules.call_unknown(
+        frame, node, callee, arguments
+    )
+
+
+def _encoded(frame: Frame, node: ast.Call, arguments: Arguments) -> Tensor | None:
+    """What a tokenizer or a processor returns for `return_tensors="pt"`."""
+    form = arguments.value(None, "return_tensors")
+    if not (isinstance(form, Constant) and form.value == "pt") or "device" in arguments.keywords:
+        return None
+    name = last_name(node)
+    plain = name == "encode" or (
+        name == "apply_chat_template" and "return_dict" not in arguments.keywords
+    )
+    batch = factories.stray(frame, node, "batch", 2, None if plain else Usage(as_tensor=True))
+    batch.role = None if plain else "bundle"
+    return batch
+
+
+def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -> Value:
+    if cls.name.endswith(("Output", "Config")) or ("Output" in cls.name and cls.kind == "object"):
+        fields = Entries({key: argument.value for key, argument in arguments.keywords.items()})
+        return fields if "Output" in cls.name else UNKNOWN
+    if cls.inherits(r"^transformers\..*Trainer$"):
+        return by_name.call(frame, node, "transformers.Trainer", arguments)
+    instance = Instance(cls.kind, cls.name, frame.site(node), cls)
+    if frame.default_device:
+        traits.mark(frame, instance, traits.DEFAULT_DEVICE)
+        instance.history.append(frame.site(node))
+    if cls.handles_data:
+        datasets.note_transforms(frame, arguments)
+    elif frame.handles_data and instance.is_module:
+        traits.mark(frame, instance, traits.CPU_ONLY)
+    constructor = cls.method("__init__")
+    if constructor is None:
+        names = [last_name(s.target) for s in cls.node.body if isinstance(s, ast.AnnAssign)]
+        if cls.inherits("NamedTuple$"):
+            instance.name = containers.NAMED_TUPLE
+            instance.attributes = containers.named_tuple(names, arguments).attributes
+            return instance
+        given = {**dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
+        instance.attributes = {key: argument.value for key, argument in given.items()}
+        if (finish := cls.method("__post_init__")) and arguments_differ(arguments):
+            functions.call(frame, node, finish.bound_to(instance), Arguments())
+    elif arguments_differ(arguments) or functions.takes_device(constructor):
+        functions.call(frame, node, constructor.bound_to(instance), arguments)
+    return instance
+
+
+def _call_super(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
+    owner, receiver = frame.owner, frame.receiver
+    cls = receiver.cls if receiver and receiver.cls else owner
+    method = cls.method(name, after=owner) if cls else None
+    if method and receiver:
+        return functions.call(frame, node, method.bound_to(receiver), arguments)
+    if name == "from_pretrained" and owner and owner.kind == "pretrained":
+        return pretrained.from_pretrained(frame, node, owner.name, owner, arguments)
+    if name == "forward" and receiver and receiver.location:
+        return Tensor(receiver.location, usage=Usage())
+    return UNKNOWN
+
+
+def _call_method(
+    frame: Frame, node: ast.Call, func: ast.Attribute, receiver: Value, arguments: Arguments
+) -> Value:
+    name = func.attr
+    if name == "numpy" and isinstance(func.value, ast.Attribute):
+        frame.analysis.add_trait(frame, traits.attribute_named(func.value.attr), traits.HELD)
+    if name in _WATCHED_METHODS:
+        frame.record(LibraryCall(frame.site(node), name, arguments, receiver))
+        if isinstance(receiver, Instance) and isinstance(
+            model := receiver.attributes.get("model"), Instance
+        ):
+            if receiver.name.startswith("torch.optim") and model.history:
+                receiver.attributes["placed"] = model  # its state follows the moved parameters
+    if isinstance(receiver, (External, Package)):
+        if name in moves.MOVES and isinstance(receiver, External) and receiver.name != "torch":
+            return moves.move_value(frame, node, UNKNOWN, name, arguments)
+        return call(frame, node, attributes.read(frame, func, receiver, name), arguments)
+    if isinstance(receiver, Instance):
+        return _call_on_instance(frame, node, func, receiver, arguments)
+    if isinstance(receiver, Class):
+        return _call_on_class(frame, node, func, receiver, arguments)
+    if isinstance(receiver, (Items, Entries)) and name not in moves.MOVES:
+        return containers.call_method(frame, node, receiver, name, arguments)
+    if name == "from_pretrained":
+        return pretrained.from_pretrained(frame, node, last_name(func.value), None, arguments)
+    if name.endswith("from_config") and names_a_model(last_name(func.value)):
+        return Instance("pretrained", last_name(func.value), frame.site(node))
+    if name in ("prepare", "setup") and re.search("accel|fabric", last_name(func.value)):
+        return pretrained.prepare(frame, node, arguments)
+    if name in nn_modules.CASTS - {"float"} and _MODEL_NAME.search(last_name(func.value)):
+        frame.analysis.add_trait(frame, traits.PROJECT, traits.CAST)  # of a module of unknown class
+    if encoded := _encoded(frame, node, arguments):
+        return encoded
+    if name in ("forward", "generate"):
+        return nn_modules.call_unknown(frame, node, receiver, arguments)
+    if isinstance(receiver, Tensor):
+        return tensors.call_method(frame, node, Argument(func.value, receiver), name, arguments)
+    if name in moves.MOVES:
+        return moves.move_value(frame, node, receiver, name, arguments)
+    if name == "format" and isinstance(receiver, Constant) and receiver.value == "cuda:{}":
+        return Device(Place("variable", frame.module.source(node)), "given")
+    if receiver is ARRAY and name in ("astype", "reshape", "copy", "transpose", "flatten"):
+        return ARRAY
+    return tensors.call_on_unknown(frame, node, name, arguments)
+
+
+def _call_on_class(
+    frame: Frame, node: ast.Call, func: ast.Attribute, cls: Class, arguments: Arguments
+) -> Value:
+    name, is_auto = func.attr, cls.name.startswith("Auto") and names_a_model(cls.name)
+    if cls.kind == "pretrained" or is_auto:
+        own = None if is_auto else cls
+        if name == "from_pretrained":
+            return pretrained.from_pretrained(frame, node, cls.name, own, arguments)
+        if name in ("from_config", "_from_config"):
+            return Instance("pretrained", cls.name, frame.site(node), own)
+    if name == "apply" and cls.inherits(r"autograd\..*Function$"):
+        return nn_modules.call_unknown(frame, node, UNKNOWN, arguments)
+    return call(frame, node, attributes.read(frame, func, cls, name), arguments)
+
+
+def _call_on_instance(
+    frame: Frame, node: ast.Call, func: ast.Attribute, owner: Instance, arguments: Arguments
+) -> Value:
+    name, cls = func.attr, owner.cls
+    if owner.name == "argparse.ArgumentParser":
+        return by_name.call_parser(frame, owner, name, arguments)
+    if owner.name == distributions.NAME:
+        return distributions.call_method(frame, node, owner, name, arguments)
+    defined = cls is not None and cls.method(name) is not None
+    if name in moves.MOVES and (owner.is_module or (cls is None and "Pipeline" in owner.name)):
+        return moves.move_module(frame, node, owner, name, arguments)
+    outside = name == "forward" and owner is not frame.receiver
+    if owner.is_module and (not defined or outside or (name == "generate" and owner.dispatch)):
+        result = nn_modules.call_method(frame, node, owner, name, arguments)
+        if result is not None:
+            return result
+        if cls is None and name not in owner.attributes and not _is_part(owner, name):
+            return UNKNOWN
+    member = attributes.read(frame, func, owner, name)
+    if owner.is_module and (member is UNKNOWN or isinstance(member, Tensor)):
+        if (encoded := _encoded(frame, node, arguments)) is not None:
+            return encoded
+        if name.endswith("checkpointing_func") and arguments.positional:
+            return call(frame, node, arguments.positional.pop(0).value, arguments)
+        if cls and (cls.writers(name) or _is_part(owner, name)):
+            member = Instance("module", "", None)  # a submodule of unknown class, or a function
+            member.parent, member.label = owner, name
+    return call(frame, node, member, arguments)
+
+
+def _is_part(model: Instance, name: str) -> bool:
+    """Whether `model.name(...)` calls a layer of a library's model rather than a method."""
+    return model.kind == "pretrained" and bool(_PART_NAME.search(name))
+
+
+_PART_NAME = re.compile(
+    r"^(model|transformer|encoder|decoder|bert|roberta|lm_head|classifier|wte|embed_tokens"
+    r"|embeddings|norm|\w+_(model|tower|projection|projector)|get_\w+_features)$"
+)

@@ -1,0 +1,86 @@
+"""Python's arithmetic and comparison operators."""
+
+from __future__ import annotations
+
+import ast
+
+from ...syntax import assigned_names
+from ..dataflow import containers
+from ..dataflow.conflicts import combine_operands, gather_layers
+from ..domain.events import Operand
+from ..domain.frames import Argument, Frame
+from ..domain.joins import MOST_ITEMS, is_number
+from ..domain.values import ARRAY, NUMBER, SHAPE, UNKNOWN, Instance, Items, Tensor, Value
+from ..libraries.tensors import note_tensor_use
+
+
+def arithmetic(
+    frame: Frame,
+    node: ast.expr,
+    operator: ast.operator | ast.cmpop,
+    left: Argument,
+    right: Argument,
+    in_place: bool = False,
+) -> Value:
+    a, b = left.value, right.value
+    if in_place and isinstance(a, Instance):
+        if containers.LAYERS in a.attributes:
+            containers.add_layer(a, b)
+        return a
+    if in_place and isinstance(a, Items) and isinstance(b, Items) and isinstance(node, ast.List):
+        for item in b.values:
+            containers.add_item(a, item)
+        return a
+    if isinstance(a, Items) or isinstance(b, Items):
+        return _list_arithmetic(a, b)
+    for value in (a, b):
+        if (
+            isinstance(value, Tensor)
+            and value.strays
+            and value.strays[0].kind == "loaded"
+            and value.rank
+        ):
+            note_tensor_use(value)  # what a file holds as a whole, or under a tensor's name
+    if not isinstance(operator, (ast.Add, ast.cmpop)):
+        for value in (a, b):
+            if (
+                isinstance(value, Tensor)
+                and value.place
+                and (value.place.shards or value.place.kind == "model")
+            ):
+                note_tensor_use(value)  # a module's output, and no tuple
+    if isinstance(a, Tensor):
+        if isinstance(b, Tensor):
+            is_product = isinstance(operator, ast.MatMult)
+            operands = [Operand(left.node, a, in_place), Operand(right.node, b)]
+            return combine_operands(
+                frame, node, "@" if is_product else "arithmetic", operands, not is_product
+            )
+        return a.derive(max(a.rank, 1) if b is ARRAY else a.rank, a.usage)
+    if isinstance(b, Tensor):
+        if frame.loops and is_number(a) and _accumulates(frame.statement, left.node):
+            b = gather_layers(frame, node, Operand(right.node, b)).tensor
+        return b.derive(b.rank, b.usage)
+    if a is ARRAY or b is ARRAY:
+        return ARRAY
+    if a is SHAPE or b is SHAPE:
+        return SHAPE
+    return NUMBER if is_number(a) and is_number(b) else UNKNOWN
+
+
+def _accumulates(statement: ast.stmt, total: ast.expr) -> bool:
+    return isinstance(total, ast.Name) and total.id in assigned_names(statement)
+
+
+def _list_arithmetic(a: Value, b: Value) -> Value:
+    if isinstance(a, Items) and isinstance(b, Items):
+        values = a.values + b.values
+        return Items(values[-MOST_ITEMS:], a.exact and b.exact and len(values) <= MOST_ITEMS)
+    if a is SHAPE or b is SHAPE:
+        return SHAPE
+    items = a if isinstance(a, Items) else b
+    assert isinstance(items, Items)
+    other = b if items is a else a
+    if isinstance(other, Tensor) and other.place and other.place.shards:
+        return Items([*items.values[-MOST_ITEMS:], containers.row_of(other)])
+    return Items(list(items.values))

@@ -1,0 +1,1 @@
+"""What calls of torch and of other libraries do to values."""

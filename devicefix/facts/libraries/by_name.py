@@ -1,0 +1,295 @@
+"""Calls of functions and classes from outside the project, by their dotted names."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ...syntax import assigned_names
+from ..dataflow import containers
+from ..dataflow.conflicts import use_on_host
+from ..domain import traits
+from ..domain.classes import names_a_model
+from ..domain.events import LibraryCall, Operand
+from ..domain.frames import Arguments, Frame
+from ..domain.places import Place, may_be_gpu, place_named
+from ..domain.values import (
+    NUMBER,
+    UNKNOWN,
+    Constant,
+    Device,
+    Entries,
+    Instance,
+    Items,
+    Origin,
+    Tensor,
+    Usage,
+    Value,
+    tensors_in,
+)
+from ..knowledge import operations
+from . import (
+    arrays,
+    checkpoints,
+    datasets,
+    distributions,
+    factories,
+    moves,
+    nn_modules,
+    pretrained,
+    tensors,
+)
+
+_FUNCTION_HOMES = frozenset(
+    {"torch", "torch.nn.functional", "torch.linalg", "torch.fft", "torch.special"}
+)
+_PASSING_ON = frozenset(
+    "torch.compile torch.jit.script torch.autograd.Variable peft.get_peft_model "
+    "peft.prepare_model_for_kbit_training peft.prepare_model_for_int8_training".split()
+)
+_WRAPPERS = frozenset({"DataParallel", "DistributedDataParallel", "FullyShardedDataParallel"})
+_LAYER_CONTAINERS = frozenset({"ModuleList", "ModuleDict", "Sequential"})
+
+
+def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
+    home, _, short = name.rpartition(".")
+    package = name.partition(".")[0]
+    first = arguments.value(0) or UNKNOWN
+    if package == "builtins" or short in ("tqdm", "OrderedDict"):
+        return containers.call_builtin(frame, node, short, arguments)
+    if name in _PASSING_ON:
+        return arguments.value(0, "model") or UNKNOWN
+    if package == "torch":
+        return _call_torch(frame, node, home, short, arguments)
+    if package == "numpy":
+        return arrays.call(frame, node, short, arguments)
+    if name in ("os.getenv", "os.environ.get"):
+        return _from_environment(arguments)
+    if name in ("types.SimpleNamespace", "argparse.Namespace"):
+        return containers.call_builtin(frame, node, "dict", arguments)
+    if name == "collections.namedtuple":
+        return containers.tuple_type(arguments.value(1))
+    if home == containers.NAMED_TUPLE:
+        return containers.named_tuple(short.split(), arguments)
+    if name == "typing.cast":
+        return arguments.value(1) or UNKNOWN
+    if package == "math":
+        return NUMBER
+    if short == "from_pretrained":
+        return pretrained.from_pretrained(frame, node, home, None, arguments)
+    if package == "accelerate":
+        return _call_accelerate(frame, node, short, arguments)
+    if package in ("transformers", "trl"):
+        return _call_transformers(frame, node, name, short, arguments)
+    if package == "einops" and isinstance(first, Tensor):
+        return first.derive(max(first.rank, short != "reduce"), first.usage)
+    if name in ("copy.deepcopy", "copy.copy"):
+        return _duplicate(frame, node, first) if isinstance(first, Instance) else first
+    if name == "argparse.ArgumentParser":
+        return Instance("object", name, None)
+    if name.startswith("torchvision.datasets.") or short == "Compose":
+        datasets.note_transforms(frame, arguments)
+    if name.startswith("torchvision.datasets."):
+        return datasets.library_dataset(frame, node, name, arguments)
+    if name == "timm.create_model" or home.startswith("torchvision.models"):
+        return Instance("module", name, frame.site(node))
+    if name == "torchaudio.load":
+        return Items([factories.stray(frame, node, "part", 2), NUMBER], exact=True)
+    if home == "torchaudio.transforms" and short in operations.SIGNAL_TRANSFORMS:
+        return Instance("module", name, frame.site(node))
+    if package in ("scipy", "sklearn", "matplotlib", "pandas", "cv2", "PIL", "librosa"):
+        return arrays.call_on_host(frame, node, name, arguments)
+    return UNKNOWN
+
+
+def _from_environment(arguments: Arguments) -> Value:
+    variable, default = arguments.value(0), arguments.value(1, "default")
+    if not (isinstance(variable, Constant) and isinstance(default, Constant)):
+        return UNKNOWN
+    place = place_named(default.value) if isinstance(default.value, str) else None
+    return Device(Place("variable", variable.value), "default") if may_be_gpu(place) else UNKNOWN
+
+
+def _duplicate(frame: Frame, node: ast.Call, original: Instance) -> Instance:
+    duplicate = original.copy()
+    duplicate.history = list(original.history)
+    if original.site and original.site.frame is frame and original.parent is None:
+        duplicate.site = frame.site(node)
+    else:
+        duplicate.history.append(frame.site(node))  # it may have been moved out of sight
+    return duplicate
+
+
+def _call_torch(frame: Frame, node: ast.Call, home: str, name: str, arguments: Arguments) -> Value:
+    first = arguments.get(0)
+    if name in operations.TYPED_CONSTRUCTORS or name == "Tensor":
+        return factories.construct(frame, node, arguments, on_gpu=home == "torch.cuda")
+    if name == "device" and home == "torch.cuda":
+        frame.analysis.add_trait(frame, traits.PROJECT, traits.SELECTS_GPU)
+    if name == "device" and home == "torch":
+        return _device(frame, arguments)
+    if name in _WRAPPERS:
+        return pretrained.wrap(frame, node, name, arguments.value(0, "module"))
+    if _note_setting(frame, node, name, arguments):
+        return UNKNOWN
+    if name == "load" and home == "torch":
+        return checkpoints.load(frame, node, arguments)
+    if name == "save" and home == "torch":
+        return checkpoints.save(frame, arguments)
+    if home in _FUNCTION_HOMES:
+        return tensors.call_function(frame, node, name, arguments)
+    if home.startswith(distributions.NAME) and name[0].isupper():
+        return distributions.construct(frame, node, arguments)
+    if home == "torch.autograd" and name == "grad":
+        outputs, seeds = arguments.get(0, "outputs"), arguments.get(2, "grad_outputs")
+        return (
+            Items([tensors.mix(frame, node, name, [outputs, seeds])])
+            if outputs and seeds
+            else UNKNOWN
+        )
+    if name == "generate_square_subsequent_mask" and len(arguments.all()) == 1:
+        return factories.stray(frame, node, "constructor", 2)
+    if name == "pad_packed_sequence":
+        padded = [t.derive(2) for t in tensors_in(first.value if first else None)] or [
+            Tensor(rank=2)
+        ]
+        return Items([padded[0], factories.stray(frame, node, "part", 1)], exact=True)
+    if name == "current_device":
+        return Device(Place("variable", "current device"), "given")
+    if name == "DataLoader":
+        return datasets.data_loader(frame, node, arguments)
+    if name in ("TensorDataset", "Subset", "random_split"):
+        return datasets.library_dataset(frame, node, name, arguments)
+    if name == "pack_padded_sequence" and (lengths := arguments.get(1, "lengths")):
+        if isinstance(lengths.value, Tensor):
+            use_on_host(frame, node, Operand(lengths.node, lengths.value), "lengths")
+    if name in ("pad_sequence", "pack_padded_sequence") and first:
+        rows = tensors_in(first.value)
+        return rows[-1].derive(1, None if name == "pad_sequence" else Usage()) if rows else UNKNOWN
+    if home.startswith("torch.optim") and name[0].isupper() and first:
+        optimizer = Instance("object", f"torch.optim.{name}", frame.site(node))
+        for parameter in tensors_in(first.value)[:1]:
+            if parameter.holder and not parameter.holder.generic:
+                optimizer.attributes["model"] = parameter.holder
+        return optimizer
+    if home.startswith("torch.nn") and name[0].isupper():
+        return _construct_layer(frame, node, name, arguments)
+    return UNKNOWN
+
+
+def _device(frame: Frame, arguments: Arguments) -> Device:
+    first, index = arguments.get(0, "type", "device"), arguments.get(1, "index")
+    if first is None:
+        return Device(None, "given")
+    device = moves.as_device(frame, index or first)
+    if device.place is None and not isinstance(first.value, Constant):
+        return Device(Place("variable", frame.module.source((index or first).node)), "given")
+    return device
+
+
+def _note_setting(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> bool:
+    analysis, first = frame.analysis, arguments.get(0)
+    if name in ("set_default_device", "set_default_tensor_type") and first:
+        text = frame.module.source(first.node)
+        on_cpu = text.strip("\"'") in ("cpu", "None") or (
+            text.endswith("Tensor") and "cuda" not in text
+        )
+        if not on_cpu:
+            analysis.set_default_device(frame)
+    elif name in ("manual_seed", "manual_seed_all"):
+        analysis.add_trait(frame, traits.PROJECT, traits.SEEDED)
+    elif name == "set_device":
+        analysis.add_trait(frame, traits.PROJECT, traits.SELECTS_GPU)
+    elif name == "init_process_group":
+        analysis.add_trait(frame, frame.module.path, traits.DISTRIBUTED)
+        frame.record(LibraryCall(frame.site(node), name, arguments, UNKNOWN))
+    elif name == "set_rng_state" and first and isinstance(first.value, Tensor):
+        if first.value.pins:
+            use_on_host(frame, node, Operand(first.node, first.value), "random state")
+    else:
+        return False
+    return True
+
+
+def _construct_layer(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
+    if name in ("Parameter", "Buffer"):
+        parameter = nn_modules.as_parameter(arguments.value(0, "data"))
+        parameter.optional = False
+        if _stands_alone(frame, node):
+            parameter.strays, parameter.moved = parameter.moved, ()
+        return parameter
+    if name in ("ParameterList", "ParameterDict"):
+        return UNKNOWN
+    layer = Instance("module", f"torch.nn.{name}", frame.site(node))
+    if name in _LAYER_CONTAINERS:
+        layer.attributes[containers.LAYERS] = UNKNOWN
+        for argument in arguments.all():
+            containers.add_layer(layer, argument.value)
+    elif device := arguments.get(None, "device"):
+        layer.place = moves.as_device(frame, device).place
+        layer.history.append(frame.site(node))
+    elif frame.default_device or any(keyword.arg is None for keyword in node.keywords):
+        layer.history.append(frame.site(node))  # the keywords may hold a device
+    elif name.endswith("Loss"):
+        weights = arguments.value(0, "weight", "pos_weight")
+        if isinstance(weights, Tensor) and weights.strays and not weights.place:
+            if weights.rank > 0 or "pos_weight" not in arguments.keywords:
+                origin = Origin("loss", frame.site(node))
+                origin.inner = weights.strays
+                layer.attributes[nn_modules.WEIGHTS] = Tensor(None, (origin,), rank=1)
+    return layer
+
+
+def _stands_alone(frame: Frame, parameter: ast.Call) -> bool:
+    """A parameter in a script's variable, which no module takes along when it moves."""
+    statement = frame.statement
+    names = assigned_names(statement) if getattr(statement, "value", None) is parameter else []
+    if len(names) != 1 or frame.owner or ".data = " in frame.module.text:
+        return False
+    handing_over = r"\.\w+ = |\] = |return |register_\w+\(|setattr\(|append\(|Parameter[LD]"
+    return not re.search(rf"({handing_over}).*\b{names[0]}\b", frame.module.text)
+
+
+def _call_accelerate(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
+    if name in pretrained.DISPATCHERS:
+        return pretrained.dispatch(frame, node, name, arguments)
+    if name.startswith("remove_hook") and isinstance(model := arguments.value(0), Instance):
+        model.dispatch = None
+    if name == "infer_auto_device_map":
+        return pretrained.compute_map(frame, arguments)
+    return UNKNOWN
+
+
+def _call_transformers(
+    frame: Frame, node: ast.Call, name: str, short: str, arguments: Arguments
+) -> Value:
+    if short.endswith("Trainer"):
+        return datasets.trainer(frame, node, arguments)
+    if short.endswith("TrainingArguments") or (short.endswith("Config") and name.startswith("trl")):
+        return Entries({key: argument.value for key, argument in arguments.keywords.items()})
+    if short == "set_seed":
+        frame.analysis.add_trait(frame, traits.PROJECT, traits.SEEDED)
+    elif short == "pipeline" or short.endswith("Pipeline"):
+        frame.record(LibraryCall(frame.site(node), "pipeline", arguments, UNKNOWN))
+        return pretrained.pipeline(frame, node, arguments)
+    elif short in ("from_config", "_from_config"):
+        return Instance("pretrained", name.rpartition(".")[0], frame.site(node))
+    elif names_a_model(short):
+        return Instance("pretrained", name, frame.site(node))
+    return UNKNOWN
+
+
+def call_parser(frame: Frame, parser: Instance, name: str, arguments: Arguments) -> Value:
+    """argparse, for the options that hold a device."""
+    if name == "add_argument":
+        flags = [str(a.value.value) for a in arguments.positional if isinstance(a.value, Constant)]
+        option = max(flags, key=len, default="").lstrip("-").replace("-", "_")
+        default = arguments.get(None, "default")
+        if option.endswith("device") and default:
+            place = moves.as_device(frame, default).place
+            to_gpu = place is not None and place.kind == "fixed"
+            device = Device(Place("variable", f"--{option}"), "default" if to_gpu else "given")
+            parser.attributes[option] = device
+    elif name == "parse_args":
+        return Entries(dict(parser.attributes.items()), UNKNOWN)
+    return parser if name.endswith("_group") else UNKNOWN

@@ -1,0 +1,139 @@
+"""Calls that make a new tensor."""
+
+from __future__ import annotations
+
+import ast
+
+from ..dataflow.containers import rank_of_data
+from ..domain.frames import Argument, Arguments, Frame
+from ..domain.places import FIRST_GPU
+from ..domain.values import (
+    NONE,
+    SCALAR,
+    SHAPE,
+    UNKNOWN,
+    Conditional,
+    Device,
+    Items,
+    Origin,
+    OriginKind,
+    Tensor,
+    Usage,
+    Value,
+)
+from ..knowledge import operations
+from .moves import as_device, placed_on
+
+
+def make(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Tensor:
+    """The result of a factory that takes `device=`."""
+    rank, data = _rank(name, arguments), arguments.value(0, "data")
+    given = arguments.get(None, "device")
+    if given and given.value is not NONE:
+        return placed_on(frame, node, Tensor(rank=rank), as_device(frame, given), given.node)
+    if arguments.get(None, "out") or any(k.arg is None for k in node.keywords):
+        return Tensor(rank=rank)
+    if name in operations.DATA_FACTORIES and isinstance(data, Tensor):
+        # A tensor keeps its device; a list of numbers does not have one.
+        if data.usage is None or (name != "tensor" and data.seems_tensor):
+            return data.derive(rank)
+        if name != "tensor" and (frame.name == "__init__" or (data.place and rank < 1)):
+            return Tensor(rank=rank)
+    if name in ("as_tensor", "asarray") and data is UNKNOWN and rank < 1:
+        return Tensor()
+    if name in operations.DATA_FACTORIES and arguments.get(None, "pin_memory"):
+        return Tensor(rank=rank)
+    made = stray(frame, node, "constructor" if given else "factory", rank)
+    for origin in made.strays:
+        # A moved copy is no leaf, so a tensor that is trained must be made in place.
+        origin.random = (
+            name in operations.RANDOM_FACTORIES and "requires_grad" not in arguments.keywords
+        )
+        if arguments.get(None, "generator", "pin_memory") or name == "normal":
+            origin.kind = "constructor"
+    return made
+
+
+def stray(
+    frame: Frame, node: ast.expr, kind: OriginKind, rank: int, usage: Usage | None = None
+) -> Tensor:
+    if frame.default_device:
+        return Tensor(rank=rank, usage=usage)
+    return Tensor(None, (Origin(kind, frame.site(node)),), rank=rank, usage=usage)
+
+
+def construct(frame: Frame, node: ast.Call, arguments: Arguments, on_gpu: bool) -> Tensor:
+    """The result of `torch.Tensor(...)`, `torch.cuda.FloatTensor(...)` and their kin."""
+    first = arguments.value(0)
+    rank = max(len(arguments.positional), rank_of_data(first), 1)
+    if on_gpu:
+        if arguments.keywords:
+            return Tensor(rank=rank)
+        pin = Origin("legacy", frame.site(node), Device(FIRST_GPU, "literal"))
+        if isinstance(node.func, ast.Name) and node.func.id not in frame.module.bindings:
+            pin.device = Device(FIRST_GPU, "detected")  # the usual alias for either type
+        return Tensor(FIRST_GPU, pins=(pin,), rank=rank)
+    if isinstance(first, Tensor) and first.usage is None:
+        return first.derive(rank)
+    if not arguments.positional and not arguments.spread:
+        return Tensor(rank=rank)  # an empty tensor, which `cat` skips
+    return stray(frame, node, "constructor", rank)
+
+
+def _rank(name: str, arguments: Arguments) -> int:
+    if name in operations.RANKED_FACTORIES:
+        return operations.RANKED_FACTORIES[name]
+    if name in operations.DATA_FACTORIES:
+        data = arguments.get(0, "data")
+        rank = rank_of_data(data and data.value)
+        return rank or (1 if data and _named_as_many(data) else 0)
+    if name in ("randint", "normal"):
+        sizes = [a for a in arguments.all() if isinstance(a.value, Items) or a.value is SHAPE]
+        return rank_of_size(sizes[:1])
+    size = arguments.get(None, "size")
+    if name == "full":
+        return rank_of_size([size] if size else arguments.positional[:1])
+    return rank_of_size([size] if size else arguments.positional)
+
+
+def _named_as_many(data: Argument) -> bool:
+    """`torch.tensor(token_ids)`: only the name tells that it is more than one number."""
+    node = data.node
+    word = node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+    endings = (
+        "ids",
+        "_list",
+        "indices",
+        "lengths",
+        "sizes",
+        "weights",
+        "labels",
+        "tokens",
+        "mean",
+        "std",
+        "anchors",
+        "anchor",
+        "kernel",
+        "window",
+        "matrix",
+        "table",
+        "coeffs",
+        "betas",
+        "values",
+        "freqs",
+        "counts",
+    )
+    word = str(word).lower()
+    return word.endswith(endings) and not word.startswith(("n_", "num_", "max_", "min_", "total_"))
+
+
+def rank_of_size(sizes: list[Argument]) -> int:
+    """The rank for arguments such as `(2, 3)`, `2, 3` or `x.shape`."""
+    if len(sizes) != 1:
+        return max(len(sizes), 1)
+    size: Value = sizes[0].value
+    if isinstance(size, Conditional):
+        size = size.value
+    if isinstance(size, Items) and size.exact:
+        return len(size.values) or SCALAR
+    return 1

@@ -1,0 +1,335 @@
+"""Calls of modules, and of the methods that every module has."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ...syntax import last_name
+from ..dataflow import attribute_writes
+from ..dataflow.attribute_reads import parameter_of
+from ..dataflow.conflicts import combine_operands
+from ..dataflow.containers import LAYERS, add_layer, item_of
+from ..dataflow.shards import output_shards, parts_of
+from ..domain import traits
+from ..domain.events import Operand, UnplacedCall
+from ..domain.frames import Argument, Arguments, Frame
+from ..domain.places import FIRST_GPU, Place, may_be_gpu, note_together, on_other_gpus
+from ..domain.values import (
+    SCALAR,
+    UNKNOWN,
+    Constant,
+    Entries,
+    Function,
+    Instance,
+    Items,
+    Origin,
+    OriginKind,
+    Tensor,
+    Usage,
+    Value,
+)
+from ..knowledge.operations import STATELESS_LAYERS
+from ..summaries import functions
+from . import factories, moves, tensors
+from .dispatched_calls import call_dispatched
+from .inputs import inputs_of, leading, note_module_input, note_unknown_callee
+
+WEIGHTS = "weights"  # the attribute under which a loss module keeps its tensors
+CASTS = frozenset({"half", "bfloat16", "double", "float"})
+_RETURNING_SELF = frozenset(
+    "eval train requires_grad_ apply merge_and_unload to_bettertransformer share_memory".split()
+)
+_GIVING_TENSORS = re.compile(r"(Embedding|Norm|Linear|Projector)$")
+_MODEL_CALL = re.compile(r"(?i)model|net$|^lm$|coder$|^(forward|generate)$")
+_RETURNING_TUPLES = re.compile("LSTM|GRU|RNN|Attention")
+# What transformers' models use together in their first layers, or in their loss.
+_COMPANIONS = frozenset(
+    "input_ids attention_mask position_ids cache_position token_type_ids inputs_embeds".split()
+)
+
+
+def has_state(module: Instance) -> bool:
+    """Whether the module is known to hold parameters or buffers."""
+    if module.kind == "pretrained" or module.cls:
+        return True
+    if LAYERS in module.attributes:
+        inner = module.attributes[LAYERS]
+        return isinstance(inner, Instance) and has_state(inner)
+    names = module.name.split("|")
+    return any(
+        name.startswith(("torch.nn.", "torchvision.", "torchaudio.", "timm."))
+        and (name.endswith("PReLU") or not any(word in name for word in STATELESS_LAYERS))
+        for name in names
+    )
+
+
+def call_method(
+    frame: Frame, node: ast.Call, module: Instance, name: str, arguments: Arguments
+) -> Value | None:
+    """A method that the project does not define; None if it is not one of torch's."""
+    first = arguments.value(0)
+    if name in moves.MOVES:
+        return moves.move_module(frame, node, module, name, arguments)
+    if name in CASTS:
+        if name != "float":
+            traits.mark(frame, module.wrapped or module, traits.CAST)
+        return module
+    if name == "register_forward_pre_hook" and not module.generic:
+        module.place = None  # the hook may move the inputs
+        module.history.append(frame.site(node))
+    if name in _RETURNING_SELF:
+        return module
+    if name in ("forward", "generate", "__call__"):
+        return call(frame, node, module, arguments, name)
+    if name in ("parameters", "buffers"):
+        return Items([parameter_of(module.wrapped or module)])
+    if name in ("named_parameters", "named_buffers"):
+        return Items([Items([UNKNOWN, parameter_of(module.wrapped or module)], exact=True)])
+    if name == "state_dict" and not (module.generic or module.dispatch):
+        return Entries({}, parameter_of(module.wrapped or module))
+    if name == "generate_square_subsequent_mask" and len(arguments.all()) == 1:
+        return factories.stray(frame, node, "constructor", 2)
+    if name in ("register_buffer", "register_parameter", "add_module"):
+        value = arguments.value(1, "tensor", "param", "module") or UNKNOWN
+        if name != "add_module":
+            value = as_parameter(value)
+        if LAYERS in module.attributes:
+            add_layer(module, value)
+        elif isinstance(first, Constant):
+            attribute_writes.store(frame, node, module, str(first.value), value)
+        return UNKNOWN
+    if LAYERS in module.attributes:
+        return _call_on_layers(frame, node, module, name, arguments)
+    if name in ("get_encoder", "get_decoder") and module.kind == "pretrained":
+        part = Instance("pretrained", "", None)
+        part.parent, part.label = module, name.removeprefix("get_")
+        return part
+    if name in ("get_input_embeddings", "get_output_embeddings"):
+        embedding = Instance("module", "torch.nn.Embedding", None)
+        embedding.parent = module
+        embedding.label = "embed_tokens" if "input" in name else "lm_head"
+        return embedding
+    return None
+
+
+def as_parameter(value: Value | None) -> Tensor:
+    parameter = Tensor(rank=value.rank if isinstance(value, Tensor) else 0)
+    parameter.moved = value.strays if isinstance(value, Tensor) and not value.place else ()
+    parameter.role, parameter.optional = (
+        "parameter",
+        not isinstance(value, Tensor) or value.optional,
+    )
+    return parameter
+
+
+def _call_on_layers(
+    frame: Frame, node: ast.Call, holder: Instance, name: str, arguments: Arguments
+) -> Value:
+    if name in ("append", "extend", "insert", "update") and arguments.positional:
+        add_layer(holder, arguments.positional[-1].value)
+    layer = item_of(frame, node, holder)
+    if name == "items":
+        return Items([Items([UNKNOWN, layer], exact=True)])
+    return Items([layer]) if name in ("values", "children") else UNKNOWN
+
+
+def call(
+    frame: Frame, node: ast.Call, module: Instance, arguments: Arguments, method: str = "forward"
+) -> Value:
+    if frame.default_device:
+        traits.mark(frame, module, traits.DEFAULT_DEVICE)
+    if module.wrapped:
+        gathered = module.wrapped.location
+        if gathered is None or on_other_gpus(gathered, FIRST_GPU):  # see `output_device`
+            gathered = Place("variable", module.site)
+        return Tensor(gathered, usage=Usage())
+    placed = module.placed
+    if placed and placed.dispatch and frame.receiver is not placed:
+        return call_dispatched(frame, node, module, placed, placed.dispatch, arguments)
+    inputs = inputs_of(arguments)
+    if module.name.startswith("torch.nn.") and module.name.endswith("Loss"):
+        return _call_loss(frame, node, module, inputs)
+    if module.location and not module.location.portable:
+        note_module_input(inputs)
+    lead = leading(inputs)
+    if lead and module.location is None and not module.history and module.parent is None:
+        if not _places_its_parts(module):
+            frame.record(UnplacedCall(frame.site(node), module, lead))
+    incoming = lead.place.shards if lead and lead.place else frozenset()
+    shards = output_shards(frame, module, incoming)
+    forward = (
+        module.cls.method(method if method != "__call__" else "forward") if module.cls else None
+    )
+    if forward and method != "generate":
+        module.is_split_inside = shards is None
+        result = _call_forward(frame, node, forward.bound_to(module), arguments, shards is None)
+        if shards is None:
+            return result
+    else:
+        result = _call_outside(frame, node, module, inputs, method)
+    is_open = result is UNKNOWN or (
+        isinstance(result, Tensor) and not (result.seems_tensor or result.strays)
+    )
+    if is_open and _GIVING_TENSORS.search(module.name):
+        result = Tensor(rank=1)
+    location = module.location
+    if location is None and module.site and (frame.handles_data or _is_cpu_script(frame)):
+        traits.mark(frame, module, traits.CPU_ONLY)
+    if location and location.portable and lead and lead.place and lead.place.portable:
+        if has_state(module):
+            note_together(location, lead.place)
+        location = lead.place
+    if location and shards:
+        keeps_device = module.name.startswith("torch.nn.") and not has_state(module)
+        location = location._replace(
+            shards=shards, via=location.via if keeps_device else module.label
+        )
+    elif location and location.shards:
+        location = location._replace(shards=frozenset())
+    if not forward and not has_state(module) and module.name.startswith("torch.nn."):
+        return result
+    if lead is None and not module.name and module.kind == "module" and not _is_head(module):
+        return UNKNOWN  # it may be a tokenizer or a plain function
+    if location is None and _places_its_parts(module):
+        return result if isinstance(result, (Tensor, Items)) else Tensor(usage=Usage())
+    output = _output(result, location or (lead.place if lead else None), 2)
+    if isinstance(output, Tensor) and output.usage and module.kind == "pretrained":
+        output.usage.is_output = True
+    return output
+
+
+def _places_its_parts(module: Instance) -> bool:
+    return module.cls is not None and any(part.pin for part in parts_of(module).values())
+
+
+def _is_head(module: Instance) -> bool:
+    return module.label.endswith(("head", "classifier"))
+
+
+def _is_cpu_script(frame: Frame) -> bool:
+    text = frame.module.text
+    return ".backward(" in text and not any(
+        w in text for w in ("cuda", "device", ".to(", "ccelerat")
+    )
+
+
+def _call_forward(
+    frame: Frame, node: ast.Call, forward: Function, arguments: Arguments, opened: bool
+) -> Value:
+    """A hook brings a whole submodule's inputs to its device, whichever shard they come from."""
+
+    def arrived(argument: Argument) -> Argument:
+        value = argument.value
+        if isinstance(value, Tensor) and value.place and value.place.shards and not opened:
+            value = value.copy()
+            value.place = value.place and value.place._replace(shards=frozenset())
+        return Argument(argument.node, value)
+
+    passed = Arguments([arrived(argument) for argument in arguments.positional])
+    passed.keywords = {name: arrived(argument) for name, argument in arguments.keywords.items()}
+    passed.spread = arguments.spread
+    return functions.call(frame, node, forward, passed)
+
+
+def _call_outside(
+    frame: Frame, node: ast.Call, module: Instance, inputs: list[Operand], method: str
+) -> Value:
+    """A module from a library, which needs its inputs beside its parameters."""
+    is_layer = module.name.startswith(("torch.nn.", "torchaudio."))
+    if is_layer and inputs and inputs[0].node is not None and "RNN" not in module.name:
+        tensors.note_tensor_use(inputs[0].tensor)
+    if not has_state(module):
+        if is_layer and inputs:
+            return inputs[0].tensor.derive(inputs[0].tensor.rank)
+        return Tensor(usage=Usage())
+    location = module.location
+    if location and not location.portable:
+        for operand in inputs:
+            for pin in operand.tensor.pins:
+                pin.needed_in_place = True  # this module needs it there
+    if may_be_gpu(location):
+        parameters = Operand(None, Tensor(location))
+        for operand in inputs:
+            given = operand.tensor
+            if given.strays or given.pins or on_other_gpus(given.place, location):
+                beside = [o for o in inputs if _is_placed(o.tensor)][:1]
+                operands = [operand, parameters]
+                if beside and beside[0] is not operand and operand.tensor.strays:
+                    operands = [operand, beside[0]]
+                combine_operands(frame, node, "call", operands, False, module)
+    elif inputs and _is_built_here(frame, module) and module.site:
+        kind: OriginKind = "constructor" if module.name.startswith("torchaudio.") else "layer"
+        layer = Operand(node.func, Tensor(None, (Origin(kind, module.site),), rank=1))
+        combine_operands(frame, node, "call", [layer, inputs[0]], False)
+    else:
+        for operand in inputs:
+            operand.tensor.hold_on_cpu()
+    certain = is_layer and not _RETURNING_TUPLES.search(module.name)
+    return Tensor(rank=1) if certain else Tensor(usage=Usage(as_tensor=method == "generate"))
+
+
+def _is_placed(tensor: Tensor) -> bool:
+    return tensor.place is not None and tensor.seems_tensor and not tensor.strays
+
+
+def _is_built_here(frame: Frame, module: Instance) -> bool:
+    built = module.site
+    in_module = frame.receiver is not None and frame.receiver.is_module
+    fits = in_module or module.name.startswith("torchaudio.")
+    return bool(built and built.frame is frame and fits and not module.history)
+
+
+def _call_loss(frame: Frame, node: ast.Call, loss: Instance, inputs: list[Operand]) -> Value:
+    most = 1 if loss.name.endswith("CTCLoss") else 3  # it takes targets and lengths from anywhere
+    operands = [operand for operand in inputs if operand.node is not None][:most]
+    for operand in operands:
+        tensors.note_tensor_use(operand.tensor)
+    weights = loss.attributes.get(WEIGHTS)
+    if isinstance(weights, Tensor) and not loss.history and not loss.registered:
+        operands.append(Operand(node.func, weights))
+    if not operands:
+        return Tensor(rank=SCALAR)
+    return combine_operands(frame, node, "loss", operands, False).derive(SCALAR)
+
+
+def _output(result: Value, place: Place | None, depth: int) -> Value:
+    """A module's output is on its device, whatever its `forward` says about shapes."""
+    if isinstance(result, Items) and depth and result.exact:
+        return Items([_output(item, place, depth - 1) for item in result.values], exact=True)
+    if not isinstance(result, Tensor):
+        return Tensor(place, usage=Usage()) if depth == 2 or result is UNKNOWN else result
+    if (result.strays and not result.place) or (result.place and result.place.kind == "cpu"):
+        return result
+    output = result.derive(
+        result.rank,
+        result.usage and Usage(as_tensor=result.seems_tensor and not result.usage.maybe_not_tensor),
+    )
+    output.place, output.optional, output.strays = place, result.optional, ()
+    output.pins = result.pins if result.place == place else ()
+    return output
+
+
+def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> Value:
+    """A model or function that came as a parameter, or a submodule of unknown type."""
+    if isinstance(callee, Tensor) and callee.usage:
+        callee.usage.called = True
+    companions = [
+        Operand(argument.node, argument.value)
+        for name, argument in arguments.keywords.items()
+        if name in _COMPANIONS and isinstance(argument.value, Tensor)
+    ]
+    for operand in companions:
+        tensors.note_tensor_use(operand.tensor)
+    if any(operand.tensor.strays for operand in companions):
+        combine_operands(frame, node, "call", companions, False)
+    inputs = inputs_of(arguments)
+    if isinstance(callee, Tensor) and callee.pins:
+        note_module_input(inputs)
+    lead = leading([operand for operand in inputs if operand.tensor.seems_tensor])
+    if lead is None and _MODEL_CALL.search(last_name(node)):
+        lead = leading(inputs)
+    if lead is None:
+        return UNKNOWN
+    note_unknown_callee(lead)
+    return Tensor(lead.place, pins=lead.pins, usage=Usage())

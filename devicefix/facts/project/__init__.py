@@ -1,0 +1,1 @@
+"""The project's files: imports, class bodies and parsed trees."""

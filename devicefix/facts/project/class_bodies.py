@@ -1,0 +1,49 @@
+"""What a class statement says by itself, worked out once for all the files that use it."""
+
+from __future__ import annotations
+
+import ast
+from functools import cached_property
+
+from ...syntax import FunctionNode, last_name, statements_in, targets_of
+
+_REGISTERING = ("register_buffer", "register_parameter", "add_module")
+
+
+class ClassBody:
+    def __init__(self, node: ast.ClassDef) -> None:
+        self.methods: dict[str, FunctionNode] = {}
+        self.constants: dict[str, ast.expr] = {}
+        for statement in statements_in(node.body):
+            if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                if not any(last_name(d) in ("setter", "deleter") for d in statement.decorator_list):
+                    self.methods[statement.name] = statement
+            elif isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value:
+                for target in targets_of(statement):
+                    self.constants[last_name(target)] = statement.value
+
+    @cached_property
+    def writers(self) -> dict[str, list[FunctionNode]]:
+        """The methods that assign or fill each attribute."""
+        writers: dict[str, list[FunctionNode]] = {}
+        for method in self.methods.values():
+            for name in _attributes_written(method):
+                writers.setdefault(name, []).append(method)
+        return writers
+
+
+def _attributes_written(method: FunctionNode) -> set[str]:
+    receiver = method.args.args[0].arg if method.args.args else ""
+    names = set()
+    for statement in statements_in(method.body):
+        if type(statement) is ast.Expr and type(call := statement.value) is ast.Call:
+            first = call.args[0] if call.args else None
+            if type(first) is ast.Constant and last_name(call) in _REGISTERING:
+                names.add(str(first.value))
+        for target in targets_of(statement):
+            attribute = target.value if type(target) is ast.Subscript else target
+            if type(attribute) is ast.Attribute:
+                owner = attribute.value
+                if type(owner) is ast.Name and owner.id == receiver:
+                    names.add(attribute.attr)
+    return names

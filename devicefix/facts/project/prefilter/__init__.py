@@ -1,0 +1,1 @@
+"""Decides from a file's words how far its analysis has to go."""

@@ -1,0 +1,232 @@
+"""What a function may assume of its parameters when its callers are not known."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from ...syntax import FunctionNode, last_name
+from ..dataflow.attribute_summaries import is_construction
+from ..domain.frames import Frame
+from ..domain.places import Parameter, Place, place_named
+from ..domain.values import (
+    ARRAY,
+    DTYPE,
+    NUMBER,
+    SHAPE,
+    UNKNOWN,
+    Device,
+    Items,
+    Tensor,
+    Usage,
+    Value,
+)
+
+_DEVICE_PARAMETER = re.compile(r"(^|_)device$|^dev$")
+_CONTAINERS = frozenset({"List", "list", "Sequence", "Iterable", "Tuple", "tuple"})
+_PLAIN = frozenset({"int", "float", "bool"})
+_DATA_FUNCTION = re.compile(r"(?i)collat|^__getitem__$|^_?pre_?process")
+# Whose methods the libraries call with tensors on the model's device.
+_HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
+_CPU_SIDE = re.compile(
+    r"(^|[/_])(data(sets?|io|_?loaders?)?|io|loader|transforms|tests?|convert)[/_.]"
+    r"|(^|[/_])((pre)?processing|extraction|tokenization)[_.]"
+)
+_TENSOR_NAME = re.compile(
+    r"(^|_)(logits?|hidden(_states)?|input_ids|embeds|latents?|tensor|log_probs|feats?)$|^scores$"
+)
+_NUMBER_NAME = re.compile(
+    r"size|shape|len|dim|step|scale|num|count|index|idx|epoch|time|alpha|beta|gamma|sigma|^[bnkt]$"
+)
+_DOCUMENTED_TENSOR = re.compile(r" ?[(:] ?`?(?:torch\.)?[Tt]ensor`?[)\n]")
+_SHORT_NAME = re.compile(
+    r"^[xyzqv]\d?$|(^|_)(mask|labels?|targets?|preds?|inputs?|outputs?|out|images?|imgs?"
+    r"|features?|embeddings?|query|key|tokens|probs|noise|waveform|wav|mu|logvar)$"
+)
+_ENTRY_POINTS = frozenset(
+    {"forward", "__call__", "training_step", "validation_step", "test_step", "predict_step"}
+)
+
+
+def parameters_of(node: FunctionNode) -> Iterator[tuple[ast.arg, ast.expr | None]]:
+    signature = node.args
+    positional = signature.posonlyargs + signature.args
+    defaults = [None] * (len(positional) - len(signature.defaults)) + list(signature.defaults)
+    yield from zip(positional, defaults, strict=True)
+    yield from zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
+
+
+def handles_data(frame: Frame) -> bool:
+    function = frame.function
+    while function:
+        if _DATA_FUNCTION.search(function.node.name) and not (
+            function.owner and function.owner.kind != "object"
+        ):
+            return True
+        if function.owner and function.owner.handles_data:
+            return True
+        function = function.closure.function if function.closure else None
+    return False
+
+
+def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) -> Value:
+    name, types = parameter.arg, _type_names(parameter.annotation)
+    literal = default.value if isinstance(default, ast.Constant) else None
+    if _DEVICE_PARAMETER.search(name) or "device" in types:
+        return _device(frame, name, default)
+    if (
+        isinstance(default, (ast.List, ast.Tuple))
+        and default.elts
+        and not any("Tensor" in t for t in types)
+    ):
+        return Items([UNKNOWN])
+    if last_name(default).endswith("_window") and isinstance(default, ast.Attribute):
+        return frame.evaluate(default)
+    if name == "dtype":
+        return DTYPE
+    optional = "None" in types or "Optional" in types or (default is not None and literal is None)
+    optional = optional and (default is None or isinstance(default, ast.Constant))
+    types -= {"None", "Optional", "Union", "torch", "np"}
+    tensor_types = {type_ for type_ in types if type_.endswith("Tensor")}
+    if not tensor_types:
+        if isinstance(literal, (str, bool)) or types == {"str"}:
+            return UNKNOWN
+        if literal is not None or (types and types <= _PLAIN):
+            return NUMBER
+        if types and types <= _CONTAINERS | _PLAIN and types & _PLAIN:
+            return (
+                Items([NUMBER])
+                if types.isdisjoint(_PLAIN - {"int", "float"})
+                and not _is_union(parameter.annotation)
+                else UNKNOWN
+            )
+        if types == {"ndarray"}:
+            return ARRAY
+        if types == {"Size"}:
+            return SHAPE
+    place = _place(frame, name)
+    if tensor_types and types - tensor_types <= _CONTAINERS and not _is_union(parameter.annotation):
+        tensor = Tensor(place)
+        if types != tensor_types and not frame.name.endswith("reorder_cache"):
+            return Items([Tensor(place, usage=Usage(as_tensor=True))])
+        if types != tensor_types:
+            tensor.usage = Usage()
+    else:
+        tensor = Tensor(place, usage=Usage(as_tensor=bool(tensor_types)))
+        assert tensor.usage
+        tensor.usage.maybe_not_tensor = bool(tensor_types)
+        if place and place.parameter:
+            place.parameter.untyped = not tensor_types
+        tensor.usage.suggested = (
+            place is not None and not types and _is_likely_tensor(frame, name, place)
+        )
+        owner = frame.owner if name in ("input_ids", "scores") else None
+        if owner and frame.name == "__call__" and owner.inherits(_HOOKS):
+            tensor.usage.as_tensor = True
+        tensor.usage.is_output = _is_hooked_output(frame, name)
+    tensor.optional = optional
+    return tensor
+
+
+def _is_likely_tensor(frame: Frame, name: str, place: Place) -> bool:
+    in_module = frame.receiver is not None and frame.receiver.is_module
+    if _is_documented_as_tensor(frame, name) or _is_given_by_torch(frame, name):
+        return True
+    if not place.assumed and not frame.bound:
+        return not _NUMBER_NAME.search(name)  # the first input of `forward`
+    return bool(
+        _TENSOR_NAME.search(name)
+        or ((in_module or "loss" in frame.name) and _SHORT_NAME.search(name))
+    )
+
+
+def _is_given_by_torch(frame: Frame, name: str) -> bool:
+    """What autograd passes to a `Function`, and a module to its forward hook."""
+    if frame.name in ("forward", "backward") and [*frame.bound][:1] == ["ctx"]:
+        return frame.name == "backward" or len(frame.bound) == 1
+    return _is_hooked_output(frame, name)
+
+
+def _is_hooked_output(frame: Frame, name: str) -> bool:
+    if not name.startswith("out") or len(frame.bound) != 2:
+        return False
+    return bool(re.search("inp|args", [*frame.bound][1])) and "forward_hook" in frame.module.text
+
+
+def _is_documented_as_tensor(frame: Frame, name: str) -> bool:
+    """`name (torch.Tensor): ...` or `name : tensor`, in a docstring."""
+    first = frame.function.node.body[0] if frame.function else None
+    text = getattr(getattr(first, "value", None), "value", None)
+    if not isinstance(text, str) or "ensor" not in text:
+        return False
+    at = text.find(name)
+    while at >= 0:
+        starts_word = at == 0 or not (text[at - 1].isalnum() or text[at - 1] == "_")
+        if starts_word and _DOCUMENTED_TENSOR.match(text, at + len(name)):
+            return True
+        at = text.find(name, at + 1)
+    return False
+
+
+def _place(frame: Frame, name: str) -> Place | None:
+    """Constructors and data code get CPU tensors, for all that is known."""
+    assert frame.function
+    if frame.handles_data or is_construction(frame.name):
+        return None
+    owner = frame.function.owner
+    called_on_gpu = (
+        owner and frame.name in _ENTRY_POINTS and (owner.kind != "object" or owner.inherits(_HOOKS))
+    )
+    parameter = frame.parameters[name] = Parameter(frame.function.subject, name, not called_on_gpu)
+    parameter.cpu_by_default = parameter.assumed and _is_cpu_side(frame)
+    shards: frozenset[str] = frozenset()
+    if owner and owner.kind == "pretrained" and "reorder" in frame.name and "idx" not in name:
+        shards = frozenset({"layers"})  # the cache of each layer is on that layer's device
+    return Place("input", parameter, shards)
+
+
+def _is_cpu_side(frame: Frame) -> bool:
+    return bool(_CPU_SIDE.search(frame.module.path)) and "post" not in frame.name
+
+
+def _device(frame: Frame, name: str, default: ast.expr | None) -> Device:
+    assert frame.function
+    parameter = frame.parameters[name] = Parameter(frame.function.subject, name, True)
+    scope = frame.function.closure or frame
+    value = scope.evaluate(default) if default else None
+    place = value.place if isinstance(value, Device) else place_named(getattr(value, "value", None))
+    to_gpu = place is not None and place.kind == "fixed"
+    parameter.depends_on_callers = to_gpu
+    parameter.defaults_to_cpu = default is not None and not to_gpu and value is not UNKNOWN
+    return Device(Place("variable", parameter), "default" if to_gpu else "given")
+
+
+def _type_names(node: ast.expr | None) -> set[str]:
+    if node is None:
+        return set()
+    if isinstance(node, ast.Constant):
+        return set(re.findall(r"\w+", str(node.value))) - {"Ellipsis"}
+    if isinstance(node, ast.Subscript):
+        return _type_names(node.value) | _type_names(node.slice)
+    if isinstance(node, ast.BinOp):
+        return _type_names(node.left) | _type_names(node.right)
+    if isinstance(node, ast.Tuple):
+        return set().union(*map(_type_names, node.elts))
+    return {last_name(node)}
+
+
+def _is_union(node: ast.expr | None) -> bool:
+    """Whether an annotation admits several types besides None."""
+    return len(_alternatives(node)) > 1 and not all(
+        last_name(option).endswith("Tensor") for option in _alternatives(node)
+    )
+
+
+def _alternatives(node: ast.expr | None) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp):
+        return _alternatives(node.left) + _alternatives(node.right)
+    if isinstance(node, ast.Subscript) and last_name(node.value) in ("Optional", "Union"):
+        options = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        return [alternative for option in options for alternative in _alternatives(option)]
+    return [] if node is None or getattr(node, "value", 0) is None else [node]
