@@ -38,7 +38,33 @@ class Condition(NamedTuple):
     traits: tuple[str, ...]
 
 
+ConditionSet = tuple[Condition, ...]  # all of them hold
+Location = tuple[str, Span]
+
+
+class Obligation(NamedTuple):
+    """What must be true for an edit to do no harm. It is, if any of the condition sets holds."""
+
+    claim: str
+    holds_if: tuple[ConditionSet, ...]
+
+
+class Repair(NamedTuple):
+    """Edits that a built-in rule proposes. Only `obligations.choose_fix` makes a `Fix` of them."""
+
+    summary: str
+    edits: tuple[Edit, ...]
+    obligations: tuple[Obligation, ...]
+    needs: tuple[str, ...] = ()
+    at: Location | None = None  # where the finding is shown if this repair is the one chosen
+
+
 class Finding(NamedTuple):
+    """`also_at` lists other places where the same fault may be, or may have been, reported.
+
+    An ignore comment, a baseline or a closed pull request that names one of them covers it too.
+    """
+
     rule: str
     path: str
     span: Span
@@ -46,7 +72,9 @@ class Finding(NamedTuple):
     evidence: tuple[Evidence, ...] = ()
     fix: Fix | None = None
     provides: tuple[str, ...] = ()
-    conditions: tuple[Condition, ...] = ()
+    conditions: ConditionSet = ()
+    repairs: tuple[Repair, ...] = ()  # best first; one of them becomes `fix`
+    also_at: tuple[Location, ...] = ()
 
 
 class Problem(NamedTuple):

@@ -8,7 +8,19 @@ from functools import cached_property
 from typing import Any
 
 from ....model.edits import Edit, Span
-from ....model.findings import Condition, Cut, Evidence, FileResult, Finding, Fix, Problem
+from ....model.findings import (
+    Condition,
+    ConditionSet,
+    Cut,
+    Evidence,
+    FileResult,
+    Finding,
+    Fix,
+    Location,
+    Obligation,
+    Problem,
+    Repair,
+)
 from ..records import Fingerprint, Record, ScanResult, ScanState
 
 VERSION = 1
@@ -75,7 +87,7 @@ def _result(
 
 
 def _finding(row: Any) -> Finding:
-    rule, path, span, message, evidence, fix, provides, conditions = row
+    rule, path, span, message, evidence, fix, provides, conditions, repairs, also_at = row
     return Finding(
         rule,
         path,
@@ -84,8 +96,23 @@ def _finding(row: Any) -> Finding:
         tuple(map(Evidence._make, evidence)),
         fix and _fix(*fix),
         tuple(provides),
-        tuple(Condition(test, subject, tuple(traits)) for test, subject, traits in conditions),
+        _conditions(conditions),
+        tuple(_repair(*repair) for repair in repairs),
+        tuple(map(_location, also_at)),
     )
+
+
+def _conditions(rows: Any) -> ConditionSet:
+    return tuple(Condition(test, subject, tuple(traits)) for test, subject, traits in rows)
+
+
+def _location(row: Any) -> Location:
+    return row[0], Span._make(row[1])
+
+
+def _repair(summary: str, edits: Any, obligations: Any, needs: Any, at: Any) -> Repair:
+    owed = tuple(Obligation(claim, tuple(map(_conditions, sets))) for claim, sets in obligations)
+    return Repair(summary, tuple(map(_edit, edits)), owed, tuple(needs), at and _location(at))
 
 
 def _fix(summary: str, edits: Any, safe: bool, needs: Any) -> Fix:
