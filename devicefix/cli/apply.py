@@ -22,12 +22,7 @@ if TYPE_CHECKING:
 @options.paths_argument
 @options.output_options
 @click.option("-i", "--interactive", is_flag=True, help="Show each fix and ask before taking it.")
-@click.option(
-    "--trace",
-    metavar="FILE",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Also repair the mismatches that `devicefix run --trace FILE` recorded.",
-)
+@options.trace_option
 @options.input_options
 @options.shared_options
 @options.pin_device_option

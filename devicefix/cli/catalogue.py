@@ -6,13 +6,14 @@ from inspect import cleandoc
 
 from ..config.settings import Settings
 from ..config.suppressions import UNUSED_IGNORE, UNUSED_IGNORE_DOC
+from ..crash import rule as runtime_mismatch
 from ..plugins.registry import all_rules, load_plugins
-from ..sim.trace.rule import trace_rule
 
 
 def rule_docs(settings: Settings) -> dict[str, str]:
     """Markdown by rule name. The first line of each is its summary."""
-    docs = {rule.name: rule.doc for rule in (*all_rules(settings), trace_rule(()))}
+    docs = {rule.name: rule.doc for rule in all_rules(settings)}
+    docs[runtime_mismatch.NAME] = runtime_mismatch.DOC
     docs |= {step.name: step.doc for step in load_plugins(settings.plugins).transforms}
     docs[UNUSED_IGNORE] = UNUSED_IGNORE_DOC
     return {name: cleandoc(docs[name]).strip() for name in sorted(docs)}

@@ -23,6 +23,7 @@ from .start import FORMATS
 @click.option("--show-fixes", is_flag=True, help="Add the edits of each fix (full and json).")
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead.")
 @click.option("--write-baseline", is_flag=True, help="Accept the present findings in the baseline.")
+@options.trace_option
 @options.input_options
 @options.shared_options
 @options.pin_device_option

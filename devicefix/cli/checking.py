@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ..config.settings import Settings
 from ..engine.plan.fix_status import describe_scan
-from ..engine.scan import scan
+from ..engine.scan import Scan, scan
 from ..engine.workspace import Workspace
 from ..model.findings import Problem, UsageError
 from ..report import machine, text
@@ -26,6 +27,7 @@ def run_check(
     no_baseline: bool = False,
     write_baseline: bool = False,
     stdin_filename: str | None = None,
+    trace: Path | None = None,
     **overrides: Any,
 ) -> int:
     """Print the report, and return the exit status."""
@@ -33,11 +35,30 @@ def run_check(
         raise UsageError(f"--statistics has no {output_format} form; use --format json.")
     workspace, _ = inputs.open_inputs(paths, stdin_filename, no_baseline, overrides)
     if write_baseline:
+        if trace:
+            raise UsageError("--write-baseline and --trace cannot be combined.")
         return _write_baseline(workspace)
 
     project, settings, targets, _ = workspace
     with progress_bar() as progress:
         result = scan(project, settings, targets, progress=progress)
+    if trace:
+        from ..sim.trace.evidence import scan_with_trace
+        from ..sim.trace.file import read_trace
+
+        result = scan_with_trace(read_trace(trace, project), project, settings, targets, result)
+    return report_scan(workspace, result, output_format, show_fixes, statistics)
+
+
+def report_scan(
+    workspace: Workspace,
+    result: Scan,
+    output_format: str = "full",
+    show_fixes: bool = False,
+    statistics: bool = False,
+) -> int:
+    """Print the findings of a scan, and return the exit status."""
+    project, settings, targets, _ = workspace
     with_edits = output_format == "sarif" or (show_fixes and not statistics)
     items = describe_scan(project, settings, result, with_edits=with_edits)
     problems = shown_problems(project, workspace.problems + result.problems)

@@ -114,6 +114,16 @@ input_options = _all_of(
     ),
 )
 
+# trace
+trace_option = _all_of(
+    click.option(
+        "--trace",
+        metavar="FILE",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Also take the mismatches that `devicefix run --trace FILE` recorded.",
+    )
+)
+
 # plugins
 plugin_option = _all_of(
     click.option(

@@ -122,6 +122,12 @@ class Project:
             twin._paths = None
         return twin
 
+    def narrowed(self, paths: Iterable[str]) -> Project:
+        """The same project with only these files, for work that reads no others."""
+        twin = self.with_overlay({})
+        twin._paths = dict.fromkeys(sorted(paths))
+        return twin
+
     def _admit(self, named: str | os.PathLike[str]) -> str:
         """Add a named path, and return it as a file's path or a folder's prefix."""
         real = os.path.realpath(named)

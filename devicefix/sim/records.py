@@ -53,6 +53,11 @@ class Repair(NamedTuple):
     anchor: str
 
 
+class FailingTest(NamedTuple):
+    name: str  # as pytest has it: tests/test_net.py::test_forward
+    error: str = ""  # what the test raised, if that was not the mismatch's own error
+
+
 class Mismatch(NamedTuple):
     """A call that CUDA refuses, or an uncaught error about devices (it has no operands)."""
 
@@ -62,6 +67,7 @@ class Mismatch(NamedTuple):
     operands: tuple[Operand, ...] = ()  # the stray one first
     repair: Repair | None = None
     survived: bool = False  # --keep-going carried on
+    test: FailingTest | None = None  # the test that was running
 
     @property
     def sites(self) -> tuple[Site, ...]:
@@ -111,8 +117,12 @@ def from_json(kind: Any, value: Any) -> Any:
     if generic is tuple and isinstance(value, list):
         return tuple(from_json(parameters[0], item) for item in value)
     if hasattr(kind, "_fields") and isinstance(value, dict):
-        fields = get_type_hints(kind).items()
-        return kind(*(from_json(hint, value.get(name)) for name, hint in fields))
+        given = {  # an older file lacks the fields that have a default
+            name: from_json(hint, value.get(name))
+            for name, hint in get_type_hints(kind).items()
+            if name in value or name not in kind._field_defaults
+        }
+        return kind(**given)
     if type(value) is kind or (generic is Literal and value in parameters):
         return value
     raise ValueError(f"expected {getattr(kind, '__name__', kind)}, found {value!r:.60}")

@@ -267,3 +267,33 @@ def test_each_instruction_is_traced_to_its_operation():
         *("b * c", "a + b * c", "d[0]", "f(a + b * c, d[0])", "h(e)", "a < b"),
         ast.unparse(tree),
     ]
+
+
+SHARED_ORIGIN = """
+x = on_gpu(torch.ones(2))
+bias = stored(torch.ones(2))
+x + bias
+x * bias
+known = torch.ones(2)
+gpu = torch.ones(2).cuda()
+gpu - known
+"""
+
+
+def test_check_lists_one_finding_for_each_origin_of_a_trace(project, forking, devicefix):
+    root = write_program(project, SHARED_ORIGIN)
+    devicefix("run", "--keep-going", "--trace", "trace.json", "main.py")
+    document = json.loads((root / "trace.json").read_text())
+    document["mismatches"][0]["test"] = {"name": "main.py::test_bias"}
+    for mismatch in document["mismatches"][1:]:
+        del mismatch["test"]  # as in the first traces
+    (root / "trace.json").write_text(json.dumps(document))
+    result = devicefix("check", "--trace", "trace.json", "--format=json")
+    items = json.loads(result.stdout)
+    assert [(item["rule"], item["line"], item["fix"]) for item in items] == [
+        ("tensor-factory", 9, "safe"),
+        ("runtime-mismatch", 5, "safe"),  # in opaque.py
+    ]
+    assert "main.py::test_bias fails with RuntimeError: Expected all" in result.stdout
+    ignoring = devicefix("check", "--trace", "trace.json", "--ignore", "runtime-mismatch")
+    assert "1 finding." in ignoring.stderr

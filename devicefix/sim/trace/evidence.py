@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from ...config.settings import Settings
+from ...crash.rule import NAME
+from ...crash.settled import scan_settled, with_safe_fix
 from ...engine.plan.planner import plan_fixes
-from ...engine.scan import scan
+from ...engine.scan import Scan, scan
 from ...files.project import Project
 from ...model.findings import Finding
 from ...model.rules import Rule
 from ...plugins.registry import all_rules
-from ..records import Mismatch, Site
+from ..records import FailingTest, Mismatch, Site
 from ..report import show
 from .file import read_trace
-from .rule import NAME, summary, trace_rule
+from .origins import by_origin, origin_of
+from .rule import origin_findings, summary, trace_rule, with_run
 from .suspects import Distance, nearest, vouch_for, with_partners
 
 
 def rules_with_trace(file: Path, project: Project, settings: Settings) -> list[Rule]:
-    """Every rule, and one that repairs what the trace holds and no static fix covers.
+    return rules_with_mismatches(read_trace(Path(file), project), project, settings)
+
+
+def rules_with_mismatches(
+    mismatches: Sequence[Mismatch], project: Project, settings: Settings
+) -> list[Rule]:
+    """Every rule, and one that repairs the mismatches that no static fix covers.
 
     An unsafe fix at the site of a recorded mismatch counts as safe: that code is known to crash.
     """
-    mismatches = read_trace(Path(file), project)
     findings = static_findings(project, settings)
     fixable = [finding for finding in findings if finding.fix]
     causes = {mismatch: causes_of(mismatch, fixable, project) for mismatch in mismatches}
@@ -36,7 +44,60 @@ def rules_with_trace(file: Path, project: Project, settings: Settings) -> list[R
         for mismatch, found in causes.items()
         if made.isdisjoint((finding.path, finding.span) for finding in found)
     ]
-    return [*rules, trace_rule(unexplained)]
+    return [*rules, trace_rule(unexplained, project)]
+
+
+def scan_with_trace(
+    mismatches: Sequence[Mismatch],
+    project: Project,
+    settings: Settings,
+    targets: Collection[str],
+    static: Scan,
+) -> Scan:
+    """`static`, and one finding for each origin of a stray tensor, at the line that makes it.
+
+    A static finding that explains an origin stands for it, and its fix then counts as safe.
+    """
+    fixable = [finding for finding in static.findings if finding.fix]
+    proven: dict[Finding, Finding] = {}
+    unexplained: list[Mismatch] = []
+    for site, group in by_origin(mismatches).items():
+        causes = [c for each in group for c in causes_of(each, fixable, project)]
+        here = [each for each in static.findings if _covers(each, site)]
+        if not causes:
+            if here and not any(each.repair for each in group):
+                causes = here
+            else:
+                unexplained += group
+        for cause in with_partners(causes, static.findings):
+            proven.setdefault(cause, with_safe_fix(cause))
+        if causes:
+            first = next((each for each in causes if each in here), causes[0])
+            proven[first] = with_run(proven[first], site, group, project)
+    recorded = origin_findings(unexplained, project)
+    screened = scan_settled(recorded, project, selecting_trace(settings), targets).findings
+    taken = {(each.path, each.span) for each in screened}
+    kept = [each for each in static.findings if each.fix or (each.path, each.span) not in taken]
+    findings = [*(proven.get(each, each) for each in kept), *screened]
+    return static._replace(findings=sorted(findings, key=lambda f: (f.path, f.span, f.rule)))
+
+
+def failing_tests(
+    finding: Finding, mismatches: Iterable[Mismatch], project: Project
+) -> list[FailingTest]:
+    """The tests whose mismatches a finding explains, each with its error."""
+    tests = (
+        FailingTest(each.test.name, each.test.error or each.error)
+        for each in mismatches
+        if each.test and (_covers(finding, origin_of(each)) or causes_of(each, [finding], project))
+    )
+    return list(dict.fromkeys(tests))
+
+
+def _covers(finding: Finding, site: Site | None) -> bool:
+    if site is None or site.path != finding.path:
+        return False
+    return finding.span.line <= site.line <= finding.span.end_line
 
 
 def selecting_trace(settings: Settings) -> Settings:

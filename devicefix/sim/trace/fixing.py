@@ -46,6 +46,6 @@ def _attempts(
             yield vouch_for(all_rules(settings), chosen, only=True)
 
     yield from static(safe=Distance.FUNCTION, unsafe=Distance.CAUSE)
-    yield [trace_rule(mismatches)]
+    yield [trace_rule(mismatches, project)]
     yield from static(safe=Distance.FILE, unsafe=Distance.FUNCTION)
     yield from static(safe=Distance.ELSEWHERE, unsafe=Distance.FUNCTION)

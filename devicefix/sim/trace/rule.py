@@ -1,54 +1,79 @@
-"""The rule that turns recorded mismatches into findings."""
+"""Turns recorded mismatches into findings, one for each origin of a stray tensor."""
 
 from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
 
-from ...model.edits import Edit, Editor, span_of
-from ...model.findings import Evidence, Finding, Fix
+from ...crash.rule import DOC, NAME
+from ...crash.settled import settled_rule
+from ...files.project import Project
+from ...model.edits import Edit, Editor, Span, span_of
+from ...model.findings import Evidence, FileError, Finding, Fix
 from ...model.rules import Rule
 from ..nodes import find
-from ..records import Mismatch, Repair
+from ..records import Mismatch, Repair, Site
+from .origins import by_origin, maker_at, operands_of
 
-if TYPE_CHECKING:
-    from ...facts.queries.file_facts import FileFacts
-
-NAME = "runtime-mismatch"
-_DOC = """Move a tensor that a run on simulated GPUs saw on the wrong device.
-
-## Cause
-The run recorded two operands on different devices, and no other rule repairs the site.
-
-## Before
-```python
-scores = logits + tables[name]
-```
-
-## After
-```python
-scores = logits + tables[name].to(logits.device)
-```
-
-## Safety
-Safe: the operation failed as written, and the move does nothing where the devices agree.
-"""
+_MOST_USES = 3  # notes on one finding; a helper's tensor may meet hundreds of others
 
 
-def trace_rule(mismatches: Iterable[Mismatch]) -> Rule:
-    return Rule(NAME, _DOC, partial(_check, tuple(mismatches)))
+def trace_rule(mismatches: Iterable[Mismatch], project: Project) -> Rule:
+    return settled_rule(NAME, DOC, origin_findings(mismatches, project), project)
 
 
-def _check(mismatches: Iterable[Mismatch], facts: FileFacts) -> Iterator[Finding]:
-    for mismatch in _independent(mismatches):
-        repair = mismatch.repair
-        if repair and repair.target.path == facts.path:
-            operand = find(facts.tree, repair.target)
-            if operand is not None:
-                yield _finding(facts, mismatch, repair, operand)
+def origin_findings(mismatches: Iterable[Mismatch], project: Project) -> list[Finding]:
+    findings = []
+    for site, group in by_origin(_independent(mismatches)).items():
+        if span := _span(site, project):
+            fix = _fix(group, project)
+            findings.append(Finding(NAME, site.path, span, _message(group[0]), _notes(group), fix))
+    return findings
+
+
+def with_run(finding: Finding, site: Site, group: Sequence[Mismatch], project: Project) -> Finding:
+    """A static finding, placed at the origin that it explains and with what the run saw."""
+    known = {note[:2] for note in finding.evidence}
+    notes = [each for each in _notes(group) if each[:2] not in known or "fails" in each.note]
+    is_there = finding.path == site.path and finding.span.line <= site.line <= finding.span.end_line
+    if not is_there and (span := _span(site, project)):
+        notes.insert(0, Evidence(finding.path, finding.span.line, "the fix goes here"))
+        finding = finding._replace(path=site.path, span=span)
+    return finding._replace(evidence=(*finding.evidence, *notes))
+
+
+def _span(site: Site, project: Project) -> Span | None:
+    try:
+        node = maker_at(project.parse(site.path), site.line)
+    except FileError:
+        return None
+    return span_of(node) if node else None
+
+
+def _message(mismatch: Mismatch) -> str:
+    operands = operands_of(mismatch)
+    if not operands:
+        return f"On simulated GPUs, this raised {mismatch.error}"
+    stray, *others = operands
+    need = f"met one on {others[0].device}" if others else "was needed on the CPU"
+    return f"On simulated GPUs, a tensor from here was on {stray.device} and {need}."
+
+
+def _notes(group: Sequence[Mismatch]) -> tuple[Evidence, ...]:
+    uses = dict.fromkeys(each.stack[0] for each in group if each.stack and each.operands)
+    notes = [Evidence(*site, "it is refused here") for site in list(uses)[:_MOST_USES]]
+    for other in operands_of(group[0])[1:]:
+        if other.origin and other.origin.stack:
+            note = f"the {other.device} tensor is {other.origin.action} here"
+            notes.append(Evidence(*other.origin.stack[0], note))
+    shown = next((each for each in group if each.test and each.stack), None)
+    if shown and shown.test:
+        path = shown.test.name.partition("::")[0]
+        inside = [site for site in shown.stack if site.path.endswith(path)]
+        note = f"{shown.test.name} fails with {shown.test.error or shown.error}"
+        notes.append(Evidence(*(inside or shown.stack)[-1], note))
+    return tuple(notes)
 
 
 def _independent(mismatches: Iterable[Mismatch]) -> Iterator[Mismatch]:
@@ -57,21 +82,21 @@ def _independent(mismatches: Iterable[Mismatch]) -> Iterator[Mismatch]:
     for mismatch in mismatches:
         if repair := mismatch.repair:
             operation = repair.target._replace(operand=0)
-            if anchors.setdefault(operation, repair.anchor) == repair.anchor:
-                yield mismatch
+            if anchors.setdefault(operation, repair.anchor) != repair.anchor:
+                mismatch = mismatch._replace(repair=None)
+        yield mismatch
 
 
-def _finding(facts: FileFacts, mismatch: Mismatch, repair: Repair, operand: ast.expr) -> Finding:
-    devices = [each.device for each in mismatch.operands]
-    need = f"met a tensor on {devices[1]}" if devices[1:] else "was needed on the CPU"
-    message = f"On simulated GPUs, `{ast.unparse(operand)}` was on {devices[0]} and {need}."
-    evidence = tuple(
-        Evidence(*each.origin.stack[0], f"the {each.device} tensor is {each.origin.action} here")
-        for each in mismatch.operands
-        if each.origin and each.origin.stack
-    )
-    fix = Fix(summary(repair), (_edit(facts.edit, repair, operand),))
-    return Finding(NAME, facts.path, span_of(operand), message, evidence, fix)
+def _fix(group: Sequence[Mismatch], project: Project) -> Fix | None:
+    edits: dict[Edit, Repair] = {}
+    for repair in (each.repair for each in group if each.repair):
+        try:
+            operand = find(project.parse(repair.target.path), repair.target)
+        except FileError:
+            continue
+        if operand is not None:
+            edits[_edit(Editor(repair.target.path), repair, operand)] = repair
+    return Fix(summary(next(iter(edits.values()))), tuple(edits)) if edits else None
 
 
 def summary(repair: Repair) -> str:
