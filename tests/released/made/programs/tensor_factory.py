@@ -1,0 +1,16 @@
+import torch
+from torch import nn
+
+SHIFT = torch.tensor([1.0, 2.0])
+
+
+def ramp(length, device=None):
+    return torch.arange(length, device=device)
+
+
+class Net(nn.Module):
+    def forward(self, x):
+        return x + ramp(2) + ramp(2, x.device) + SHIFT
+
+
+print(Net()(torch.ones(2).cuda()).tolist())
