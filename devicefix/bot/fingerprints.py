@@ -35,9 +35,16 @@ class Fingerprints:
 
         One that is remembered and gone may live on in a renamed function, so pass all findings.
         """
-        present = set(map(self.of, findings))
+        names = {
+            (self.of(finding), self.of(place))
+            for finding in findings
+            for place in (finding, *finding.at_other_places())
+        }
+        present = {alias for _, alias in names}
         moved = {name[:_CODE_DIGITS] for name in remembered if name not in present}
-        return {name for name in present if name in remembered or name[:_CODE_DIGITS] in moved}
+        return {
+            name for name, alias in names if alias in remembered or alias[:_CODE_DIGITS] in moved
+        }
 
     def _scopes_in(self, path: str) -> list[tuple[range, str]]:
         if path not in self._scopes:

@@ -8,16 +8,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..config.file import OWN_FILE, SHARED_FILE
-from ..config.settings import DEFAULT_BASELINE, Settings, load_settings
+from ..config.settings import Settings
+from ..engine.workspace import workspace_of
 from ..files.discovery import SUFFIXES
 from ..files.project import Project
+from ..files.root import DEFAULT_BASELINE, OWN_FILE, SHARED_FILE
 from ..model.findings import Problem
 from .clone import Blob, Clone
 from .errors import BotError
 
 # Besides source: the settings, and the signs by which discovery knows a tool's folder.
-_LANDMARKS = (OWN_FILE, SHARED_FILE, DEFAULT_BASELINE, "pyvenv.cfg", "CACHEDIR.TAG")
+_LANDMARKS = (OWN_FILE, SHARED_FILE, DEFAULT_BASELINE, "setup.cfg", "pyvenv.cfg", "CACHEDIR.TAG")
 
 
 class Snapshot(NamedTuple):
@@ -41,19 +42,22 @@ def take_snapshot(clone: Clone, commit: str, overrides: Mapping[str, Any]) -> Sn
         if path.endswith(SUFFIXES) or posixpath.basename(path) in _LANDMARKS
     }
     unwritten = _export(clone, wanted, root)
-    settings = load_settings(root, **overrides)._replace(use_cache=False, plugins=())
-    if settings.baseline is not None:
-        baseline = posixpath.normpath(settings.baseline)
-        if baseline not in files or not _stays_inside(baseline):
+    private = {**overrides, "use_cache": False, "plugins": ()}
+    project, settings, targets, problems = workspace_of(Project(root), [root], private)
+    baselines = {posixpath.normpath(each.name): each.name for each in settings.baselines}
+    for path, name in baselines.items():
+        if path not in files or not _stays_inside(path):
             raise BotError(
-                f"The baseline {settings.baseline} is not a regular file in the repository. "
+                f"The baseline {name} is not a regular file in the repository. "
                 "Commit it, or take it out of the configuration."
             )
-        if baseline not in wanted:
-            unwritten += _export(clone, {baseline: files[baseline]}, root)
-        settings = settings._replace(baseline=baseline)
-    project = Project(root, settings.exclude)
-    targets, problems = project.select([root])
+    unwritten += _export(clone, {path: files[path] for path in baselines.keys() - wanted}, root)
+    settings = settings._replace(
+        baseline=settings.baseline and posixpath.normpath(settings.baseline),
+        other_baselines=tuple(
+            each._replace(name=posixpath.normpath(each.name)) for each in settings.other_baselines
+        ),
+    )
     return Snapshot(commit, files, project, settings, targets, [*unwritten, *problems])
 
 

@@ -110,8 +110,11 @@ def _write_baseline(workspace: Workspace) -> int:
     from ..engine.acceptance import write_baseline
 
     with progress_bar() as progress:
-        path, accepted, problems = write_baseline(workspace, progress)
+        written, problems = write_baseline(workspace, progress)
     for problem in shown_problems(workspace.project, problems):
         error(text.problem_line(problem))
-    say(f"{shown_path(workspace.project, path)} accepts {text.counted(accepted, 'finding')}.")
+    for path, findings, unreadable in written:
+        files = f" and {text.counted(unreadable, 'unreadable file')}" if unreadable else ""
+        accepted = text.counted(findings, "finding") + files
+        say(f"{shown_path(workspace.project, path)} accepts {accepted}.")
     return exit_status((), problems)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..model.findings import Finding, UsageError
+from ..model.findings import FileError, Finding, UsageError
+from .settings import BaselineFile, Settings
 
 VERSION = 1
+UNREADABLE = "unreadable-file"  # stands for the rule in the entry of a file that is not Python
 _LONGEST_CODE = 200
 _WRITE = "`devicefix check --write-baseline`"
 
@@ -37,6 +41,9 @@ class Baseline(NamedTuple):
             if unmatched[entry] > 0:
                 accepted.append(finding)
                 unmatched[entry] -= 1
+            # One entry may stand for what is now several findings, so these use up no count.
+            elif any(self.counts[other] for other in other_entries(finding, text_of)):
+                accepted.append(finding)
             else:
                 new.append(finding)
         return new, accepted
@@ -55,6 +62,15 @@ def entries_of(findings: Iterable[Finding], text_of: Callable[[str], str]) -> li
         lines[-1] = lines[-1][:end_column]
         code = b"\n".join(lines)[column:].decode(errors="replace")
         entries.append(Entry(finding.path, finding.rule, _without_layout(code)))
+    return entries
+
+
+def other_entries(finding: Finding, text_of: Callable[[str], str]) -> list[Entry]:
+    """The entries of the other places at which the same fault may have been reported."""
+    entries = []
+    for other in finding.at_other_places():
+        with suppress(FileError):
+            entries += entries_of([other], text_of)
     return entries
 
 
@@ -84,3 +100,27 @@ def load_baseline(path: Path) -> Baseline:
         remedy = f"If it is a damaged one, delete it and run {_WRITE}"
         raise UsageError(f"{path}: is not a devicefix baseline. {remedy}.") from None
     return Baseline(counts)
+
+
+def accepted_in(root: Path, settings: Settings) -> Baseline:
+    """All the baselines of a run as one, with paths from the root."""
+    counts: Counter[Entry] = Counter()
+    for file in settings.baselines:
+        entries = load_entries(root, file, settings.home).items()
+        placed = ((entry, file.base.to_root(entry.path), n) for entry, n in entries)
+        counts |= Counter({entry._replace(path=path): n for entry, path, n in placed if path})
+    return Baseline(counts)
+
+
+def load_entries(root: Path, file: BaselineFile, home: str) -> Counter[Entry]:
+    """A file given with `--baseline` may count its paths from the project that was named."""
+    counts = load_baseline(root / file.name).counts
+    if home and Path(file.name).is_absolute() and not file.base.prefix:
+        paths = {entry.path for entry in counts}
+        if _existing(root / home, paths) > _existing(root, paths):
+            return Counter({e._replace(path=home + e.path): n for e, n in counts.items()})
+    return counts
+
+
+def _existing(folder: Path, paths: Iterable[str]) -> int:
+    return sum(os.path.exists(folder / path) for path in paths)

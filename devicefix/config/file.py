@@ -7,22 +7,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..files.root import OWN_FILE, SHARED_FILE
 from ..model.findings import UsageError
 from .spelling import suggestion
-
-OWN_FILE = "devicefix.toml"
-SHARED_FILE = "pyproject.toml"
 
 
 def configuration_path(root: Path) -> Path:
     return root / (OWN_FILE if (root / OWN_FILE).exists() else SHARED_FILE)
 
 
-def read_configuration(root: Path) -> dict[str, Any]:
-    """The configured values, by their names in `Settings`."""
+def read_configuration(root: Path) -> dict[str, Any] | None:
+    """The configured values by their names in `Settings`, or None if the folder has no settings."""
     path = configuration_path(root)
+    table = _read_table(path)
+    if table is None:
+        return None
     values = {}
-    for key, value in _read_table(path).items():
+    for key, value in table.items():
+        if key == "standalone" and path.name != OWN_FILE:
+            raise UsageError(f"{path}: 'standalone' belongs in {OWN_FILE}.")
         if key == "plugins":
             raise UsageError(
                 f"{path}: a project cannot name plug-ins, as they are code that would run unasked."
@@ -34,23 +37,26 @@ def read_configuration(root: Path) -> dict[str, Any]:
             values[key.replace("-", "_")] = KEYS[key](value)
         except ValueError as expected:
             raise UsageError(f"{path}: '{key}' must be {expected}, not {value!r}.") from None
+    values.pop("standalone", None)  # It has acted already, in the search for the root.
     return values
 
 
-def _read_table(path: Path) -> dict[str, Any]:
+def _read_table(path: Path) -> dict[str, Any] | None:
     try:
         data = path.read_bytes()
     except FileNotFoundError:
-        return {}
+        return None
     except OSError as error:
         raise UsageError(f"{path}: cannot be read: {error.strerror}.") from None
     if path.name == SHARED_FILE and b"devicefix" not in data:
-        return {}  # Spares most runs the import of the parser.
+        return None  # Spares most runs the import of the parser.
     document = _parse(path, data)
     if path.name == OWN_FILE and set(document) != {"tool"}:
         return document
     tools = document.get("tool", {})
-    table = tools.get("devicefix", {}) if isinstance(tools, dict) else None
+    if isinstance(tools, dict) and "devicefix" not in tools:
+        return {} if path.name == OWN_FILE else None
+    table = tools["devicefix"] if isinstance(tools, dict) else None
     if not isinstance(table, dict):
         raise UsageError(f"{path}: [tool.devicefix] must be a table.")
     return table
@@ -115,4 +121,5 @@ KEYS: dict[str, Callable[[object], object]] = {
     "unsafe-fixes": _flag,
     "loaders": _dotted_names,
     "baseline": _file_name,
+    "standalone": _flag,
 }

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from functools import cache
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..files.patterns import Patterns
+from ..files.patterns import Base
+from ..files.root import DEFAULT_BASELINE
 from ..model.rules import AnalysisOptions
 from .file import read_configuration
 
-DEFAULT_BASELINE = "devicefix-baseline.json"
+
+class BaselineFile(NamedTuple):
+    name: str  # absolute, or relative to the root
+    base: Base = Base()
 
 
 class Settings(NamedTuple):
+    """The settings at the root. `at` gives those of a file, and `override` changes them all."""
+
     select: tuple[str, ...] = ()  # empty selects every rule
     ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -25,23 +31,41 @@ class Settings(NamedTuple):
     use_cache: bool = True
     plugins: tuple[str, ...] = ()  # files named by the caller, never by the configuration
     baseline: str | None = None  # absolute, or relative to the root
+    other_baselines: tuple[BaselineFile, ...] = ()  # of the projects in and around this one
+    base: Base = Base()  # where the patterns of `per_file_ignores` start
+    inner: tuple[Settings, ...] = ()  # of folders that have their own, innermost first
+    home: str = ""  # the prefix of the innermost project that holds all named paths
+
+    def at(self, path: str) -> Settings:
+        return next((each for each in self.inner if path.startswith(each.base.below)), self)
+
+    def override(self, **fields: Any) -> Settings:
+        """The same settings with these values in every folder."""
+        if "baseline" in fields:
+            fields["other_baselines"] = ()
+        return self._replace(**fields, inner=tuple(each._replace(**fields) for each in self.inner))
+
+    def also_selecting(self, rule: str) -> Settings:
+        inner = tuple(each.also_selecting(rule) for each in self.inner)
+        return self._replace(select=self.select and (*self.select, rule), inner=inner)
+
+    @property
+    def baselines(self) -> list[BaselineFile]:
+        return [*([BaselineFile(self.baseline)] if self.baseline else ()), *self.other_baselines]
 
     @property
     def analysis_options(self) -> AnalysisOptions:
-        return AnalysisOptions(self.loaders, self.pin_device)
+        loaders = (name for each in (self, *self.inner) for name in each.loaders)
+        return AnalysisOptions(tuple(dict.fromkeys(loaders)), self.pin_device)
 
     def selects(self, rule: str) -> bool:
         return (not self.select or rule in self.select) and rule not in self.ignore
 
     def ignores_in(self, path: str, rule: str) -> bool:
-        """Whether `per-file-ignores` turns the rule off for a path relative to the root."""
-        globs = tuple(glob for glob, rules in self.per_file_ignores if rule in rules)
-        return bool(globs) and _patterns(globs).covers(path)
-
-
-@cache
-def _patterns(globs: tuple[str, ...]) -> Patterns:
-    return Patterns(glob[1:] if glob.startswith("./") else glob for glob in globs)
+        """Whether `ignore` or `per-file-ignores` turns the rule off for a path from the root."""
+        own = self.at(path)
+        globs = tuple(glob for glob, rules in own.per_file_ignores if rule in rules)
+        return rule in own.ignore or own.base.covers(globs, path)
 
 
 def load_settings(root: Path, **overrides: Any) -> Settings:
@@ -51,9 +75,17 @@ def load_settings(root: Path, **overrides: Any) -> Settings:
     A rule that `select` names is run even if the configuration ignores it, and an empty
     `baseline` turns the baseline off.
     """
-    settings = Settings(**read_configuration(root))
-    if settings.baseline is None and (root / DEFAULT_BASELINE).is_file():
-        settings = settings._replace(baseline=DEFAULT_BASELINE)
+    return overridden(configured(root, read_configuration(root)), overrides)
+
+
+def configured(folder: Path, values: Mapping[str, Any] | None) -> Settings:
+    settings = Settings(**values or {})
+    if settings.baseline is None and (folder / DEFAULT_BASELINE).is_file():
+        return settings._replace(baseline=DEFAULT_BASELINE)
+    return settings
+
+
+def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
     given = {name: value for name, value in overrides.items() if value is not None}
     selected = given.get("select", ())
     still_ignored = tuple(rule for rule in settings.ignore if rule not in selected)

@@ -145,3 +145,13 @@ def _span(comment: TokenInfo, match: re.Match[str]) -> Span:
     line, offset = comment.start
     start = len(comment.line[: offset + match.start()].encode())
     return Span(line, start, line, start + len(match[0].rstrip().encode()))
+
+
+def ignores_whole_file(data: bytes) -> bool:
+    """Whether a comment covers the file for every rule. The file need not be Python."""
+    text = data.decode("utf-8-sig", errors="replace").replace("\r", "\n")
+    header = re.match(r"(?:\s*#.*)*", text)
+    return any(
+        match["every"] is not None and (match["file"] or (header and match.start() < header.end()))
+        for match in re.finditer(_DIRECTIVE, text, re.MULTILINE)
+    )

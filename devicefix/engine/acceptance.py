@@ -7,35 +7,69 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from ..config.baseline import Baseline, Entry, entries_of, load_baseline
-from ..config.settings import DEFAULT_BASELINE
+from ..config.baseline import UNREADABLE, Baseline, Entry, entries_of, load_entries
+from ..config.settings import BaselineFile
+from ..files.patterns import Base
+from ..files.root import DEFAULT_BASELINE
 from ..model.findings import Problem, UsageError
 from .scan import Progress, scan
+from .scan.partners import is_unreadable
 from .workspace import Workspace
 
 
 class Acceptance(NamedTuple):
+    """What one baseline file holds."""
+
     path: str
     findings: int
-    problems: list[Problem]
+    unreadable_files: int
 
 
-def write_baseline(workspace: Workspace, progress: Progress | None = None) -> Acceptance:
-    """The entries of files and rules that this run does not look at are kept."""
+def write_baseline(
+    workspace: Workspace, progress: Progress | None = None
+) -> tuple[list[Acceptance], list[Problem]]:
+    """Put each finding into the nearest baseline above its file, or else into a new one.
+
+    The entries of files and rules that this run does not look at are kept.
+    """
     project, settings, targets, _ = workspace
-    name = settings.baseline or DEFAULT_BASELINE
-    path = Path(os.path.realpath(project.root / name))
+    files = sorted(settings.baselines, key=lambda f: (-len(f.base.below), len(f.base.above)))
+    if not any(settings.home.startswith(file.base.below) for file in files):
+        files.append(BaselineFile(settings.home + DEFAULT_BASELINE, Base(settings.home)))
     # Refusing a file that is no baseline keeps a slip of the hand from overwriting it.
-    old = load_baseline(path).counts if path.exists() else Counter[Entry]()
-    result = scan(project, settings._replace(baseline=None), targets, progress=progress)
+    old = {
+        file: load_entries(project.root, file, settings.home)
+        for file in files
+        if (project.root / file.name).exists()
+    }
+    result = scan(project, settings.override(baseline=None), targets, progress=progress)
+    problems = [problem for problem in result.problems if not is_unreadable(project, problem.path)]
     checked = set(targets) - {problem.path for problem in result.problems}
-    counts = Counter(entries_of(result.findings, project.text))
-    for entry, number in old.items():
-        was_checked = entry.path in checked and settings.selects(entry.rule)
-        if not was_checked and (project.root / entry.path).exists():
-            counts[entry] = number
-    _replace(path, Baseline(counts).dump())
-    return Acceptance(name, counts.total(), workspace.problems + result.problems)
+    entries = entries_of(result.findings, project.text)
+    entries += {Entry(p.path, UNREADABLE, "") for p in result.problems if p not in problems}
+
+    def is_kept(entry: Entry, path: str | None) -> bool:
+        if path is None:
+            return True
+        is_selected = entry.rule == UNREADABLE or settings.at(path).selects(entry.rule)
+        return not (path in checked and is_selected) and (project.root / path).exists()
+
+    written = []
+    for file in files:
+        counts = Counter(
+            entry._replace(path=path)
+            for entry in entries
+            if (path := file.base.from_root(entry.path))
+        )
+        entries = [entry for entry in entries if not file.base.from_root(entry.path)]
+        for entry, number in old.get(file, {}).items():
+            if is_kept(entry, file.base.to_root(entry.path)):
+                counts[entry] = number
+        if counts != old.get(file) or settings.home.startswith(file.base.below):
+            _replace(Path(os.path.realpath(project.root / file.name)), Baseline(counts).dump())
+            unreadable = sum(entry.rule == UNREADABLE for entry in counts)
+            written.append(Acceptance(file.name, counts.total() - unreadable, unreadable))
+    return written, workspace.problems + problems
 
 
 def _replace(path: Path, text: str) -> None:

@@ -4,11 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from ..model.findings import Problem
 from .patterns import Patterns
-from .root import PACKAGE_STORES, is_shared, repository_top
+from .root import (
+    DEFAULT_BASELINE,
+    OWN_FILE,
+    PACKAGE_STORES,
+    SHARED_FILE,
+    git_folder,
+    is_project,
+    is_shared,
+    repository_top,
+)
 
 SUFFIXES = (".py", ".ipynb")
 _NEVER_SOURCE = PACKAGE_STORES | {
@@ -16,6 +26,9 @@ _NEVER_SOURCE = PACKAGE_STORES | {
     *("__MACOSX", "__pycache__", "__pypackages__", "node_modules"),
 }
 _SIGNS_OF_TOOLS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+_LANDMARKS = frozenset({OWN_FILE, SHARED_FILE, DEFAULT_BASELINE, "setup.py", "setup.cfg"})
+WHEEL_METADATA = ".dist-info"
+SCRATCH_PREFIX = ".devicefix-"  # of the files that exist only while a fix is being written
 
 # The ignore files in force, innermost first, each with the length of its folder's path.
 Ignores = tuple[tuple[int, Patterns], ...]
@@ -30,18 +43,22 @@ class Discovery:
     def __init__(self, root: Path) -> None:
         self.files: set[str] = set()
         self.problems: list[Problem] = []
+        self.landmarks: dict[str, set[str]] = {}  # by folder, its settings and packaging files
+        self.scratch: set[str] = set()
         self._root = root
         self._base = os.path.join(root, "")
         self._shared = is_shared(root)
         top = repository_top(root)
         self._top = None if top and top != root and is_shared(top) else top
         self._entered: set[str] = set()
+        self._noted: set[str] = set()
         self._neighbours: set[str] = set()  # other projects, walked only when a name covers them
         self._ignored: list[str] = []
         self._walk("", named=False)
 
     def admit(self, folder: str) -> None:
         """Walk a folder that the user named."""
+        self._enter_project_of(folder)
         found_any = any(path.startswith(folder) for path in self.files)
         if folder not in self._entered or not found_any:
             self._walk(folder, named=True)
@@ -52,9 +69,36 @@ class Discovery:
     def admit_file(self, path: str) -> None:
         """Add a file that the user named, with its package if that belongs to another project."""
         self.files.add(path)
+        self._enter_project_of(path)
         package = path.partition("/")[0] + "/"
         if package in self._neighbours and os.path.exists(f"{self._base}{package}__init__.py"):
             self.admit(package)
+
+    def note_folders_above(self, path: str) -> list[str]:
+        """Look for landmarks in the folders above a path that no walk has entered."""
+        missed = [folder for folder in folders_above(path) if folder not in self._entered]
+        for folder in set(missed) - self._noted:
+            with suppress(OSError):
+                self._note(folder, os.listdir(self._base + folder))
+        return missed
+
+    def _enter_project_of(self, path: str) -> None:
+        """A project in an ignored folder is analysed whole, whichever part of it is named."""
+        for folder in self.note_folders_above(path):
+            if folder in self.landmarks and is_project(self._root / folder):
+                self._walk(folder, named=True)
+                return
+
+    def _note(self, folder: str, names: Collection[str]) -> None:
+        self._noted.add(folder)
+        found = set(_LANDMARKS.intersection(names))
+        for name in names:
+            if name.startswith(SCRATCH_PREFIX):
+                self.scratch.add(folder + name)
+            elif name.endswith(WHEEL_METADATA):
+                found.add(WHEEL_METADATA)
+        if found:
+            self.landmarks[folder] = found
 
     def _walk(self, start: str, named: bool) -> None:
         pending = [(start, self._ignores_above(start))]
@@ -70,8 +114,9 @@ class Discovery:
                     self._neighbours.add(folder)
                     continue
             self._entered.add(folder)
+            self._note(folder, entries)
             if ".git" in entries:
-                ignores = self._read_ignores(self._base + folder, ".git/info/exclude", ())
+                ignores = self._read_excludes(self._root / folder)
             if ".gitignore" in entries:
                 ignores = self._read_ignores(self._base + folder, ".gitignore", ignores)
             pending += [(inner, ignores) for inner in self._sort(folder, entries, ignores)]
@@ -124,7 +169,7 @@ class Discovery:
     def _ignores_above(self, start: str) -> Ignores:
         """The outer ignore files, but for those that would hide the folder that was asked for."""
         top, folder = self._top or self._root, self._root / start
-        ignores = self._read_ignores(os.path.join(top, ""), ".git/info/exclude", ())
+        ignores = self._read_excludes(top)
         for part in folder.relative_to(top).parts:
             ignores = self._read_ignores(os.path.join(top, ""), ".gitignore", ignores)
             top /= part
@@ -133,12 +178,15 @@ class Discovery:
         # A pattern such as `data/*` leaves the folder itself alone and hides all that is in it.
         return () if _is_ignored(os.path.join(folder, "\0"), True, ignores) else ignores
 
+    def _read_excludes(self, top: Path) -> Ignores:
+        return self._read_ignores(os.path.join(top, ""), str(git_folder(top) / "info/exclude"), ())
+
     @staticmethod
     def _read_ignores(folder: str, name: str, outer: Ignores) -> Ignores:
-        if not os.path.isfile(folder + name):
+        if not os.path.isfile(path := os.path.join(folder, name)):
             return outer
         try:
-            with open(folder + name, encoding="utf-8-sig", errors="surrogateescape") as file:
+            with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
                 return ((len(folder), Patterns(file.read().split("\n"))), *outer)
         except OSError:
             return outer
@@ -151,6 +199,7 @@ class Discovery:
         for path in _tracked_files(self._root):
             if path.startswith(ignored) and path not in self.files and self._is_own_source(path):
                 self.files.add(path)
+                self.note_folders_above(path)
 
     def _is_own_source(self, path: str) -> bool:
         *folders, name = path.split("/")
@@ -166,6 +215,12 @@ class Discovery:
                 for sign in _SIGNS_OF_TOOLS
             )
         )
+
+
+def folders_above(path: str) -> list[str]:
+    """The prefixes of a path, innermost first, down to the root's empty one."""
+    parts = path.split("/")[:-1]
+    return ["".join(f"{part}/" for part in parts[:depth]) for depth in range(len(parts), -1, -1)]
 
 
 def _is_source(name: str) -> bool:

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import groupby
+from typing import NamedTuple
 
 _PIECE = re.compile(
     r"(?P<folders>(?<![^/])(?:\*{2,}/)+)|(?P<rest>(?<![^/])\*{2,}$)|(?P<name>\*+)|(?P<one>\?)"
@@ -22,6 +24,35 @@ _CLASSES = {
     "[:space:]": r"\s",
     "[:upper:]": "A-Z",
 }
+
+
+class Base(NamedTuple):
+    """The folder from which a settings file counts its paths. One of the two prefixes is empty."""
+
+    below: str = ""  # the way down to it from the root
+    above: str = ""  # the way down from it to the root
+
+    def from_root(self, path: str) -> str | None:
+        """A path from the root as this folder would write it, or None if it lies elsewhere."""
+        return self.above + path[len(self.below) :] if path.startswith(self.below) else None
+
+    def to_root(self, path: str) -> str | None:
+        return self.below + path[len(self.above) :] if path.startswith(self.above) else None
+
+    @property
+    def prefix(self) -> str:
+        return self.below + "../" * self.above.count("/")
+
+    def covers(self, globs: tuple[str, ...], path: str) -> bool:
+        """Whether patterns that start here match a path from the root."""
+        own = self.from_root(path) if globs else None
+        return own is not None and _configured(globs).covers(own)
+
+
+@cache
+def _configured(globs: tuple[str, ...]) -> Patterns:
+    """People write `./vendor` for what .gitignore spells `/vendor`."""
+    return Patterns(glob[1:] if glob.startswith("./") else glob for glob in globs)
 
 
 class Patterns:

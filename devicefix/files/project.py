@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, KeysView, Mapping
+from collections.abc import Iterable, KeysView, Mapping, Set
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,8 @@ from ..model.changes import Change
 from ..model.findings import FileError, Problem
 from .discovery import Discovery
 from .limits import check_file_size
-from .patterns import Patterns
+from .packaging import installable_folders
+from .patterns import Base
 from .source import SourceFile
 
 if TYPE_CHECKING:
@@ -37,12 +38,39 @@ class Project:
     ) -> None:
         self.root = Path(os.path.realpath(root))
         self.overlay = dict(overlay or {})
-        self._exclude = Patterns(_anchor(pattern) for pattern in exclude)
+        self._exclusions = [(Base(), tuple(exclude))]
+        self._installable: tuple[str, ...] | None = None
         self._discovery = Discovery(self.root)
         self._paths: dict[str, None] | None = None
         self._sources: dict[str, SourceFile] = {}
         for path in extra:
             self._discovery.admit_file(path)
+
+    def exclude(self, base: Base, patterns: tuple[str, ...]) -> None:
+        self._exclusions.append((base, patterns))
+
+    def is_excluded(self, path: str) -> bool:
+        return any(base.covers(patterns, path) for base, patterns in self._exclusions if patterns)
+
+    @property
+    def landmarks(self) -> Mapping[str, Set[str]]:
+        """The names of the settings and packaging files, by the prefix of their folder."""
+        return self._discovery.landmarks
+
+    @property
+    def scratch(self) -> list[str]:
+        """The temporary files that discovery saw of a run that was writing, or was killed."""
+        return sorted(self._discovery.scratch)
+
+    @property
+    def installable_folders(self) -> tuple[str, ...]:
+        if self._installable is None:
+            self._installable = installable_folders(self.root, self.landmarks)
+        return self._installable
+
+    def is_installable(self, path: str) -> bool:
+        """Whether the file lies under a folder that builds a distribution, or is installed."""
+        return path.startswith(self.installable_folders)
 
     @property
     def paths(self) -> KeysView[str]:
@@ -99,16 +127,15 @@ class Project:
                 problems.append(Problem(self._relative(os.path.abspath(named)), str(error)))
             else:
                 (folders if path.endswith("/") or not path else files).add(path)
-        self._paths = None
+        self._paths = self._installable = None
         prefixes = tuple(folders)
         files.update(path for path in self.paths if path.startswith(prefixes))
         problems += [
             problem
             for problem in self.problems
-            if f"{problem.path}/".startswith(prefixes)
-            and not self._exclude.covers(f"{problem.path}/_")
+            if f"{problem.path}/".startswith(prefixes) and not self.is_excluded(f"{problem.path}/_")
         ]
-        return sorted(path for path in files if not self._exclude.covers(path)), problems
+        return sorted(path for path in files if not self.is_excluded(path)), problems
 
     def with_overlay(self, changes: Mapping[str, bytes] | Iterable[Change]) -> Project:
         """The same project with other contents for some files."""
@@ -133,6 +160,7 @@ class Project:
         real = os.path.realpath(named)
         path = self._relative(real)
         if path in self.overlay:
+            self._discovery.admit_file(path)
             return path
         try:
             os.stat(named)
@@ -156,8 +184,3 @@ class Project:
             return os.path.relpath(full_path, self.root).replace(os.sep, "/")
         except ValueError:  # another drive
             return full_path
-
-
-def _anchor(pattern: str) -> str:
-    """People write `./vendor` for what .gitignore spells `/vendor`."""
-    return pattern[1:] if pattern.startswith("./") else pattern

@@ -3,26 +3,85 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 PACKAGE_STORES = frozenset({"site-packages", "dist-packages"})
-_MARKERS = (".git", "pyproject.toml", "devicefix.toml")
+OWN_FILE, SHARED_FILE = "devicefix.toml", "pyproject.toml"
+DEFAULT_BASELINE = "devicefix-baseline.json"
+_MARKERS = (".git", SHARED_FILE, OWN_FILE, DEFAULT_BASELINE)
 _TEMPORARY = ("/tmp", "/var/tmp")
+_STANDALONE = re.compile(rb"""^\s*["']?standalone["']?\s*=\s*true\b""", re.MULTILINE)
 
 
 def find_root(paths: Sequence[Path], cwd: Path) -> Path:
-    """The nearest project folder that holds all the paths, with its links resolved."""
+    """The outermost project folder around all the paths, with its links resolved.
+
+    Members of a monorepo import each other, so the root must not depend on which one is named.
+    """
+    root = nearest_project(paths, cwd)
+    for folder in enclosing_projects(root):
+        if os.path.exists(root / ".git") or _says(root / OWN_FILE, _STANDALONE):
+            break
+        root = folder
+    return root
+
+
+def nearest_project(paths: Sequence[Path], cwd: Path) -> Path:
+    """The innermost project folder that holds all the paths."""
     cwd = Path(os.path.realpath(cwd))
     start = _common_folder(paths, cwd)
     for folder in (start, *start.parents):
         if is_shared(folder):
             return _above_packages(start)
-        if _is_marked(folder):
+        if is_project(folder):
             return folder
         if folder == cwd and not _is_package(folder) and not _marked_above(folder):
             return cwd
     return _above_packages(start)
+
+
+def enclosing_projects(folder: Path) -> Iterator[Path]:
+    """The project folders above this one, innermost first, to the top of its superproject."""
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    for parent in folder.parents:
+        is_top = os.path.exists(folder / ".git") and not _is_submodule(folder)
+        if is_top or is_shared(folder) or is_shared(parent):
+            return
+        if parent == home and not os.path.exists(parent / ".git"):
+            return  # A stray pyproject.toml must not join all that a user has.
+        if is_project(parent):
+            yield parent
+        folder = parent
+
+
+def git_folder(top: Path) -> Path:
+    """The folder with a work tree's `info/`. Linked work trees and submodules point to theirs."""
+    folder = top / ".git"
+    if own := _first_line(folder).removeprefix("gitdir: "):
+        folder = top / own
+    return folder / _first_line(folder / "commondir")
+
+
+def _is_submodule(top: Path) -> bool:
+    return "/modules/" in _first_line(top / ".git")
+
+
+def _first_line(file: Path) -> str:
+    return os.fsdecode(read_if_file(file)).partition("\n")[0].strip()
+
+
+def _says(file: Path, pattern: re.Pattern[bytes]) -> bool:
+    return bool(pattern.search(read_if_file(file).removeprefix(BOM_UTF8)))
+
+
+def read_if_file(file: Path) -> bytes:
+    try:
+        return file.read_bytes() if os.path.isfile(file) else b""
+    except OSError:
+        return b""
 
 
 def is_shared(folder: Path) -> bool:
@@ -58,7 +117,7 @@ def _common_folder(paths: Sequence[Path], cwd: Path) -> Path:
         return Path(folders[0]) if folders else cwd
 
 
-def _is_marked(folder: Path) -> bool:
+def is_project(folder: Path) -> bool:
     if any(os.path.exists(folder / name) for name in _MARKERS):
         return True
     # Inside a package, setup.py builds an extension or is an ordinary module.
@@ -69,7 +128,7 @@ def _marked_above(folder: Path) -> bool:
     for parent in folder.parents:
         if is_shared(parent):
             break
-        if _is_marked(parent):
+        if is_project(parent):
             return True
     return False
 

@@ -76,6 +76,10 @@ class Finding(NamedTuple):
     repairs: tuple[Repair, ...] = ()  # best first; one of them becomes `fix`
     also_at: tuple[Location, ...] = ()
 
+    def at_other_places(self) -> list[Finding]:
+        others = (each for each in self.also_at if each != (self.path, self.span))
+        return [self._replace(path=path, span=span) for path, span in others]
+
 
 class Problem(NamedTuple):
     """A file that could not be handled."""
@@ -85,11 +89,14 @@ class Problem(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """A place where a bound cut the analysis short, so that a fault behind it may be missed."""
+    """A place that was not looked at, as where a bound cut the analysis short."""
 
     path: str
-    line: int
+    line: int  # 0 for the whole file
     cause: str
+
+
+GENERATED = "generated"  # the cause for a file that a tool writes
 
 
 class FileError(Exception):

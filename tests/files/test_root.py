@@ -2,19 +2,32 @@ from pathlib import Path
 
 import pytest
 
-from devicefix.files.root import find_root
+from devicefix.files.root import find_root, nearest_project
 
 
 def root_of(base, *paths, cwd="."):
     return find_root([Path(path) for path in paths], base / cwd).relative_to(base).as_posix()
 
 
-@pytest.mark.parametrize("marker", [".git/HEAD", "pyproject.toml", "setup.py", "devicefix.toml"])
-def test_the_nearest_marker_wins(lay_out, marker):
-    base = lay_out("pyproject.toml", f"a/{marker}", "a/b/c/train.py")
-    assert root_of(base, "a/b/c/train.py") == "a"
-    assert root_of(base, "train.py", cwd="a/b/c") == "a"
-    assert root_of(base, cwd="a/b") == "a"
+@pytest.mark.parametrize("marker", ["pyproject.toml", "setup.py", "devicefix.toml"])
+@pytest.mark.parametrize("outer", [".git/HEAD", "pyproject.toml", "devicefix-baseline.json"])
+def test_the_outermost_marker_wins(lay_out, outer, marker):
+    base = lay_out(outer, f"a/{marker}", "a/b/c/train.py")
+    assert root_of(base, "a/b/c/train.py") == "."
+    assert root_of(base, "train.py", cwd="a/b/c") == "."
+    assert nearest_project([], base / "a/b") == base / "a"
+
+
+@pytest.mark.parametrize("marker", ["a/.git/HEAD", {"a/devicefix.toml": "standalone = true"}])
+def test_a_repository_or_a_standalone_project_ends_the_search(lay_out, marker):
+    base = lay_out("pyproject.toml", marker, "a/b/setup.py", "a/b/train.py")
+    assert root_of(base, "a/b/train.py") == "a"
+
+
+def test_a_stray_pyproject_at_home_joins_no_projects(lay_out, monkeypatch):
+    base = lay_out("pyproject.toml", "code/setup.py")
+    monkeypatch.setenv("HOME", str(base))
+    assert root_of(base, "code") == "code"
 
 
 def test_the_root_holds_every_path(lay_out):

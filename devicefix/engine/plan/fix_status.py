@@ -21,8 +21,8 @@ def describe_scan(
     project: Project, settings: Settings, found: Scan, *, with_edits: bool = False
 ) -> list[Item]:
     """A fix is only as available and as safe as all the fixes that it needs."""
-    cautious = FixSelection(found, settings._replace(unsafe_fixes=False))
-    bold = FixSelection(found, settings._replace(unsafe_fixes=True))
+    cautious = FixSelection(found, settings.override(unsafe_fixes=False))
+    bold = FixSelection(found, settings.override(unsafe_fixes=True))
     items = []
     for finding in found.findings:
         item = describe(project, finding)._replace(held_back=bold.held.get(finding))

@@ -45,7 +45,8 @@ class History:
             for each in finding.evidence
         )
         span = self._span(finding.path, finding.span, direction)
-        return finding._replace(span=span, evidence=tuple(evidence))
+        also_at = tuple((path, self._span(path, at, direction)) for path, at in finding.also_at)
+        return finding._replace(span=span, evidence=tuple(evidence), also_at=also_at)
 
     def identity(self, finding: Finding, is_original: bool) -> tuple[str, str, Span]:
         """The same for a finding in the original text and for its twin in the present one."""

@@ -67,7 +67,7 @@ def plan_fixes(
     if transforms is None:
         transforms = load_plugins(settings.plugins).transforms if rules is None else ()
     for transform in transforms:
-        if settings.unsafe_fixes and settings.selects(transform.name):
+        if any(_runs(transform, each) for each in (settings, *settings.inner)):
             step = planner.run_transform(transform)
             steps += [step] if series and step.changes else []
     return planner.result(steps)
@@ -236,7 +236,7 @@ class _Planner:
         paths = (
             p
             for p in sorted(self._targets - self._troubled)
-            if not self._settings.ignores_in(p, name)
+            if _runs(transform, self._settings.at(p)) and not self._settings.ignores_in(p, name)
         )
         files, problems = run_transform(transform, self._current(), paths)
         self._problems.update(problems)
@@ -263,6 +263,10 @@ class _Planner:
             tuple(Held(each, reason) for each in remaining if (reason := self._open[each])),
             tuple(self._history.move(each, "forward") for each in remaining),
         )
+
+
+def _runs(transform: Transform, settings: Settings) -> bool:
+    return settings.unsafe_fixes and settings.selects(transform.name)
 
 
 def _position(finding: Finding) -> tuple[str, Span, str]:

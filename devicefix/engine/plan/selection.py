@@ -92,11 +92,11 @@ class FixSelection:
             finding: f"is {reason}" for finding, reason in scan.withheld if reason != "unselected"
         }
         for finding in findings:
-            if finding.rule in settings.ignore or settings.ignores_in(finding.path, finding.rule):
+            if settings.ignores_in(finding.path, finding.rule):
                 excuses[finding] = "is ignored"
             elif finding.fix is None:
                 excuses.setdefault(finding, "has no fix")
-            elif not (finding.fix.safe or settings.unsafe_fixes):
+            elif not (finding.fix.safe or settings.at(finding.path).unsafe_fixes):
                 excuses.setdefault(finding, "has only an unsafe fix")
         self.rule_out(excuses)
 

@@ -53,10 +53,9 @@ def scan(
         else:
             result, state = _first_update(request, progress)
         commented = {path for path, file in state.fingerprints.items() if file.may_suppress}
-        sorter = FindingFilter(request, commented, result.problems)
+        sorter = FindingFilter(request, commented, result.problems, result.cuts)
         sorter.sort(result.findings)
-    cuts = [cut for cut in result.cuts if cut.path in request.targets]
-    return Scan(sorter.findings, sorter.withheld, sorter.problems, state, cuts)
+    return Scan(sorter.findings, sorter.withheld, sorter.problems, state, sorter.cuts)
 
 
 def _first_update(request: ScanRequest, progress: Progress | None) -> tuple[ScanResult, ScanState]:

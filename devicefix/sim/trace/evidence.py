@@ -102,7 +102,7 @@ def _covers(finding: Finding, site: Site | None) -> bool:
 
 def selecting_trace(settings: Settings) -> Settings:
     """Whoever brings a trace wants its rule, also beside a `select` that cannot name it."""
-    return settings._replace(select=settings.select and (*settings.select, NAME))
+    return settings.also_selecting(NAME)
 
 
 def _fixed_places(findings: list[Finding], project: Project, settings: Settings) -> set[object]:
@@ -118,7 +118,7 @@ def static_findings(
     project: Project, settings: Settings, paths: Iterable[str] = ("",)
 ) -> list[Finding]:
     targets, _ = project.select([project.root / path for path in paths])
-    return scan(project, settings._replace(baseline=None), targets).findings
+    return scan(project, settings.override(baseline=None), targets).findings
 
 
 def causes_of(mismatch: Mismatch, findings: Iterable[Finding], project: Project) -> list[Finding]:

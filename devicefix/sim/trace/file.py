@@ -6,7 +6,7 @@ import ast
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,7 +44,7 @@ def write_trace(file: Path, mismatches: Sequence[Mismatch], machine: Machine, ro
 def read_trace(file: Path, project: Project) -> list[Mismatch]:
     """Raise `UsageError` for a file that is no trace, or that speaks of other code than today's."""
     try:
-        digests, mismatches = _decode(json.loads(file.read_bytes()))
+        digests, mismatches = _decode(_from_root(json.loads(file.read_bytes()), project))
     except OSError as error:
         raise UsageError(f"{file}: cannot be read: {error.strerror}") from None
     except (ValueError, SyntaxError, RecursionError) as error:
@@ -56,6 +56,28 @@ def read_trace(file: Path, project: Project) -> list[Mismatch]:
             f"not in {project.root}. Record it again with `devicefix run --trace`."
         )
     return [each for each in mismatches if not each.repair or each.repair.target.path in digests]
+
+
+def _from_root(document: Any, project: Project) -> Any:
+    """A trace may count its paths from a project inside this one: the one that has its files."""
+    digests = document.get("files") if isinstance(document, dict) else None
+    if not isinstance(digests, dict):
+        return document
+    for folder in sorted({"", *project.landmarks}):
+        if all(_current(project, folder + path) == digest for path, digest in digests.items()):
+            files = {folder + path: digest for path, digest in digests.items()}
+            return {**_moved(document, folder, digests), "files": files}
+    return document
+
+
+def _moved(node: Any, folder: str, paths: Collection[str]) -> Any:
+    if isinstance(node, list):
+        return [_moved(item, folder, paths) for item in node]
+    if not isinstance(node, dict):
+        return node
+    moved = {key: _moved(value, folder, paths) for key, value in node.items()}
+    path = node.get("path")
+    return {**moved, "path": folder + path} if isinstance(path, str) and path in paths else moved
 
 
 def _decode(document: Any) -> tuple[dict[str, str], tuple[Mismatch, ...]]:

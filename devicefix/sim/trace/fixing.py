@@ -18,7 +18,7 @@ from .suspects import Distance, distance, vouch_for, with_partners
 
 def next_plan(mismatches: Sequence[Mismatch], project: Project, settings: Settings) -> Plan | None:
     """The best-founded change that these mismatches call for, if there is one."""
-    settings = selecting_trace(settings)._replace(baseline=None)
+    settings = selecting_trace(settings).override(baseline=None)
     targets, _ = project.select([project.root])
     for rules in _attempts(mismatches, project, settings):
         plan = plan_fixes(project, settings, targets, rules=rules)

@@ -21,7 +21,9 @@ class Store:
         home = cache_home()
         self._folder = CacheFolder(home, project.root) if home else None
         self._key = cache_key(
-            project.paths, settings.analysis_options, load_plugins(settings.plugins)
+            [*project.paths, *project.installable_folders],
+            settings.analysis_options,
+            load_plugins(settings.plugins),
         )
 
     def load(self) -> ScanState | None:
