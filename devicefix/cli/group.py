@@ -11,7 +11,18 @@ from .. import __version__
 from ..config.spelling import suggestion
 from .console import errors_as_status
 
-COMMANDS = ("check", "apply", "migrate", "run", "verify", "bot", "rules", "explain", "completion")
+COMMANDS = (
+    "check",
+    "apply",
+    "migrate",
+    "run",
+    "verify",
+    "bot",
+    "server",
+    "rules",
+    "explain",
+    "completion",
+)
 
 
 class LazyGroup(click.Group):

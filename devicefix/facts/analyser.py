@@ -90,7 +90,7 @@ class Analyser:
         return analysis, dependencies
 
     def _start(self, path: str, depth: Depth = Depth.EVERYTHING) -> FileAnalysis:
-        return FileAnalysis(self._index, path, self.options, depth)
+        return FileAnalysis(self._index, self._index.load(path), self.options, depth)
 
 
 def _relevance(index: ModuleIndex, options: AnalysisOptions) -> Relevance:

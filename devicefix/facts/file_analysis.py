@@ -43,11 +43,11 @@ _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py
 
 class FileAnalysis:
     def __init__(
-        self, index: ModuleIndex, path: str, options: AnalysisOptions, depth: Depth
+        self, index: ModuleIndex, module: Module, options: AnalysisOptions, depth: Depth
     ) -> None:
         self.depth = depth
         self.index, self.options = index, options
-        self.module = index.load(path)
+        self.module, path = module, module.path
         self.is_test = bool(_TEST_FILE.search(path))
         self._events: dict[type, list[Event]] = defaultdict(list)
         self.traits: dict[tuple[str, str], None] = {}

@@ -25,7 +25,7 @@ class FileChecker:
 
     def check(self, path: str) -> Record:
         self._pacer.collect_if_due()
-        with _stack_of_fixed_depth():
+        with stack_of_fixed_depth():
             try:
                 return self._analyse(path)
             except Exception as error:
@@ -71,7 +71,7 @@ def _describe(error: Exception) -> str:
 
 
 @contextmanager
-def _stack_of_fixed_depth() -> Iterator[None]:
+def stack_of_fixed_depth() -> Iterator[None]:
     """Give a file the same room to recurse in a worker as under any caller."""
     depth, frame = 0, sys._getframe()
     while frame.f_back is not None:

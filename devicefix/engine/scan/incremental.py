@@ -55,7 +55,7 @@ def _so_far(known: ScanState, state: ScanState, changed: Set[str]) -> tuple[Scan
         result = known.records[path].result
         findings = tuple(each for each in result.findings if each.path not in changed)
         records[path] = Record(result._replace(findings=findings), lasting=False)
-    return _add_up(records), state._replace(records=records)
+    return _add_up(records), state._replace(records=records, was_stopped=True)
 
 
 def _add_up(records: dict[str, Record]) -> ScanResult:
@@ -75,5 +75,6 @@ def _confirm(state: ScanState, request: ScanRequest, checked: Collection[str]) -
         new = state.fingerprints[path] = fingerprint(request.project, path, old)
         if (new.digest, new.stamp) != (old.digest, old.stamp):
             edited.add(path)
-    kept = state.untouched_by(edited)
-    return state if len(kept) == len(state.records) else ScanState(state.fingerprints, kept)
+    if edited:
+        return ScanState(state.fingerprints, state.untouched_by(edited))
+    return state if all(r.lasting for r in state.records.values()) else state._replace(result=None)

@@ -49,6 +49,7 @@ class ScanState(NamedTuple):
     fingerprints: dict[str, Fingerprint]
     records: Mapping[str, Record]
     result: ScanResult | None = None  # None unless every file has a record
+    was_stopped: bool = False
 
     def untouched_by(self, changed: Set[str]) -> dict[str, Record]:
         return {

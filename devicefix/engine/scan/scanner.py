@@ -25,9 +25,14 @@ class Scan(NamedTuple):
     cuts: Sequence[Cut] = ()
 
     @property
-    def is_complete(self) -> bool:
-        """False if the scan was stopped early, or a file was written while it ran."""
-        return self.state is None or self.state.result is not None
+    def saw_file_change(self) -> bool:
+        """Whether a file was written while it was being checked."""
+        return self.state is not None and len(self.state.records) < len(self.state.fingerprints)
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether `until` left some files unchecked."""
+        return self.state is not None and self.state.was_stopped
 
 
 def scan(

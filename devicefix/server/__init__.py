@@ -1,0 +1,1 @@
+"""The language server. `app` speaks the protocol, and `sessions` runs the analysis."""
