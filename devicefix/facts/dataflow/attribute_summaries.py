@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import ast
-import re
 
-from ...syntax import dotted_name, words_in
+from ...syntax import dotted_name, last_name, words_in
 from ..domain.classes import AttributeSummary, Class, Store
 from ..domain.joins import join_all
 from ..domain.places import AT_CONSTRUCTION, OWN
 from ..domain.values import NONE, UNKNOWN, Device, Instance, Items, Tensor, Value, tensors_in
-
-_DEVICE_WORDS = re.compile(r"(?i)device|cuda")
+from ..knowledge import name_hints
 
 
 def attribute_summary(cls: Class, name: str) -> AttributeSummary | None:
@@ -119,7 +117,7 @@ def _follows_input(store: Store) -> bool:
     frame, tested = store.site.frame, _tests(store)
     assigned = frame.module.assigned_in(frame.function.node) if frame.function and tested else {}
     keys = [key for name in tested for key in assigned.get(name, ()) if isinstance(key, ast.Tuple)]
-    if any(_DEVICE_WORDS.search(word) for word in tested.union(*map(words_in, keys))):
+    if any(name_hints.MENTIONS_DEVICE.search(word) for word in tested.union(*map(words_in, keys))):
         return True
     return any(
         origin.kind == "attribute" for tensor in tensors_in(store.value) for origin in tensor.moved
@@ -131,7 +129,12 @@ def _holds_placeholders(store: Store) -> bool:
     assigned = getattr(store.site.statement, "value", None)
     if assigned is None or not isinstance(store.value, Items):
         return False
-    return re.search(r"(zeros|empty)\([01]\)", store.site.source(assigned)) is not None
+    return any(
+        isinstance(call, ast.Call)
+        and last_name(call) in ("zeros", "empty")
+        and [getattr(size, "value", None) for size in call.args] in ([0], [1])
+        for call in ast.walk(assigned)
+    )
 
 
 def _moves_own_value(store: Store) -> bool:
@@ -184,7 +187,7 @@ def _is_lazy(store: Store, name: str) -> bool:
     placed = any(t.place and (t.place.portable or t.pins) for t in tensors_in(store.value))
     if not placed or not site.branches or site.frame.receiver_name not in _tests(store):
         return False
-    cached = re.search(r"(?i)cach|table|mask|pos|freq|cos|sin|grid|bias|window|pe$|kernel", name)
+    cached = name_hints.CACHE.search(name)
     return bool(cached or (name in _tests(store) and _made_here(store)))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Sequence
 
 from ...syntax import dropped_values, words_in
@@ -12,9 +11,7 @@ from ..domain.frames import Frame
 from ..domain.joins import union
 from ..domain.places import CPU, Place, may_be_gpu, note_together, on_other_gpus, on_other_shards
 from ..domain.values import SCALAR, Instance, Origin, Tensor, Usage
-
-_COUNT = re.compile(r"^(n|num)_|(^|_)(size|count|len|length)$")
-_BOOKKEEPING = re.compile(r"(^|_)(i?lens?|lengths?|sizes?|counts?|offsets?|(time)?steps?)$")
+from ..knowledge import name_hints
 
 
 def combine_operands(
@@ -88,7 +85,7 @@ def _record(frame: Frame, conflict: DeviceConflict) -> None:
 
 def _is_often_on_cpu(operand: Operand) -> bool:
     parameter = operand.tensor.place and operand.tensor.place.parameter
-    return parameter is not None and _BOOKKEEPING.search(parameter.name) is not None
+    return parameter is not None and name_hints.BOOKKEEPING.search(parameter.name) is not None
 
 
 def gather_layers(frame: Frame, node: ast.expr, operand: Operand) -> Operand:
@@ -120,7 +117,7 @@ def _is_likely_number(operand: Operand, every: list[Tensor]) -> bool:
     if not tensor.maybe_not_tensor or tensor.rank > 0 or operand.written:
         return False
     words = words_in(operand.node) if operand.node else ()
-    return any(t.place == CPU for t in every) or any(map(_COUNT.search, words))
+    return any(t.place == CPU for t in every) or any(map(name_hints.COUNT.search, words))
 
 
 def _without_scalar_default(operand: Operand) -> Operand:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Sequence
 
 from ...syntax import last_name
@@ -29,18 +28,20 @@ from ..domain.values import (
     Value,
     tensors_in,
 )
+from ..knowledge import name_hints
 from .conflicts import gather_layers
 
 LAYERS = "[]"  # the attribute under which a ModuleList or Sequential keeps what it holds
 NAMED_TUPLE = "NamedTuple"
-_LOADER = re.compile(r"(?i)loader$|(^|_)dl$")
 
 
 def item_of(frame: Frame, node: ast.expr, value: Value) -> Value:
     """What a loop over the value gets."""
     if isinstance(value, Items):
         return join_all(value.values)
-    if (value is UNKNOWN or isinstance(value, Tensor)) and _LOADER.search(last_name(node)):
+    if (value is UNKNOWN or isinstance(value, Tensor)) and name_hints.DATA_LOADER.search(
+        last_name(node)
+    ):
         return Tensor(usage=Usage(batch=True))
     if isinstance(value, Tensor):
         row = row_of(value)

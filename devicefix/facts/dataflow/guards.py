@@ -9,19 +9,11 @@ from ...syntax import last_name, words_in
 from ..domain.dispatch import Dispatch
 from ..domain.frames import Branch, Frame, Site
 from ..domain.values import Guard
+from ..knowledge import name_hints
 from .attribute_summaries import is_construction
 
-_ABOUT_DISPATCH = re.compile(
-    r"(?i)device_map|dispatch|_hook|offload|quant|\dbit|bits|int8|parallel|split|shard|device_count"
-    r"|(n|num|multi)_?gpus?"
-)
-_ABOUT_DEVICE = re.compile(r"(?i)cuda|cpu|gpu|device|mps|^meta$|proxy")
-_ANY_GPU = re.compile(r"is_cuda|_?(use_|on_)?(cuda|gpu)")
 _NEUTRAL = frozenset({"torch", "self", "args", "is_available", "type", "None"})
 _PURE_CALLS = frozenset({"is_available", "device_count", "getattr", "hasattr", "len", "isinstance"})
-_SETUP = re.compile(
-    r"^_*(init|reset_param|load_|post_init|tie_|add_(layer|block))|_init$|init_weights|^_*setup$"
-)
 _NEGATED = {
     ast.Is: ast.IsNot,
     ast.IsNot: ast.Is,
@@ -46,7 +38,7 @@ def excludes_dispatch(site: Site, dispatch: Dispatch) -> bool:
     if guard:
         same = (ast.dump(guard.branch.test), guard.branch.taken)
         branches = [b for b in branches if (ast.dump(b.test), b.taken) != same]
-    if any(_mentions(branch, _ABOUT_DISPATCH) for branch in branches):
+    if any(_mentions(branch, name_hints.TESTS_DISPATCH) for branch in branches):
         return True
     calls = (part for branch in branches for part in ast.walk(branch.test))
     if any(isinstance(c, ast.Call) and c.args and last_name(c) not in _PURE_CALLS for c in calls):
@@ -57,7 +49,7 @@ def excludes_dispatch(site: Site, dispatch: Dispatch) -> bool:
     if guard:
         return not tested.isdisjoint(words_in(guard.branch.test))
     deciding = {word for branch in loaded.branches for word in words_in(branch.test)}
-    return any(word in deciding or not _ABOUT_DEVICE.search(word) for word in tested)
+    return any(word in deciding or not name_hints.TESTS_DEVICE.search(word) for word in tested)
 
 
 def not_dispatched(site: Site, guard: Guard | None, model: str) -> str:
@@ -101,7 +93,7 @@ def _still_holds(guard: Guard, site: Site) -> bool:
 def chooses_by_device(site: Site) -> bool:
     """Whether the site runs only after a test of some device, as a CPU fallback does."""
     for branch in site.branches:
-        if _mentions(branch, _ABOUT_DEVICE):
+        if _mentions(branch, name_hints.TESTS_DEVICE):
             needs_gpu = branch.taken and last_name(branch.test) == "is_available"
             if not needs_gpu:
                 return True
@@ -110,7 +102,11 @@ def chooses_by_device(site: Site) -> bool:
 
 def pins_by_device(site: Site) -> bool:
     """Like `chooses_by_device`, but to know that some GPU is in use is not to know which."""
-    rest = [b for b in site.branches if not (b.taken and _ANY_GPU.fullmatch(last_name(b.test)))]
+    rest = [
+        b
+        for b in site.branches
+        if not (b.taken and name_hints.TESTS_ANY_GPU.fullmatch(last_name(b.test)))
+    ]
     return chooses_by_device(site._replace(branches=tuple(rest)))
 
 
@@ -119,7 +115,7 @@ def runs_at_construction(frame: Frame, depth: int = 3) -> bool:
     if frame.function is None or frame.owner is None:
         return False
     if is_construction(frame.name) or (
-        _SETUP.search(frame.name)
+        name_hints.SETUP_METHOD.search(frame.name)
         and "hidden" not in frame.name
         and "state" not in frame.name.replace("state_dict", "")
     ):

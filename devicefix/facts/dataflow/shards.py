@@ -10,10 +10,10 @@ from ..domain.classes import Class
 from ..domain.dispatch import Dispatch
 from ..domain.frames import Frame
 from ..domain.values import Instance, Items, Tensor, Value
+from ..knowledge import name_hints
 from .containers import LAYERS
 
 _WEIGHTED = re.compile(r"torch\.nn\.(Linear|Conv|Embedding|LSTM|GRU|RNN|Transformer|Multihead)")
-_TOWER_NAME = re.compile(r"(^|_)(model|encoder|decoder|backbone|tower|transformer)$")
 
 
 def output_shards(
@@ -87,7 +87,7 @@ def _is_big(module: Instance, label: str = "", depth: int = 3) -> bool:
         return True
     if module.cls is None:
         return not module.name.startswith("torch.") and bool(
-            _TOWER_NAME.search(label or module.label)
+            name_hints.TOWER.search(label or module.label)
         )
     parts = _submodules(module.cls).items() if depth else ()
     return any(_is_big(part, name, depth - 1) for name, part in parts)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...syntax import last_name
+from ..knowledge import name_hints
 from .frames import Frame, Site
 from .values import External, Function, Value
 
@@ -18,15 +19,13 @@ if TYPE_CHECKING:
 # Known by name, also in their own repositories: the analysis models them instead of reading them.
 PRETRAINED_BASES = frozenset({"PreTrainedModel", "ModelMixin"})
 _MODELLED_BASES = PRETRAINED_BASES | {"GenerationMixin", "ModelOutput", "BaseOutput", "ConfigMixin"}
-_MODEL_NAME = re.compile(r"^Auto\w*Model|Model$|ModelWith|[a-z0-9A-Z]For[A-Z]|^\w*PreTrainedModel$")
-_DATA_NAME = re.compile(
-    r"Dataset|Data[Ss]et|Collat|DataModule|DataLoader|DataPipe|BatchSampler|Tokenizer|Corpus"
-)
 
 
 def names_a_model(name: str) -> bool:
     """Whether a class of transformers or its kin is a model, going by its naming convention."""
-    return bool(_MODEL_NAME.search(name)) and not re.search("Collator|Config|Output", name)
+    return bool(name_hints.MODEL_CLASS.search(name)) and not re.search(
+        "Collator|Config|Output", name
+    )
 
 
 class Store(NamedTuple):
@@ -113,12 +112,12 @@ class Class(Value):
             for base in self.outside_bases
             if not base.startswith(("builtins.", "abc.", "typing.", "torch.")) and base
         ]
-        return bool(unseen) and "forward" in self.methods and "torch" in self.module.text
+        return bool(unseen) and "forward" in self.methods and self.module.uses_torch
 
     @cached_property
     def handles_data(self) -> bool:
         return self.kind == "object" and (
-            self.inherits(_DATA_NAME)
+            self.inherits(name_hints.DATA_CLASS)
             or self.inherits(r"^torch\.utils\.data")
             or ("__getitem__" in self.methods and "__len__" in self.methods)
         )

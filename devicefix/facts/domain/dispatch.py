@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..knowledge import name_hints
 from .places import CPU, Place, place_named
 from .values import Constant, Device, Entries, Guard, Value
 
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from .frames import Site
 
 STRATEGIES = frozenset({"auto", "balanced", "balanced_low_0", "sequential"})
-_EMBEDDING = re.compile(r"embed|wte|shared")
 _OFFLOADED = ("cpu", "disk")
 
 
@@ -45,7 +44,9 @@ class Dispatch(NamedTuple):
         """The layout's device for the embedding, or else for its first entry."""
         if not self.layout:
             return None
-        names = [name for name in self.layout if _EMBEDDING.search(name)] or list(self.layout)
+        names = [name for name in self.layout if name_hints.EMBEDDING.search(name)] or list(
+            self.layout
+        )
         return self.layout[names[0]]
 
     @property

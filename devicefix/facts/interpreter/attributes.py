@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from ...syntax import last_name
 from ..dataflow.attribute_reads import parameter_of, read_attribute
@@ -30,16 +29,9 @@ from ..domain.values import (
     Usage,
     Value,
 )
+from ..knowledge import name_hints
 from ..libraries import moves, tensors
 from ..summaries import functions
-
-_OPTIONS = ("args", "opt", "opts", "options", "cfg", "config", "conf", "params", "hparams", "FLAGS")
-_SAVED_TENSORS = ("mean", "std", "weight", "weights", "bias", "embedding", "embeddings", "features")
-_MODEL_OUTPUT = re.compile("out|pred|logit|hidden|loss")
-_TENSOR_FIELDS = (
-    *("logits", "last_hidden_state", "pooler_output", "pred_boxes"),
-    *("input_ids", "attention_mask", "pixel_values"),
-)
 
 
 def evaluate(frame: Frame, node: ast.Attribute) -> Value:
@@ -51,7 +43,11 @@ def read(frame: Frame, node: ast.Attribute, owner: Value, name: str) -> Value:
         return External(f"{owner.name}.{name}")
     if isinstance(owner, Instance):
         return _of_instance(frame, node, owner, name)
-    if name == "device" and last_name(node.value) in _OPTIONS and not isinstance(owner, Entries):
+    if (
+        name == "device"
+        and last_name(node.value) in name_hints.OPTIONS
+        and not isinstance(owner, Entries)
+    ):
         option = Device(Place("variable", frame.module.source(node)), "given")
         is_kept_current = frame.owner is not None and frame.owner.method("to") is not None
         option.stored = isinstance(node.value, ast.Attribute) and not is_kept_current
@@ -105,7 +101,9 @@ def _of_tensor(frame: Frame, node: ast.Attribute, tensor: Tensor, name: str) -> 
 def part_of(whole: Tensor, key: str | None) -> Tensor:
     """A field of a batch or of a model's output, which lives where the whole does."""
     if whole.role == "bundle":
-        part = whole.derive(2, None if key is None or key.endswith(_TENSOR_FIELDS) else Usage())
+        part = whole.derive(
+            2, None if key is None or key.endswith(name_hints.TENSOR_FIELDS) else Usage()
+        )
         if part.usage and key:
             part.usage.as_array = True
         return part
@@ -113,11 +111,11 @@ def part_of(whole: Tensor, key: str | None) -> Tensor:
     paired = usage is whole.usage
     part = whole.derive(whole.rank - paired if paired else 0, usage)
     if whole.place and whole.place.assumed and (parameter := whole.place.parameter):
-        if not _MODEL_OUTPUT.search(f"{parameter.name}.{key}") and not paired:
+        if not name_hints.MODEL_OUTPUT.search(f"{parameter.name}.{key}") and not paired:
             part.place = whole.place._replace(key=parameter.fields())
-    if key and key.endswith(_TENSOR_FIELDS):
+    if key and key.endswith(name_hints.TENSOR_FIELDS):
         usage.as_tensor = True
-    elif key and whole.strays and (usage.as_tensor or key.endswith(_SAVED_TENSORS)):
+    elif key and whole.strays and (usage.as_tensor or key.endswith(name_hints.SAVED_TENSORS)):
         part.rank = 1
         for origin in whole.strays:
             if origin.kind == "loaded" and not usage.as_tensor:
@@ -204,9 +202,7 @@ def _module_device(frame: Frame, node: ast.expr, module: Instance) -> Device:
 
 def _is_late(frame: Frame) -> bool:
     """A layer that a method builds for its own use has missed its module's move."""
-    return not runs_at_construction(frame) and not re.search(
-        "make|build|create|get_\\w*layer", frame.name
-    )
+    return not runs_at_construction(frame) and not name_hints.LAYER_BUILDER.search(frame.name)
 
 
 def _as_member(owner: Instance, name: str, value: Value) -> Value:

@@ -29,6 +29,7 @@ from ..domain.values import (
     Usage,
     Value,
 )
+from ..knowledge import name_hints
 from ..libraries import (
     by_name,
     datasets,
@@ -43,7 +44,6 @@ from ..summaries import functions
 from ..summaries.specialise import arguments_differ
 from . import attributes
 
-_MODEL_NAME = re.compile(r"(?i)model|net$|module|encoder|decoder")
 # Calls that bear on no placement, and would draw in much of a project's utility code.
 _ONLY_TESTS = ("is_", "_is_", "has_", "requires_", "isinstance", "hasattr")
 _ONLY_LOGS = frozenset({"logger", "logging", "warnings"})
@@ -211,7 +211,9 @@ def _call_method(
         return Instance("pretrained", last_name(func.value), frame.site(node))
     if name in ("prepare", "setup") and re.search("accel|fabric", last_name(func.value)):
         return pretrained.prepare(frame, node, arguments)
-    if name in nn_modules.CASTS - {"float"} and _MODEL_NAME.search(last_name(func.value)):
+    if name in nn_modules.CASTS - {"float"} and name_hints.MODULE_VARIABLE.search(
+        last_name(func.value)
+    ):
         frame.analysis.add_trait(frame, traits.PROJECT, traits.CAST)  # of a module of unknown class
     if encoded := _encoded(frame, node, arguments):
         return encoded
@@ -275,10 +277,4 @@ def _call_on_instance(
 
 def _is_part(model: Instance, name: str) -> bool:
     """Whether `model.name(...)` calls a layer of a library's model rather than a method."""
-    return model.kind == "pretrained" and bool(_PART_NAME.search(name))
-
-
-_PART_NAME = re.compile(
-    r"^(model|transformer|encoder|decoder|bert|roberta|lm_head|classifier|wte|embed_tokens"
-    r"|embeddings|norm|\w+_(model|tower|projection|projector)|get_\w+_features)$"
-)
+    return model.kind == "pretrained" and bool(name_hints.MODEL_PART.search(name))

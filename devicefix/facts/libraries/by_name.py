@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ast
-import re
 
-from ...syntax import assigned_names
+from ...syntax import assigned_names, last_name, words_in
 from ..dataflow import containers
 from ..dataflow.conflicts import use_on_host
 from ..domain import traits
@@ -48,6 +47,7 @@ _PASSING_ON = frozenset(
     "peft.prepare_model_for_kbit_training peft.prepare_model_for_int8_training".split()
 )
 _WRAPPERS = frozenset({"DataParallel", "DistributedDataParallel", "FullyShardedDataParallel"})
+_PARAMETER_HOLDERS = ("ParameterList", "ParameterDict")
 _LAYER_CONTAINERS = frozenset({"ModuleList", "ModuleDict", "Sequential"})
 
 
@@ -218,7 +218,7 @@ def _construct_layer(frame: Frame, node: ast.Call, name: str, arguments: Argumen
         if _stands_alone(frame, node):
             parameter.strays, parameter.moved = parameter.moved, ()
         return parameter
-    if name in ("ParameterList", "ParameterDict"):
+    if name in _PARAMETER_HOLDERS:
         return UNKNOWN
     layer = Instance("module", f"torch.nn.{name}", frame.site(node))
     if name in _LAYER_CONTAINERS:
@@ -244,10 +244,20 @@ def _stands_alone(frame: Frame, parameter: ast.Call) -> bool:
     """A parameter in a script's variable, which no module takes along when it moves."""
     statement = frame.statement
     names = assigned_names(statement) if getattr(statement, "value", None) is parameter else []
-    if len(names) != 1 or frame.owner or ".data = " in frame.module.text:
+    if len(names) != 1 or frame.owner:
         return False
-    handing_over = r"\.\w+ = |\] = |return |register_\w+\(|setattr\(|append\(|Parameter[LD]"
-    return not re.search(rf"({handing_over}).*\b{names[0]}\b", frame.module.text)
+    return not any(_hands_over(node, names[0]) for node in ast.walk(frame.module.tree))
+
+
+def _hands_over(node: ast.AST, name: str) -> bool:
+    """Whether the node gives the variable to something that may keep it, or replaces its data."""
+    if isinstance(node, ast.Assign):
+        kept = [target for target in node.targets if not isinstance(target, (ast.Name, ast.Tuple))]
+        return "data" in map(last_name, kept) or (bool(kept) and name in words_in(node.value))
+    if isinstance(node, ast.Call):
+        keeps = last_name(node).startswith(("register_", "setattr", "append", *_PARAMETER_HOLDERS))
+        return keeps and name in words_in(node)
+    return isinstance(node, ast.Return) and name in words_in(node)
 
 
 def _call_accelerate(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:

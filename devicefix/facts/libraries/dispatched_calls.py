@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from ...syntax import receiver_of
 from ..dataflow.conflicts import combine_operands
@@ -12,9 +11,8 @@ from ..domain.events import ModelCall, Operand
 from ..domain.frames import Arguments, Frame
 from ..domain.joins import union
 from ..domain.values import Instance, Tensor, Usage, Value
+from ..knowledge import name_hints
 from .inputs import inputs_of, note_module_input
-
-_EMBEDDINGS = re.compile(r"embed|wte|shared")
 
 
 def call_dispatched(
@@ -32,7 +30,7 @@ def call_dispatched(
     inputs, location = inputs_of(arguments), root.location
     note_module_input(inputs)
     output = Tensor(location, usage=Usage(as_tensor=getattr(node.func, "attr", "") == "generate"))
-    if location and part and not dispatch.single and not _EMBEDDINGS.search(part):
+    if location and part and not dispatch.single and not name_hints.EMBEDDING.search(part):
         output.place = location._replace(shards=frozenset({part}))
         output.usage = Usage(as_tensor=part.endswith(("head", "classifier", "_features")))
     elif inputs and not part and (first := inputs[0].tensor.place) and first.kind == "model":

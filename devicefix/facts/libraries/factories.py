@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import last_name
 from ..dataflow.containers import rank_of_data
 from ..domain.frames import Argument, Arguments, Frame
 from ..domain.places import FIRST_GPU
@@ -21,7 +22,7 @@ from ..domain.values import (
     Usage,
     Value,
 )
-from ..knowledge import operations
+from ..knowledge import name_hints, operations
 from .moves import as_device, placed_on
 
 
@@ -86,7 +87,7 @@ def _rank(name: str, arguments: Arguments) -> int:
     if name in operations.DATA_FACTORIES:
         data = arguments.get(0, "data")
         rank = rank_of_data(data and data.value)
-        return rank or (1 if data and _named_as_many(data) else 0)
+        return rank or (1 if data and _is_named_as_sequence(data.node) else 0)
     if name in ("randint", "normal"):
         sizes = [a for a in arguments.all() if isinstance(a.value, Items) or a.value is SHAPE]
         return rank_of_size(sizes[:1])
@@ -96,35 +97,9 @@ def _rank(name: str, arguments: Arguments) -> int:
     return rank_of_size([size] if size else arguments.positional)
 
 
-def _named_as_many(data: Argument) -> bool:
+def _is_named_as_sequence(node: ast.expr) -> bool:
     """`torch.tensor(token_ids)`: only the name tells that it is more than one number."""
-    node = data.node
-    word = node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
-    endings = (
-        "ids",
-        "_list",
-        "indices",
-        "lengths",
-        "sizes",
-        "weights",
-        "labels",
-        "tokens",
-        "mean",
-        "std",
-        "anchors",
-        "anchor",
-        "kernel",
-        "window",
-        "matrix",
-        "table",
-        "coeffs",
-        "betas",
-        "values",
-        "freqs",
-        "counts",
-    )
-    word = str(word).lower()
-    return word.endswith(endings) and not word.startswith(("n_", "num_", "max_", "min_", "total_"))
+    return not isinstance(node, ast.Call) and bool(name_hints.SEQUENCE.search(last_name(node)))
 
 
 def rank_of_size(sizes: list[Argument]) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import NamedTuple
 
 from ...syntax import assigned_names, dropped_values, last_name, receiver_of
@@ -27,11 +26,9 @@ from ..domain.values import (
     Usage,
     Value,
 )
+from ..knowledge import name_hints
 
 MOVES = frozenset({"to", "cuda", "cpu", "xpu", "npu"})
-DEVICE_NAME = re.compile(r"(?i)(^|_)(device|dev|gpu|rank|cuda)(_?id|_?idx|_?index|_?\d)?$")
-_MODEL = re.compile(r"(\w+_)?(model|net)")
-_DTYPE_NAME = re.compile(r"(?i)type|precision")
 
 
 class Move(NamedTuple):
@@ -49,7 +46,7 @@ def as_device(frame: Frame, argument: Argument) -> Device:
         return value
     if isinstance(value, Constant):
         return Device(place_named(value.value), "literal")
-    if is_number(value) or DEVICE_NAME.search(last_name(argument.node)):
+    if is_number(value) or name_hints.DEVICE.search(last_name(argument.node)):
         return Device(Place("variable", frame.module.source(argument.node)), "given")
     if isinstance(value, Tensor) and (value.seems_tensor or value.strays):
         return device_of(value)
@@ -84,8 +81,8 @@ def _is_dtype(argument: Argument) -> bool:
     if isinstance(argument.value, Device):
         return False
     if argument.value is DTYPE or isinstance(argument.value, External):
-        return not DEVICE_NAME.search(last_name(argument.node))
-    return bool(_DTYPE_NAME.search(last_name(argument.node)))
+        return not name_hints.DEVICE.search(last_name(argument.node))
+    return bool(name_hints.DTYPE.search(last_name(argument.node)))
 
 
 def placed_on(
@@ -120,7 +117,11 @@ def move_value(
     """A move of a tensor, or of something unknown."""
     tensor = value if isinstance(value, Tensor) else Tensor(usage=Usage())
     move = read_move(frame, name, arguments)
-    if move.dtype and tensor.usage and any(map(_MODEL.fullmatch, assigned_names(frame.statement))):
+    if (
+        move.dtype
+        and tensor.usage
+        and any(map(name_hints.MODEL_VARIABLE.fullmatch, assigned_names(frame.statement)))
+    ):
         frame.analysis.add_trait(frame, traits.PROJECT, traits.CAST)  # of a module of unknown class
     if move.device is None:
         return tensor.derive(tensor.rank, tensor.usage) if tensor is value else value

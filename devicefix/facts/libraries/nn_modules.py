@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from ...syntax import last_name
 from ..dataflow import attribute_writes
@@ -29,6 +28,7 @@ from ..domain.values import (
     Usage,
     Value,
 )
+from ..knowledge import name_hints
 from ..knowledge.operations import STATELESS_LAYERS
 from ..summaries import functions
 from . import factories, moves, tensors
@@ -40,9 +40,6 @@ CASTS = frozenset({"half", "bfloat16", "double", "float"})
 _RETURNING_SELF = frozenset(
     "eval train requires_grad_ apply merge_and_unload to_bettertransformer share_memory".split()
 )
-_GIVING_TENSORS = re.compile(r"(Embedding|Norm|Linear|Projector)$")
-_MODEL_CALL = re.compile(r"(?i)model|net$|^lm$|coder$|^(forward|generate)$")
-_RETURNING_TUPLES = re.compile("LSTM|GRU|RNN|Attention")
 # What transformers' models use together in their first layers, or in their loss.
 _COMPANIONS = frozenset(
     "input_ids attention_mask position_ids cache_position token_type_ids inputs_embeds".split()
@@ -171,7 +168,7 @@ def call(
     is_open = result is UNKNOWN or (
         isinstance(result, Tensor) and not (result.seems_tensor or result.strays)
     )
-    if is_open and _GIVING_TENSORS.search(module.name):
+    if is_open and name_hints.LAYER_GIVING_TENSOR.search(module.name):
         result = Tensor(rank=1)
     location = module.location
     if location is None and module.site and (frame.handles_data or _is_cpu_script(frame)):
@@ -265,7 +262,7 @@ def _call_outside(
     else:
         for operand in inputs:
             operand.tensor.hold_on_cpu()
-    certain = is_layer and not _RETURNING_TUPLES.search(module.name)
+    certain = is_layer and not name_hints.LAYER_GIVING_TUPLE.search(module.name)
     return Tensor(rank=1) if certain else Tensor(usage=Usage(as_tensor=method == "generate"))
 
 
@@ -327,7 +324,7 @@ def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Argumen
     if isinstance(callee, Tensor) and callee.pins:
         note_module_input(inputs)
     lead = leading([operand for operand in inputs if operand.tensor.seems_tensor])
-    if lead is None and _MODEL_CALL.search(last_name(node)):
+    if lead is None and name_hints.MODEL_CALL.search(last_name(node)):
         lead = leading(inputs)
     if lead is None:
         return UNKNOWN

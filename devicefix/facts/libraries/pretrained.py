@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from ...syntax import dotted_name, keyword_of
 from ..domain import traits
@@ -23,10 +22,9 @@ from ..domain.values import (
     Tensor,
     Value,
 )
+from ..knowledge import name_hints
 from ..summaries import functions
 
-_NOT_A_MODEL = re.compile(r"(?i)token(izer|iser)|config|processor|extractor|scheduler")
-_ADAPTERS = re.compile(r"^(Peft|Lora)\w*Model")
 DISPATCHERS = frozenset(
     {"dispatch_model", "load_checkpoint_and_dispatch", "cpu_offload", "disk_offload"}
 )
@@ -39,14 +37,14 @@ def from_pretrained(
     """`name` is the class's, as far as it is known."""
     short = name.rpartition(".")[2]
     first = arguments.value(0, "model")
-    if _ADAPTERS.search(short) and isinstance(first, Instance):
+    if name_hints.ADAPTER_CLASS.search(short) and isinstance(first, Instance):
         model = first
     elif short.endswith("Pipeline") or short.startswith("AutoPipeline"):
         model = Instance("object", name, frame.site(node))
     elif (
         cls
         or names_a_model(short)
-        or ("device_map" in arguments.keywords and not _NOT_A_MODEL.search(short))
+        or ("device_map" in arguments.keywords and not name_hints.NOT_A_MODEL.search(short))
     ):
         model = Instance("pretrained", name, frame.site(node), cls)
         traits.mark(frame, model, traits.PRETRAINED)
@@ -190,6 +188,8 @@ def declared(frame: Frame, node: ast.Call) -> Value:
         return model
     names = [dotted_name(target) or "" for target in targets[0].elts]
     likely = [
-        at for at, name in enumerate(names) if not _NOT_A_MODEL.search(name) and "tok" not in name
+        at
+        for at, name in enumerate(names)
+        if not name_hints.NOT_A_MODEL.search(name) and "tok" not in name
     ]
     return Items([model if [at] == likely[:1] else UNKNOWN for at in range(len(names))], True)

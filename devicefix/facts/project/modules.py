@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import ast
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from ...syntax import FunctionNode, assigned_names, changed_names, statements_in
+from ...syntax import (
+    FunctionNode,
+    assigned_names,
+    changed_names,
+    last_name,
+    statements_in,
+    targets_of,
+    words_in,
+)
 from .class_bodies import ClassBody
 from .parse_cache import ParseCache
 
@@ -53,12 +60,20 @@ def imports_of(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Im
             yield top, Import(top, 0, None)
 
 
+def _every_statement(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """The statements of a scope, and then those of the scopes inside it."""
+    statements = statements_in(body)
+    yield from statements
+    for statement in statements:
+        if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            yield from _every_statement(statement.body)
+
+
 class Module:
     """One parsed file, with the names bound at its top level."""
 
     def __init__(self, path: str, text: str, tree: ast.Module) -> None:
         self.path, self.text, self.tree = path, text, tree
-        self.uses_torch = "import torch" in text or "from torch" in text
         self.bindings: dict[str, Binding] = {}
         self.variables: set[str] = set()
         self.star_imports: list[Import] = []
@@ -94,9 +109,25 @@ class Module:
                     self._changes[root].append(top)
         return self._changes.get(name, [])
 
+    # The tree decides these questions. A search of the text only spares most files the walk.
+
+    def mentions(self, name: str) -> bool:
+        return name in self.text and name in words_in(self.tree)
+
+    @cached_property
+    def uses_torch(self) -> bool:
+        return ("import torch" in self.text or "from torch" in self.text) and any(
+            imported.module.startswith("torch")
+            for statement in _every_statement(self.tree.body)
+            if isinstance(statement, (ast.Import, ast.ImportFrom))
+            for _, imported in imports_of(statement)
+        )
+
     @cached_property
     def sets_globals(self) -> bool:
-        return "global " in self.text
+        return "global " in self.text and any(
+            isinstance(statement, ast.Global) for statement in _every_statement(self.tree.body)
+        )
 
     @cached_property
     def lines(self) -> list[str]:
@@ -105,8 +136,15 @@ class Module:
     @cached_property
     def unsplit_classes(self) -> frozenset[str]:
         """The names in any `_no_split_modules` of the file."""
-        lists = re.findall(r"_no_split_modules\s*=\s*\[([^\]]*)", self.text)
-        return frozenset(re.findall(r"[\"'](\w+)[\"']", " ".join(lists)))
+        if "_no_split_modules" not in self.text:
+            return frozenset()
+        return frozenset(
+            str(item.value)
+            for statement in _every_statement(self.tree.body)
+            if "_no_split_modules" in map(last_name, targets_of(statement))
+            for item in getattr(getattr(statement, "value", None), "elts", ())
+            if isinstance(item, ast.Constant)
+        )
 
     def assigned_in(self, function: FunctionNode) -> dict[str, list[ast.expr]]:
         """The expressions that each variable of a function is given."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import posixpath
-import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,11 +15,10 @@ from ..domain.frames import Frame, Site
 from ..domain.places import may_be_gpu
 from ..domain.traits import ConditionSet
 from ..domain.values import SCALAR, Origin, Tensor
+from ..knowledge import name_hints
 
 if TYPE_CHECKING:
     from .file_facts import FileFacts
-
-_FIRST_TURN = re.compile(r"\w*first\w*|(i|t|n|idx|index|step) == 0")
 
 
 class Fault(NamedTuple):
@@ -99,7 +97,7 @@ def _is_placeholder(origin: Origin, conflict: DeviceConflict) -> bool:
     return any(
         isinstance(first, ast.If)
         and any(test.test is first.test and not test.taken for test in used.branches)
-        and _FIRST_TURN.fullmatch(used.source(first.test))
+        and name_hints.FIRST_TURN.fullmatch(used.source(first.test))
         and any(names.intersection(assigned_names(statement)) for statement in first.body)
         for first in (used.frame.entered if used.branches else ())
     )

@@ -22,28 +22,12 @@ from ..domain.values import (
     Usage,
     Value,
 )
+from ..knowledge import name_hints
 
-_DEVICE_PARAMETER = re.compile(r"(^|_)device$|^dev$")
 _CONTAINERS = frozenset({"List", "list", "Sequence", "Iterable", "Tuple", "tuple"})
 _PLAIN = frozenset({"int", "float", "bool"})
-_DATA_FUNCTION = re.compile(r"(?i)collat|^__getitem__$|^_?pre_?process")
 # Whose methods the libraries call with tensors on the model's device.
 _HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
-_CPU_SIDE = re.compile(
-    r"(^|[/_])(data(sets?|io|_?loaders?)?|io|loader|transforms|tests?|convert)[/_.]"
-    r"|(^|[/_])((pre)?processing|extraction|tokenization)[_.]"
-)
-_TENSOR_NAME = re.compile(
-    r"(^|_)(logits?|hidden(_states)?|input_ids|embeds|latents?|tensor|log_probs|feats?)$|^scores$"
-)
-_NUMBER_NAME = re.compile(
-    r"size|shape|len|dim|step|scale|num|count|index|idx|epoch|time|alpha|beta|gamma|sigma|^[bnkt]$"
-)
-_DOCUMENTED_TENSOR = re.compile(r" ?[(:] ?`?(?:torch\.)?[Tt]ensor`?[)\n]")
-_SHORT_NAME = re.compile(
-    r"^[xyzqv]\d?$|(^|_)(mask|labels?|targets?|preds?|inputs?|outputs?|out|images?|imgs?"
-    r"|features?|embeddings?|query|key|tokens|probs|noise|waveform|wav|mu|logvar)$"
-)
 _ENTRY_POINTS = frozenset(
     {"forward", "__call__", "training_step", "validation_step", "test_step", "predict_step"}
 )
@@ -60,7 +44,7 @@ def parameters_of(node: FunctionNode) -> Iterator[tuple[ast.arg, ast.expr | None
 def handles_data(frame: Frame) -> bool:
     function = frame.function
     while function:
-        if _DATA_FUNCTION.search(function.node.name) and not (
+        if name_hints.DATA_FUNCTION.search(function.node.name) and not (
             function.owner and function.owner.kind != "object"
         ):
             return True
@@ -73,7 +57,7 @@ def handles_data(frame: Frame) -> bool:
 def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) -> Value:
     name, types = parameter.arg, _type_names(parameter.annotation)
     literal = default.value if isinstance(default, ast.Constant) else None
-    if _DEVICE_PARAMETER.search(name) or "device" in types:
+    if name_hints.DEVICE_PARAMETER.search(name) or "device" in types:
         return _device(frame, name, default)
     if (
         isinstance(default, (ast.List, ast.Tuple))
@@ -131,13 +115,13 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
 
 def _is_likely_tensor(frame: Frame, name: str, place: Place) -> bool:
     in_module = frame.receiver is not None and frame.receiver.is_module
-    if _is_documented_as_tensor(frame, name) or _is_given_by_torch(frame, name):
+    if _is_given_by_torch(frame, name):
         return True
     if not place.assumed and not frame.bound:
-        return not _NUMBER_NAME.search(name)  # the first input of `forward`
+        return not name_hints.NUMBER.search(name)  # the first input of `forward`
     return bool(
-        _TENSOR_NAME.search(name)
-        or ((in_module or "loss" in frame.name) and _SHORT_NAME.search(name))
+        name_hints.TENSOR.search(name)
+        or ((in_module or "loss" in frame.name) and name_hints.TENSOR_IN_A_MODULE.search(name))
     )
 
 
@@ -151,22 +135,9 @@ def _is_given_by_torch(frame: Frame, name: str) -> bool:
 def _is_hooked_output(frame: Frame, name: str) -> bool:
     if not name.startswith("out") or len(frame.bound) != 2:
         return False
-    return bool(re.search("inp|args", [*frame.bound][1])) and "forward_hook" in frame.module.text
-
-
-def _is_documented_as_tensor(frame: Frame, name: str) -> bool:
-    """`name (torch.Tensor): ...` or `name : tensor`, in a docstring."""
-    first = frame.function.node.body[0] if frame.function else None
-    text = getattr(getattr(first, "value", None), "value", None)
-    if not isinstance(text, str) or "ensor" not in text:
-        return False
-    at = text.find(name)
-    while at >= 0:
-        starts_word = at == 0 or not (text[at - 1].isalnum() or text[at - 1] == "_")
-        if starts_word and _DOCUMENTED_TENSOR.match(text, at + len(name)):
-            return True
-        at = text.find(name, at + 1)
-    return False
+    return bool(re.search("inp|args", [*frame.bound][1])) and frame.module.mentions(
+        "register_forward_hook"
+    )
 
 
 def _place(frame: Frame, name: str) -> Place | None:
@@ -187,7 +158,7 @@ def _place(frame: Frame, name: str) -> Place | None:
 
 
 def _is_cpu_side(frame: Frame) -> bool:
-    return bool(_CPU_SIDE.search(frame.module.path)) and "post" not in frame.name
+    return bool(name_hints.DATA_PATH.search(frame.module.path)) and "post" not in frame.name
 
 
 def _device(frame: Frame, name: str, default: ast.expr | None) -> Device:
