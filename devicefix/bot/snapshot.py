@@ -12,13 +12,13 @@ from ..config.settings import Settings
 from ..engine.workspace import workspace_of
 from ..files.discovery import SUFFIXES
 from ..files.project import Project
-from ..files.root import DEFAULT_BASELINE, OWN_FILE, SHARED_FILE
+from ..files.root import DEFAULT_BASELINE
 from ..model.findings import Problem
 from .clone import Blob, Clone
 from .errors import BotError
 
-# Besides source: the settings, and the signs by which discovery knows a tool's folder.
-_LANDMARKS = (OWN_FILE, SHARED_FILE, DEFAULT_BASELINE, "setup.cfg", "pyvenv.cfg", "CACHEDIR.TAG")
+# Besides source and TOML: the baseline, and the signs by which discovery knows a tool's folder.
+_LANDMARKS = (DEFAULT_BASELINE, "setup.cfg", "pyvenv.cfg", "CACHEDIR.TAG")
 
 
 class Snapshot(NamedTuple):
@@ -39,7 +39,7 @@ def take_snapshot(clone: Clone, commit: str, overrides: Mapping[str, Any]) -> Sn
     wanted = {
         path: blob
         for path, blob in files.items()
-        if path.endswith(SUFFIXES) or posixpath.basename(path) in _LANDMARKS
+        if path.endswith((*SUFFIXES, ".toml")) or posixpath.basename(path) in _LANDMARKS
     }
     unwritten = _export(clone, wanted, root)
     private = {**overrides, "use_cache": False, "plugins": ()}

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..files.root import OWN_FILE, SHARED_FILE
 from ..model.findings import UsageError
+from ..model.libraries import Library, read_library
 from .spelling import suggestion
 
 
@@ -22,7 +23,7 @@ def read_configuration(root: Path) -> dict[str, Any] | None:
     table = _read_table(path)
     if table is None:
         return None
-    values = {}
+    values: dict[str, Any] = {}
     for key, value in table.items():
         if key == "standalone" and path.name != OWN_FILE:
             raise UsageError(f"{path}: 'standalone' belongs in {OWN_FILE}.")
@@ -38,7 +39,21 @@ def read_configuration(root: Path) -> dict[str, Any] | None:
         except ValueError as expected:
             raise UsageError(f"{path}: '{key}' must be {expected}, not {value!r}.") from None
     values.pop("standalone", None)  # It has acted already, in the search for the root.
+    if "libraries" in values:
+        values["libraries"] = tuple(_read_library(path, name) for name in values["libraries"])
     return values
+
+
+def _read_library(configuration: Path, name: str) -> Library:
+    path = configuration.parent / name
+    if path.suffix != ".toml" or not path.resolve().is_relative_to(configuration.parent.resolve()):
+        raise UsageError(f"{configuration}: library '{name}' must be a .toml file in the project.")
+    try:
+        return read_library(_parse(path, path.read_bytes()))
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be read: {error.strerror}.") from None
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}.") from None
 
 
 def _read_table(path: Path) -> dict[str, Any] | None:
@@ -120,6 +135,7 @@ KEYS: dict[str, Callable[[object], object]] = {
     "per-file-ignores": _rules_by_pattern,
     "unsafe-fixes": _flag,
     "loaders": _dotted_names,
+    "libraries": _strings,
     "baseline": _file_name,
     "standalone": _flag,
 }

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..files.patterns import Base
 from ..files.root import DEFAULT_BASELINE
+from ..model.libraries import Library
 from ..model.rules import AnalysisOptions
 from .file import read_configuration
 
@@ -34,6 +35,7 @@ class Settings(NamedTuple):
     other_baselines: tuple[BaselineFile, ...] = ()  # of the projects in and around this one
     base: Base = Base()  # where the patterns of `per_file_ignores` start
     inner: tuple[Settings, ...] = ()  # of folders that have their own, innermost first
+    libraries: tuple[Library, ...] = ()
     home: str = ""  # the prefix of the innermost project that holds all named paths
 
     def at(self, path: str) -> Settings:
@@ -56,7 +58,8 @@ class Settings(NamedTuple):
     @property
     def analysis_options(self) -> AnalysisOptions:
         loaders = (name for each in (self, *self.inner) for name in each.loaders)
-        return AnalysisOptions(tuple(dict.fromkeys(loaders)), self.pin_device)
+        libraries = tuple(library for each in (self, *self.inner) for library in each.libraries)
+        return AnalysisOptions(tuple(dict.fromkeys(loaders)), self.pin_device, libraries)
 
     def selects(self, rule: str) -> bool:
         return (not self.select or rule in self.select) and rule not in self.ignore

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .findings import Finding
+from .libraries import Library
 
 if TYPE_CHECKING:
     from ..facts.queries.file_facts import FileFacts
@@ -28,3 +29,4 @@ class AnalysisOptions(NamedTuple):
 
     loaders: tuple[str, ...] = ()  # dotted names of functions that return dispatched models
     pin_device: str | None = None
+    libraries: tuple[Library, ...] = ()  # from the project's own library files

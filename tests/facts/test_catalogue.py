@@ -22,13 +22,11 @@ HOMES["torchmetrics"].append("image.lpip")
 # Keywords of transformers 4, which version 5 takes only inside `quantization_config`.
 OLDER_KEYWORDS = {"load_in_8bit", "load_in_4bit"}
 
-each_library = pytest.mark.parametrize("name", sorted(built_in_names()))
-# One worker then imports each library once.
-pytestmark = pytest.mark.xdist_group("catalogue")
-
 
 def installed(package):
-    return importlib.import_module(package) if os.environ.get("CI") else pytest.importorskip(package)
+    return (
+        importlib.import_module(package) if os.environ.get("CI") else pytest.importorskip(package)
+    )
 
 
 def members(package, pattern):
@@ -70,8 +68,13 @@ def check_signature(call, function):
         assert catalogue().class_named(call.returns)
 
 
-@each_library
-def test_names_and_signatures(name):
+def test_names_and_signatures():
+    """One test for all, as the libraries share their slow imports."""
+    for name in sorted(built_in_names()):
+        check_library(name)
+
+
+def check_library(name):
     library = built_in(name)
     assert library.packages[0] == name
     for call in library.functions:
