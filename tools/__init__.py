@@ -1,0 +1,1 @@
+"""Scripts that maintain the project. They are not installed."""

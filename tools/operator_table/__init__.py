@@ -1,0 +1,1 @@
+"""Generates devicefix/facts/knowledge/operators from the installed torch. No GPU is needed."""
