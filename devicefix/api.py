@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
@@ -19,7 +19,7 @@ from .model.edits import span_of
 from .model.findings import Evidence, FileError, Finding, Fix, Problem, UsageError
 from .model.rules import Rule
 from .plugins.registry import require_known_rules
-from .report.items import Item, describe, shown_path, shown_problems
+from .report.items import Item, Skipped, describe, describe_cuts, shown_path, shown_problems
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -60,6 +60,7 @@ class Result(NamedTuple):
     problems: list[Problem]  # the files that could not be handled
     fixed: list[Item]
     changes: dict[str, bytes]  # the new contents of each changed file
+    skipped: Sequence[Skipped] = ()  # what was not looked at
 
 
 def check_paths(*paths: str | os.PathLike[str], **options: Unpack[Options]) -> Result:
@@ -67,7 +68,8 @@ def check_paths(*paths: str | os.PathLike[str], **options: Unpack[Options]) -> R
     project, settings, targets, problems = open_workspace(paths, **_overrides(options))
     found = scan(project, settings, targets)
     items = describe_scan(project, settings, found)
-    return Result(items, shown_problems(project, [*problems, *found.problems]), [], {})
+    problems = shown_problems(project, [*problems, *found.problems])
+    return Result(items, problems, [], {}, describe_cuts(project, found.cuts))
 
 
 def fix_paths(
@@ -75,10 +77,14 @@ def fix_paths(
 ) -> Result:
     """Fix the files under the paths in place, as `devicefix apply` does."""
     from .engine.plan.planner import plan_fixes
+    from .output.journal import recover
     from .output.worktree import write_changes
 
     project, settings, targets, problems = open_workspace(paths, **_overrides(options))
+    if not dry_run:
+        recover(project.root, project.scratch)
     plan = plan_fixes(project, settings, targets)
+    skipped = describe_cuts(project, plan.cuts)
     # Described now, while the files still hold the text that the findings refer to.
     remaining = describe_remaining(project, plan, once_changed=not dry_run)
     fixed = [describe(project, finding) for finding in plan.fixed]
@@ -90,6 +96,7 @@ def fix_paths(
         shown_problems(project, [*problems, *plan.problems, *failures]),
         [item for item in fixed if item.path not in unwritten],
         {path: data for path, data in changes.items() if path not in unwritten},
+        skipped,
     )
 
 

@@ -21,6 +21,7 @@ from .start import FORMATS
     help="How to print the findings. Default: full.",
 )
 @click.option("--show-fixes", is_flag=True, help="Add the edits of each fix (full and json).")
+@click.option("--show-skipped", is_flag=True, help="List every place that was not looked at.")
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead.")
 @click.option("--write-baseline", is_flag=True, help="Accept the present findings in the baseline.")
 @options.trace_option

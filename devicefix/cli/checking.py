@@ -14,9 +14,10 @@ from ..engine.scan import Scan, scan
 from ..engine.workspace import Workspace
 from ..model.findings import Problem, UsageError
 from ..report import machine, text
-from ..report.items import Item, shown_path, shown_problems
+from ..report.items import Item, Skipped, describe_cuts, shown_path, shown_problems
 from . import inputs
-from .console import error, exit_status, progress_bar, say, show
+from .console import exit_status, progress_bar, say, show
+from .omissions import tell_omissions
 
 
 def run_check(
@@ -28,6 +29,7 @@ def run_check(
     write_baseline: bool = False,
     stdin_filename: str | None = None,
     trace: Path | None = None,
+    show_skipped: bool = False,
     **overrides: Any,
 ) -> int:
     """Print the report, and return the exit status."""
@@ -47,7 +49,7 @@ def run_check(
         from ..sim.trace.file import read_trace
 
         result = scan_with_trace(read_trace(trace, project), project, settings, targets, result)
-    return report_scan(workspace, result, output_format, show_fixes, statistics)
+    return report_scan(workspace, result, output_format, show_fixes, statistics, show_skipped)
 
 
 def report_scan(
@@ -56,47 +58,69 @@ def report_scan(
     output_format: str = "full",
     show_fixes: bool = False,
     statistics: bool = False,
+    show_skipped: bool = False,
 ) -> int:
     """Print the findings of a scan, and return the exit status."""
     project, settings, targets, _ = workspace
     with_edits = output_format == "sarif" or (show_fixes and not statistics)
     items = describe_scan(project, settings, result, with_edits=with_edits)
     problems = shown_problems(project, workspace.problems + result.problems)
+    skipped = describe_cuts(project, result.cuts)
     if statistics:
         as_json = output_format == "json"
         show(json.dumps(text.statistics(items)) if as_json else text.statistics_table(items))
+    elif output_format in ("sarif", "github"):
+        show(_render_for_ci(output_format, items, problems, skipped, workspace))
     else:
-        show(_render(output_format, items, problems, settings))
-    for problem in problems:
-        error(text.problem_line(problem))
+        show(_render(output_format, items))
+    tell_omissions(project, workspace.problems + result.problems, skipped, show_skipped)
     if output_format in ("full", "concise") and targets:
-        say(_summary(items, len(targets), problems, settings))
+        say(_summary(items, len(targets), problems, skipped, settings))
     return exit_status(items, problems)
 
 
-def _render(
-    output_format: str, items: Sequence[Item], problems: Sequence[Problem], settings: Settings
+def _render_for_ci(
+    output_format: str,
+    items: Sequence[Item],
+    problems: Sequence[Problem],
+    skipped: Sequence[Skipped],
+    workspace: Workspace,
 ) -> str:
-    if output_format == "sarif":
-        from ..report.sarif import sarif_report
-        from .catalogue import rule_docs
+    from ..report import ci
 
-        return sarif_report(items, problems, rule_docs(settings))
+    top = ci.checkout_of(workspace.project.root)
+    items = ci.items_from_folder(top, items)
+    problems, skipped = ci.from_folder(top, problems), ci.from_folder(top, skipped)
     if output_format == "github":
+        ci.add_to_job_summary(ci.job_summary(items, problems, skipped))
         return machine.github_report(items, problems)
+    from ..report.sarif import sarif_report
+    from .catalogue import rule_docs
+
+    return sarif_report(items, problems, rule_docs(workspace.settings), top, skipped)
+
+
+def _render(output_format: str, items: Sequence[Item]) -> str:
     if output_format == "json":
         return machine.json_report(items)
     return text.full_report(items) if output_format == "full" else text.concise_report(items)
 
 
 def _summary(
-    items: Sequence[Item], files: int, problems: Sequence[Problem], settings: Settings
+    items: Sequence[Item],
+    files: int,
+    problems: Sequence[Problem],
+    skipped: Sequence[Skipped],
+    settings: Settings,
 ) -> str:
     found = text.counted(len(items), "finding") if items else "no findings"
+    files -= sum(not (each.line or each.cell) for each in skipped)
     sentences = [f"Checked {text.counted(files, 'file')}: {found}."]
     if problems:
         failed = len({problem.path for problem in problems})
         sentences.append(f"{text.counted(failed, 'file')} could not be handled.")
+    if skipped:
+        sentences.append(text.skipped_summary(skipped))
     fixes = Counter(item.fix for item in items)
     if fixes["unsafe"] and (settings.unsafe_fixes or not fixes["safe"]):
         sentences.append(f"`devicefix apply --unsafe-fixes` fixes {len(items) - fixes[None]}.")
@@ -111,8 +135,7 @@ def _write_baseline(workspace: Workspace) -> int:
 
     with progress_bar() as progress:
         written, problems = write_baseline(workspace, progress)
-    for problem in shown_problems(workspace.project, problems):
-        error(text.problem_line(problem))
+    tell_omissions(workspace.project, problems)
     for path, findings, unreadable in written:
         files = f" and {text.counted(unreadable, 'unreadable file')}" if unreadable else ""
         accepted = text.counted(findings, "finding") + files

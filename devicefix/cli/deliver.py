@@ -13,8 +13,9 @@ import click
 from ..engine.plan.fix_status import describe_remaining
 from ..model.findings import Problem, UsageError
 from ..report import text
-from ..report.items import shown_path, shown_problems
-from .console import error, exit_status, say, show, wants_colour
+from ..report.items import describe_cuts, shown_path
+from .console import exit_status, say, show, wants_colour
+from .omissions import tell_omissions
 
 if TYPE_CHECKING:
     from ..engine.plan.planner import Plan
@@ -42,6 +43,10 @@ class Destination(NamedTuple):
         if self.dry_run + (self.patch_dir is not None) + (self.branch is not None) > 1:
             raise UsageError("Choose only one of --dry-run, --patch-dir and --branch.")
         if not self.is_series:
+            if project.scratch and not self.dry_run and not project.overlay:
+                from ..output.journal import recover
+
+                say("\n".join(map(text.plain, recover(project.root, project.scratch))))
             return project
         from ..output import series
 
@@ -67,21 +72,21 @@ def deliver(
     # Described now, while the files still hold the text that the findings refer to.
     in_place = not (destination.dry_run or destination.is_series)
     remaining = describe_remaining(project, plan, once_changed=in_place)
+    skipped = describe_cuts(project, plan.cuts)
     failures, hint = _hand_over(plan, project, destination)
     failed = {problem.path for problem in failures}
     changed = [change for change in plan.changes if change.path not in failed]
     fixed = sum(finding.path not in failed for finding in plan.fixed)
 
     say(text.full_report(remaining))
-    all_problems = shown_problems(project, [*problems, *plan.problems, *failures])
-    for problem in all_problems:
-        error(text.problem_line(problem))
+    all_problems = [*problems, *plan.problems, *failures]
+    tell_omissions(project, all_problems, skipped)
     sentences = [_outcome(fixed, len(changed), destination), hint if changed else ""]
     if remaining:
         unsafe = sum(item.fix == "unsafe" and not item.held_back for item in remaining)
         offer = f" ({unsafe} with an unsafe fix; see --unsafe-fixes)" if unsafe else ""
         sentences.append(f"{text.counted(len(remaining), 'finding')} left{offer}.")
-    say(" ".join(filter(None, sentences)))
+    say(" ".join(filter(None, [*sentences, text.skipped_summary(skipped)])))
     pending = [*remaining, *changed] if destination.dry_run else remaining
     return exit_status(pending, all_problems)
 

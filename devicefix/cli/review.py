@@ -30,7 +30,8 @@ class Reviewer:
         self._accepted_rules: set[str] = set()
 
     def __call__(self, finding: Finding, changes: Sequence[Change]) -> bool:
-        if finding.rule in self._accepted_rules:
+        # A fix that cannot be made is let through, so that the cause gets reported.
+        if finding.rule in self._accepted_rules or not changes:
             return True
         say(text.full_entry(describe(self._project, finding)))
         say(text.coloured_diff(unified_diff(changes).decode(errors="replace")))

@@ -149,9 +149,10 @@ def _span(comment: TokenInfo, match: re.Match[str]) -> Span:
 
 def ignores_whole_file(data: bytes) -> bool:
     """Whether a comment covers the file for every rule. The file need not be Python."""
-    text = data.decode("utf-8-sig", errors="replace").replace("\r", "\n")
-    header = re.match(r"(?:\s*#.*)*", text)
-    return any(
-        match["every"] is not None and (match["file"] or (header and match.start() < header.end()))
-        for match in re.finditer(_DIRECTIVE, text, re.MULTILINE)
-    )
+    in_header = True
+    for line in data.decode("utf-8-sig", errors="replace").splitlines():
+        in_header = in_header and line.lstrip()[:1] in ("", "#")
+        match = re.search(_DIRECTIVE, line)
+        if match and match["every"] is not None and (match["file"] or in_header):
+            return True
+    return False

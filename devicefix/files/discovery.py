@@ -29,6 +29,7 @@ _SIGNS_OF_TOOLS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 _LANDMARKS = frozenset({OWN_FILE, SHARED_FILE, DEFAULT_BASELINE, "setup.py", "setup.cfg"})
 WHEEL_METADATA = ".dist-info"
 SCRATCH_PREFIX = ".devicefix-"  # of the files that exist only while a fix is being written
+JOURNAL_SUFFIX = ".journal"
 
 # The ignore files in force, innermost first, each with the length of its folder's path.
 Ignores = tuple[tuple[int, Patterns], ...]

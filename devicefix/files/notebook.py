@@ -8,45 +8,14 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from ..model.findings import FileError
-from ..model.splices import Splice, apply_splices
+from ..model.splices import Splice
+from .cells import Cell
+from .dialects import stored_form_problem
 from .limits import check_code_size
-from .line_ends import onto_original, unify_line_ends
-from .magics import mask_magics
 from .notebook_json import source_splices
 
 # A statement rather than a comment, so that it is plain which cell an inserted line is meant for.
 _CELL_END = "...  # end of cell\n"
-_CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w*).*\n?")
-_MAGICS_THAT_RUN_PYTHON = {"time", "timeit", "capture", "prun", "memit", "debug", "px", "wandb"}
-_STARTS_INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]+[^\s#]")
-
-
-class _Cell:
-    """A code cell. `text` is its part of the notebook's text."""
-
-    def __init__(self, index: int, source: str) -> None:
-        self.index, self.source = index, source
-        self.plain = unify_line_ends(source)
-        self.header = ""  # cell magics, which are kept out of the text since they must stay first
-        while magic := _CELL_MAGIC.match(self.plain, len(self.header)):
-            self.header += magic[0]
-            if magic[1] not in _MAGICS_THAT_RUN_PYTHON:
-                self.header = self.plain
-        code, self.masks = mask_magics(self.plain[len(self.header) :])
-        self.opener = "if True:\n" if _STARTS_INDENTED.match(code) else ""  # IPython dedents
-        self.closer = "" if code.endswith("\n") else "\n"
-        self.text = self.opener + code + self.closer if code.strip() else ""
-
-    def edited_source(self, text: str) -> str:
-        code = text.removeprefix(self.opener).removesuffix(self.closer)
-        for mask in self.masks:
-            code = code.replace(mask.code, mask.original)
-        splice = Splice(len(self.header), len(self.plain), code)
-        edited = apply_splices(self.source, onto_original(self.source, [splice]))
-        reread = _Cell(self.index, edited)
-        if len(reread.masks) != len(self.masks) or reread.text.rstrip() != text.rstrip():
-            raise FileError(f"cannot be rewritten: the fix would break cell {self.index + 1}")
-        return edited
 
 
 class Notebook:
@@ -55,7 +24,8 @@ class Notebook:
     def __init__(self, document: str) -> None:
         sources = _code_cells(document)
         check_code_size(sum(map(len, sources.values())))
-        cells = (_Cell(index, source) for index, source in sources.items())
+        cells = [Cell(index, source) for index, source in sources.items()]
+        self.skipped = [cell for cell in cells if cell.skipped]
         self._cells = [cell for cell in cells if cell.text]
         self._first_lines = list(
             accumulate((cell.text.count("\n") + 1 for cell in self._cells[:-1]), initial=1)
@@ -67,11 +37,7 @@ class Notebook:
         if not self._cells:
             return 1, 1, column
         cell, row = self._row(line)
-        for mask in cell.masks:
-            if mask.line == row and column > mask.column:
-                shift = len(mask.original) - len(mask.code)
-                column = max(column + shift, mask.column)
-        return cell.index + 1, cell.header.count("\n") + row + 1, column
+        return cell.index + 1, cell.header.count("\n") + row + 1, cell.code.column(row, column)
 
     def shown_line(self, line: int) -> str:
         if not self._cells:
@@ -91,7 +57,7 @@ class Notebook:
         }
         return source_splices(document, sources)
 
-    def _row(self, line: int) -> tuple[_Cell, int]:
+    def _row(self, line: int) -> tuple[Cell, int]:
         """The cell at a line of the text, and the line of its code, counting from 0."""
         position = max(bisect_right(self._first_lines, line) - 1, 0)
         cell = self._cells[position]
@@ -105,7 +71,8 @@ def _code_cells(document: str) -> dict[int, str]:
     try:
         notebook = json.loads(document)
     except json.JSONDecodeError as error:
-        raise FileError(f"is not valid JSON in line {error.lineno}: {error.msg}") from None
+        cause = f"is not valid JSON in line {error.lineno}: {error.msg}"
+        raise FileError(stored_form_problem(document) or cause) from None
     except (RecursionError, ValueError):
         raise FileError("is nested too deeply, or holds an overlong number") from None
     try:

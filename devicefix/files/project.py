@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..model.changes import Change
 from ..model.findings import FileError, Problem
-from .discovery import Discovery
+from .discovery import JOURNAL_SUFFIX, Discovery
 from .limits import check_file_size
 from .packaging import installable_folders
 from .patterns import Base
@@ -63,6 +63,16 @@ class Project:
         return sorted(self._discovery.scratch)
 
     @property
+    def half_made(self) -> list[Problem]:
+        """A problem for each fix across files that a killed run left unfinished."""
+        cause = (
+            "lists the files of a fix that a killed run left half made. `devicefix apply` settles"
+            " it, unless they were all edited since; then check them, and delete this file"
+        )
+        journals = (path for path in self.scratch if path.endswith(JOURNAL_SUFFIX))
+        return [Problem(path, cause) for path in journals if (self.root / path).exists()]
+
+    @property
     def installable_folders(self) -> tuple[str, ...]:
         if self._installable is None:
             self._installable = installable_folders(self.root, self.landmarks)
@@ -85,11 +95,19 @@ class Project:
         return sorted(set(self._discovery.problems))
 
     def read(self, path: str) -> bytes:
+        return self._read(path, limited=True)
+
+    def read_whole(self, path: str) -> bytes:
+        """The bytes also of a file that is too large to analyse."""
+        return self._read(path, limited=False)
+
+    def _read(self, path: str, limited: bool) -> bytes:
         if path in self.overlay:
             return self.overlay[path]
         try:
             with open(os.path.join(self.root, path), "rb", buffering=0) as file:
-                check_file_size(path, os.fstat(file.fileno()).st_size)
+                if limited:
+                    check_file_size(path, os.fstat(file.fileno()).st_size)
                 return file.readall()
         except OSError as error:
             raise FileError(f"cannot be read: {error.strerror}") from None

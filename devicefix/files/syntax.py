@@ -27,7 +27,12 @@ def parse(text: str, describe_line: Callable[[int], str] = "line {}".format) -> 
         place = describe_line(error.lineno or 1)
         if cause.startswith(("too many nested", "too many levels")):
             raise FileError(f"{_TOO_DEEP} in {place}: {cause}") from None
-        raise FileError(f"has a syntax error in {place}: {cause}") from None
+        from .dialects import dialect_of, stored_form_problem
+
+        fault = f"syntax error in {place}: {cause}"
+        dialect = dialect_of("".join(text.split("\n")[(error.lineno or 1) - 1 :][:1]))
+        fault = f"is {dialect} ({fault})" if dialect else f"has a {fault}"
+        raise FileError(stored_form_problem(text, describe_line) or fault) from None
     except (RecursionError, MemoryError):
         raise FileError(f"{_TOO_DEEP} for Python's parser") from None
     except ValueError as error:

@@ -94,6 +94,7 @@ class Cut(NamedTuple):
     path: str
     line: int  # 0 for the whole file
     cause: str
+    cell: int = 0  # from 1, if a whole cell of a notebook is meant
 
 
 GENERATED = "generated"  # the cause for a file that a tool writes

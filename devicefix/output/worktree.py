@@ -10,22 +10,14 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from ..files.discovery import JOURNAL_SUFFIX, SCRATCH_PREFIX
 from ..model.changes import Change
 from ..model.findings import FileError, Problem
 from .groups import left_out, linked_groups
+from .journal import COPY_SUFFIX, Swap, digest, encode, writing_in
 
 _STOP_SIGNALS = [getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
-
-
-class _Swap(NamedTuple):
-    """A file, and the complete copies beside it that can take its place."""
-
-    change: Change
-    target: Path
-    new: Path
-    old: Path | None
 
 
 def write_changes(root: Path, changes: Iterable[Change]) -> list[Problem]:
@@ -41,9 +33,9 @@ def write_changes(root: Path, changes: Iterable[Change]) -> list[Problem]:
 
 def _write_group(root: Path, changes: list[Change]) -> dict[str, str]:
     """Write all the files or none. Returns the cause of a failure, by path."""
-    swaps: list[_Swap] = []
-    done: list[_Swap] = []
-    with ExitStack() as cleanup:
+    swaps: dict[Change, Swap] = {}
+    done: list[Change] = []
+    with writing_in((root / change.path).parent for change in changes), ExitStack() as cleanup:
         try:
             # All that needs disk space comes first, the way back included. Then only renames.
             for change in changes:
@@ -51,27 +43,28 @@ def _write_group(root: Path, changes: list[Change]) -> dict[str, str]:
                 _check(target, change)
                 new = _stage(target, change.after, cleanup)
                 old = None if change is changes[-1] else _stage(target, change.before, cleanup)
-                swaps.append(_Swap(change, target, new, old))
-            for swap in swaps:
-                change = swap.change
+                swaps[change] = Swap(target, new, old, digest(change.before), digest(change.after))
+            if len(changes) > 1:
+                journal = encode(list(swaps.values()))
+                _stage(root / changes[0].path, journal, cleanup, JOURNAL_SUFFIX)
+            for change, swap in swaps.items():
                 _check(swap.target, change)
                 os.replace(swap.new, swap.target)
-                done.append(swap)
-        except FileError as error:
-            return {change.path: str(error), **_undo(done)}
-        except OSError as error:
-            return {change.path: f"cannot be written: {error.strerror}", **_undo(done)}
+                done.append(change)
+        except (FileError, OSError) as error:
+            cause = f"cannot be written: {error.strerror}" if isinstance(error, OSError) else error
+            return {change.path: str(cause), **_undo({each.path: swaps[each] for each in done})}
     return {}
 
 
-def _undo(done: list[_Swap]) -> dict[str, str]:
+def _undo(done: dict[str, Swap]) -> dict[str, str]:
     stuck = {}
-    for swap in done:
+    for path, swap in done.items():
         try:
             if swap.old:
                 os.replace(swap.old, swap.target)
         except OSError as error:
-            stuck[swap.change.path] = f"holds half a fix that cannot be undone: {error.strerror}"
+            stuck[path] = f"holds half a fix that cannot be undone: {error.strerror}"
     return stuck
 
 
@@ -86,9 +79,9 @@ def _check(target: Path, change: Change) -> None:
         raise FileError("is read-only")
 
 
-def _stage(target: Path, data: bytes, cleanup: ExitStack) -> Path:
+def _stage(target: Path, data: bytes, cleanup: ExitStack, suffix: str = COPY_SUFFIX) -> Path:
     """Put the data on disk beside the target, with the target's owner, mode and attributes."""
-    descriptor, name = tempfile.mkstemp(prefix=".devicefix-", suffix=".tmp", dir=target.parent)
+    descriptor, name = tempfile.mkstemp(prefix=SCRATCH_PREFIX, suffix=suffix, dir=target.parent)
     cleanup.callback(_discard, name)
     with open(descriptor, "wb") as file:
         file.write(data)

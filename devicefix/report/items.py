@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from ..files.project import Project
-from ..model.findings import Evidence, FileError, Finding, Problem
+from ..model.findings import Cut, Evidence, FileError, Finding, Problem
 from .replacements import Replacement
 
 
@@ -43,6 +43,15 @@ class Item(NamedTuple):
     edits: tuple[Replacement, ...] | None = None  # None unless they were asked for
 
 
+class Skipped(NamedTuple):
+    """What was not looked at: a whole file, a cell, or what lies behind a line."""
+
+    path: str
+    line: int | None
+    cell: int | None
+    cause: str
+
+
 def shown_path(project: Project, path: str) -> str:
     full_path = os.path.join(project.root, path)
     try:
@@ -53,6 +62,16 @@ def shown_path(project: Project, path: str) -> str:
 
 def shown_problems(project: Project, problems: Iterable[Problem]) -> list[Problem]:
     return sorted({Problem(shown_path(project, path), cause) for path, cause in problems})
+
+
+def describe_cuts(project: Project, cuts: Iterable[Cut]) -> list[Skipped]:
+    skipped = []
+    for cut in cuts:
+        line, cell = None if cut.cell else cut.line or None, cut.cell or None
+        if line and cut.path.lower().endswith(".ipynb"):
+            line, _, cell = project.source(cut.path).locate(line)
+        skipped.append(Skipped(shown_path(project, cut.path), line, cell, cut.cause))
+    return skipped
 
 
 def describe(project: Project, finding: Finding) -> Item:

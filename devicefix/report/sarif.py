@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from .. import __version__
 from ..model.findings import Problem
-from .items import Item, Note
+from .items import Item, Note, Skipped
 from .manual import summary_of
 from .replacements import Replacement
 
@@ -25,20 +25,26 @@ Json = dict[str, Any]
 
 
 def sarif_report(
-    items: Sequence[Item], problems: Sequence[Problem], docs: Mapping[str, str]
+    items: Sequence[Item],
+    problems: Sequence[Problem],
+    docs: Mapping[str, str],
+    top: Path,
+    skipped: Sequence[Skipped] = (),
 ) -> str:
+    """All paths start at `top`."""
     names = sorted({item.rule for item in items})
     rules = [_rule(name, docs.get(name) or name) for name in names]
     notifications = [
         {"level": "error", "message": {"text": cause}, "locations": [_location(path)]}
         for path, cause in problems
     ]
+    notifications += map(_notification, skipped)
     run = {
         "tool": {"driver": {"name": "devicefix", "version": __version__, "rules": rules}},
         "invocations": [
             {"executionSuccessful": not problems, "toolExecutionNotifications": notifications}
         ],
-        "originalUriBaseIds": {_BASE: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
+        "originalUriBaseIds": {_BASE: {"uri": top.as_uri().removesuffix("/") + "/"}},
         "columnKind": "unicodeCodePoints",
         "newlineSequences": ["\r\n", "\n", "\r"],
         "results": [_result(item, names.index(item.rule)) for item in items],
@@ -74,6 +80,15 @@ def _result(item: Item, rule_index: int) -> Json:
         summary = item.fix_summary if item.fix == "safe" else f"Unsafe: {item.fix_summary}"
         result["fixes"] = [{"description": {"text": summary}, "artifactChanges": changes}]
     return result
+
+
+def _notification(skipped: Skipped) -> Json:
+    path, line, cell, cause = skipped
+    return {
+        "level": "warning",
+        "message": {"text": f"{f'Cell {cell} was not' if cell else 'Not'} looked at: {cause}"},
+        "locations": [_location(path, {"startLine": line} if line and not cell else None)],
+    }
 
 
 def _in_cell(place: Item | Note) -> str:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..model.findings import Problem
-from .items import Item, Note
+from .items import Item, Note, Skipped
 from .replacements import Replacement
 from .styles import Style, style
 
 _WIDEST_LINE = 160
+_PLACES_SHOWN = 8
 _TAB = "    "
 # Source text and file names must not be able to steer the terminal.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))} | {9: _TAB}
@@ -85,6 +86,38 @@ def coloured_diff(diff: str) -> str:
 
 def problem_line(problem: Problem) -> str:
     return plain(f"{problem.path}: {problem.cause}")
+
+
+def skipped_report(skipped: Iterable[Skipped], in_full: bool = False) -> str:
+    """One line for each cause, or with `in_full` for each place."""
+    label = style("not looked at:", "yellow", "bold")
+    places = defaultdict(list)
+    for each in skipped:
+        places[each.cause].append(skipped_place(each))
+    lines = []
+    for cause, found in places.items():
+        if rest := found[_PLACES_SHOWN:]:
+            summary = (
+                f"{', '.join(found[:_PLACES_SHOWN])} and {len(rest)} more (`check --show-skipped`)"
+            )
+        else:
+            summary = ", ".join(found)
+        lines += [
+            f"{label} {plain(f'{each}: {cause}')}" for each in (found if in_full else [summary])
+        ]
+    return "\n".join(lines)
+
+
+def skipped_place(skipped: Skipped) -> str:
+    path, line, cell, _ = skipped
+    return path + (f":cell {cell}" if cell else "") + (f":{line}" if line else "")
+
+
+def skipped_summary(skipped: Sequence[Skipped]) -> str:
+    files = sum(not (each.line or each.cell) for each in skipped)
+    counts = ((files, "file"), (len(skipped) - files, "place"))
+    parts = " and ".join(counted(number, noun) for number, noun in counts if number)
+    return parts and f"Not looked at: {parts}."
 
 
 def statistics(items: Sequence[Item]) -> list[dict[str, str | int]]:

@@ -53,7 +53,7 @@ class _Job:
     def judge(self, style: Format, formatted: Mapping[str, str]) -> None:
         if not all(piece.old in formatted and piece.new in formatted for piece in self.pieces):
             return
-        notebook = self.draft.source.is_notebook
+        notebook = not self.draft.source.is_plain
         odd = sum(_odd_lines(piece.old, formatted[piece.old]) for piece in self.pieces)
         if odd > self._tolerance:
             return

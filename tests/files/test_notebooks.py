@@ -43,6 +43,9 @@ def place_of(source, name):
         "?model",
         "pip install -q torch",
         "cd ..",
+        "autoreload 2",
+        "tensorboard --logdir runs",
+        "config Completer.use_jedi = False",
         "if a:\n    !ls",
         "%timeit -n 3 f(x)",
         "%time for a in b: f(a)",
@@ -58,7 +61,17 @@ def test_magics_are_tolerated_and_kept(magic):
 
 @pytest.mark.parametrize(
     "code",
-    ["a = (b\n% c\n!= d)", 's = """\n!ls\n"""', "a = b \\\n% c", "cat = f(a)", "ls -= 1", "a # b?"],
+    [
+        "a = (b\n% c\n!= d)",
+        's = """\n!ls\n"""',
+        "a = b \\\n% c",
+        "cat = f(a)",
+        "ls -= 1",
+        "a # b?",
+        "time - start",
+        "run if a else b",
+        '"""\n>>> a\n"""',
+    ],
 )
 def test_python_that_looks_like_a_magic_is_left_in_view(code):
     assert read(code).text == f"{code}\n"
@@ -75,6 +88,11 @@ def test_names_that_a_magic_reads_stay_read():
     ("cell", "position"),
     [
         ("%time y = zeros(3)", Position(1, 11, 2)),
+        ("time y = zeros(3)", Position(1, 10, 2)),
+        (">>> y = zeros(3)", Position(1, 9, 2)),
+        (">>> if a:\n...     y = zeros(3)", Position(2, 13, 2)),
+        ("In [1]: if a:\n   ...:     y = zeros(3)", Position(2, 17, 2)),
+        ("%python\ny = zeros(3)", Position(2, 5, 2)),
         ("%%capture out\n%%time\ny = zeros(3)", Position(3, 5, 2)),
         ("  a = 'é'\n  y = zeros(3)", Position(2, 7, 2)),
         ("a = 1\r\ny = zeros(3)\r\n", Position(2, 5, 2)),
@@ -141,8 +159,8 @@ def test_an_edit_that_would_damage_a_magic_or_a_cell_is_refused(old, new):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (notebook("a = 1", "b\nc = = 1"), "syntax error in cell 3, line 2"),
-        (b'{\n<<<<<<< HEAD\n"cells": []}', "not valid JSON in line 2"),
+        (b'{\n<<<<<<< HEAD\n"cells": []\n=======\n>>>>>>> b\n}', "merge conflict in line 2"),
+        (b'{\n"cells" []}', "not valid JSON in line 2"),
         (b"[1]", "not a Jupyter notebook"),
         (b'{"cells": [{"cell_type": "code", "source": 1}]}', "not a Jupyter notebook"),
         (b'{"cells": [{"cell_type": "Code"}]}', "unknown cell_type in cell 1: 'Code'"),
@@ -155,3 +173,48 @@ def test_an_edit_that_would_damage_a_magic_or_a_cell_is_refused(old, new):
 def test_refusals_name_the_cause(data, cause):
     with pytest.raises(FileError, match=cause):
         SourceFile("a.ipynb", data).parse()
+
+
+def test_new_lines_get_prompts():
+    data = notebook(">>> a = 1\n>>> if a:\n...     b")
+    expected = notebook(">>> a = 1\n>>> c = 2\n>>> if a:\n...     d\n...     b")
+    assert rewritten(data, "if a:\n", "c = 2\nif a:\n    d\n") == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("model.fit(x,", "has a syntax error in line 1: '(' was never closed"),
+        ('%%time\n  a = 1\n  b = """\n', "has a syntax error in line 3"),
+        ("print 'a'", "is Python 2"),
+        ("%%writefile train.py\nimport torch", "only writes a Python file"),
+        ("%sql\nSELECT * FROM t", None),
+        ("%md\nIt's prose.", None),
+    ],
+)
+def test_an_odd_cell_costs_only_itself(cell, cause):
+    cells = ("a = 1", cell, "y = zeros(3)")
+    source = read(*cells)
+    assert place_of(source, "zeros") == (Position(1, 5, 4), "y = zeros(3)")
+    assert [(cut.cell, cut.cause[: len(cause)]) for cut in source.cuts] == [(3, cause)] * bool(
+        cause
+    )
+    assert rewritten(source.data, "zeros(3)", "ones(3)") == notebook("a = 1", cell, "y = ones(3)")
+
+
+def test_names_in_a_broken_cell_stay_read():
+    assert place_of(read("model.to(device"), "device")[1] == "model.to(device"
+
+
+@pytest.mark.parametrize("magic", ["!pip install a", "%pip install a", "pip install a", "f = !ls"])
+def test_an_exported_script_keeps_its_magics(magic):
+    data = f"{magic}\r\nif a:\r\n    {magic}\r\n%time y = zeros(3)\r\n".encode()
+    source = SourceFile("a.py", data)
+    assert place_of(source, "zeros") == (Position(4, 11), "%time y = zeros(3)")
+    start = source.text.index("(3)")
+    assert source.encode([(start, start + 3, "(3, d)")]) == data.replace(b"(3)", b"(3, d)")
+
+
+def test_a_script_that_is_python_is_never_masked():
+    text = 'ls - 1\n"""\n!pip install a\n"""\n'
+    assert SourceFile("a.py", text.encode()).text == text

@@ -83,3 +83,23 @@ def test_the_quick_check_accepts_in_silence_what_parses(text):
         SourceFile("a.py", text.encode()).check_syntax()
         assert isinstance(parse(text), ast.Module)
     assert not caught
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a = 1\n<<<<<<< HEAD\n=======\n>>>>>>> b\n", "has an unresolved merge conflict in line 2"),
+        ('a = 1\nprint "hello"\n', "is Python 2 .syntax error in line 2"),
+        ("try:\n  pass\nexcept A, e:\n  print e\n", "is Python 2"),
+        ("raise ValueError, 'no'", "is Python 2"),
+        ("mode = 0755", "is Python 2"),
+        ("import {{ cookiecutter.name }}", "is a template"),
+        ("{% if gpu %}\nimport torch\n{% endif %}", "is a template"),
+        ("class ${name}: pass", "is a template"),
+        ("version https://git-lfs.github.com/spec/v1\n", "is a Git LFS pointer"),
+        ("a = = '{{ b }} `c`'  # <>", "has a syntax error"),
+    ],
+)
+def test_what_is_not_python_3_is_named(text, cause):
+    with pytest.raises(FileError, match=f"^{cause}"):
+        parse(text)

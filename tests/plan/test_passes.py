@@ -55,13 +55,16 @@ def test_fixes_that_need_each_other_and_conflict_are_both_held(tree):
     assert len(plan.held) == 2
 
 
-def test_of_a_large_change_only_files_with_waiting_fixes_are_analysed_again(tree, monkeypatch):
-    monkeypatch.setattr(planning, "LARGE_CHANGE", 0)
-    tree.write(a="outer(inner(1))\n", b="outer(1)\nkept()\n")
-    outer = tree.rule("outer", becomes("OUTER(inner(1))"))
-    plan = tree.plan(outer, tree.rule("inner"), tree.rule("kept", safe=False))
-    assert tree.texts(plan.changes) == {"a": "OUTER(INNER(1))\n", "b": "OUTER(inner(1))\nkept()\n"}
-    assert [each.rule for each in plan.remaining] == ["kept"]
+def test_a_long_chain_of_fixes_is_made_in_one_plan(tree):
+    tree.write(a="one(0)\n")
+
+    def step(edit, call):
+        number = call.args[0].value + 1
+        return [edit.replace(call, f"one({number})" if number < 30 else "done()")]
+
+    plan = tree.plan(tree.rule("one", step))
+    assert tree.texts(plan.changes)["a"].startswith("done()\n")
+    assert plan.remaining == ()
 
 
 def test_remaining_findings_are_placed_in_the_old_and_the_new_text(tree):

@@ -43,10 +43,7 @@ class FixApplier:
         self, findings: Sequence[Finding]
     ) -> tuple[dict[str, Rewritten], dict[Finding, FailedFix]]:
         """The files with all of these fixes. They are of use only if there is no failure."""
-        by_path: dict[str, list[Finding]] = defaultdict(list)
-        for finding in findings:
-            for path in files_of([finding]):
-                by_path[path].append(finding)
+        by_path = _by_path(findings)
         failures: dict[Finding, FailedFix] = {}
         drafts: dict[str, Draft] = {}
         with collector_paused():  # The trees hold no cycles, so they go as each file is done.
@@ -61,13 +58,23 @@ class FixApplier:
         self._rewriter.format(drafts.values())
         for path, draft in drafts.items():
             try:
-                splices = draft.splices()
-                rewritten = Rewritten(draft.source.data, draft.source.encode(splices), splices)
-                self._last[path] = by_path[path], rewritten
+                self._last[path] = by_path[path], _finished(draft)
             except FileError as error:
                 failures.update(_failure(path, by_path[path], str(error)))
         files = {} if failures else {path: self._last[path][1] for path in sorted(by_path)}
         return {path: file for path, file in files.items() if file.before != file.after}, failures
+
+    def preview_each(self, groups: Sequence[Sequence[Finding]]) -> list[tuple[Change, ...]]:
+        """The changes of each group alone; none for a group that cannot be made."""
+        with collector_paused():
+            drafts = [self._drafts(group) for group in groups]
+            self._rewriter.format(draft for each in drafts for draft in each)
+            return [_preview(each, group) for each, group in zip(drafts, groups, strict=True)]
+
+    def _drafts(self, findings: Sequence[Finding]) -> list[Draft]:
+        results = [self._draft(path, here) for path, here in _by_path(findings).items()]
+        drafts = [result for result in results if isinstance(result, Draft)]
+        return drafts if len(drafts) == len(results) else []
 
     def _draft(self, path: str, findings: list[Finding]) -> Draft | dict[Finding, FailedFix]:
         try:
@@ -81,6 +88,27 @@ class FixApplier:
         if isinstance(result, Draft):
             return result
         return {findings[index]: _rejected(each, findings) for index, each in result.items()}
+
+
+def _by_path(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    by_path = defaultdict(list)
+    for finding in findings:
+        for path in files_of([finding]):
+            by_path[path].append(finding)
+    return by_path
+
+
+def _finished(draft: Draft) -> Rewritten:
+    splices = draft.splices()
+    return Rewritten(draft.source.data, draft.source.encode(splices), splices)
+
+
+def _preview(drafts: Iterable[Draft], findings: Sequence[Finding]) -> tuple[Change, ...]:
+    try:
+        files = {draft.source.path: _finished(draft) for draft in drafts}
+    except FileError:
+        return ()
+    return changes_of(files, linked_files(findings))
 
 
 def _edits_in(path: str, finding: Finding) -> list[Edit]:
@@ -127,6 +155,10 @@ def linked_files(findings: Sequence[Finding]) -> list[set[str]]:
     """The sets of files that must change together."""
     sets = (files_of(group) for group in Needs(findings).groups(findings))
     return [paths for paths in sets if len(paths) > 1]
+
+
+def changes_of(files: dict[str, Rewritten], links: Iterable[set[str]] = ()) -> tuple[Change, ...]:
+    return as_changes(((path, file.before, file.after) for path, file in files.items()), links)
 
 
 def as_changes(

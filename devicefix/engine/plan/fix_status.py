@@ -32,11 +32,12 @@ def describe_scan(
             item = item._replace(fix="unsafe")
         items.append(item)
     if with_edits:
-        from .planner import previewer
+        from .attempt import FixApplier
+        from .previews import Previews
 
-        preview = previewer(project)
+        previews = Previews(FixApplier(project), bold.needs, filter(bold.stands, found.findings))
         for index, (finding, item) in enumerate(zip(found.findings, items, strict=True)):
-            changes = preview(bold.needs.closure([finding])) if item.fix else ()
+            changes = previews.of(finding) if item.fix else ()
             items[index] = item._replace(edits=tuple(_edits(project, changes)))
     return items
 

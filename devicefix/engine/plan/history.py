@@ -8,7 +8,7 @@ from typing import Literal
 from ...files.source import SourceFile
 from ...model.changes import Change
 from ...model.edits import Span
-from ...model.findings import Finding
+from ...model.findings import Cut, Finding
 from ...model.splices import Shift, Splice, compose
 from ...rewrite.document import Document
 from ...rewrite.draft import narrowed
@@ -47,6 +47,10 @@ class History:
         span = self._span(finding.path, finding.span, direction)
         also_at = tuple((path, self._span(path, at, direction)) for path, at in finding.also_at)
         return finding._replace(span=span, evidence=tuple(evidence), also_at=also_at)
+
+    def move_cut(self, cut: Cut) -> Cut:
+        """The cut at its old place."""
+        return cut._replace(line=self._line(cut.path, cut.line, "backward")) if cut.line else cut
 
     def identity(self, finding: Finding, is_original: bool) -> tuple[str, str, Span]:
         """The same for a finding in the original text and for its twin in the present one."""

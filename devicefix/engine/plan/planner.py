@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from ...model.changes import Change, Step
 from ...model.edits import Span
-from ...model.findings import FileError, Finding, Fix, Problem
+from ...model.findings import Cut, FileError, Finding, Fix, Problem
 from ...plugins.registry import all_rules, load_plugins
 from ..scan import Progress, Scan, scan
-from .attempt import FixApplier, PassResult, Rewritten, as_changes, linked_files, make_fixes
+from .attempt import FixApplier, PassResult, changes_of, linked_files, make_fixes
 from .history import History
+from .previews import Previews
 from .result import Held, Plan
-from .selection import FixSelection, files_of
+from .selection import FixSelection
 from .series import Pass, commit_message, explanation, series_of
 from .transforms import run_transform
 
@@ -28,10 +29,7 @@ __all__ = ["Held", "Plan", "Review", "StopReview", "plan_fixes", "preview", "pre
 
 Review = Callable[[Finding, Sequence[Change]], bool]
 
-MOST_PASSES = 10
-# Analysing the changed files again costs as much as the first time. Past this many bytes of them,
-# only those in which a fix had to wait are analysed again.
-LARGE_CHANGE = 2_000_000
+MOST_PASSES = 100
 
 _ONLY_REMOVE = frozenset({"drop_call", "remove_argument", "remove_statement", "drop_unused"})
 
@@ -57,6 +55,7 @@ def plan_fixes(
     `rules` replaces the built-in rules and the plug-ins. `transforms` run after the rules, and
     count as unsafe fixes, since no finding vouches for them.
     `review` is asked about each fix, and sees its changes along with those of the fixes it needs.
+    They are worked out only if it looks, and are empty for a fix that cannot be made.
     """
     planner = _Planner(project, settings, frozenset(targets), rules, review)
     passes = planner.run_rules(progress, earlier)
@@ -79,16 +78,9 @@ def preview(project: Project, findings: Iterable[Finding]) -> tuple[Change, ...]
 
 
 def previewer(project: Project) -> Callable[[Sequence[Finding]], tuple[Change, ...]]:
-    """`preview` for many groups, which learns the project's style only once."""
-    return partial(_preview, FixApplier(project))
-
-
-def _preview(applier: FixApplier, findings: Sequence[Finding]) -> tuple[Change, ...]:
-    return _changes(applier.attempt(findings)[0], linked_files(findings))
-
-
-def _changes(files: dict[str, Rewritten], links: Iterable[set[str]] = ()) -> tuple[Change, ...]:
-    return as_changes(((path, file.before, file.after) for path, file in files.items()), links)
+    """`preview` for one group after another, which learns the project's style only once."""
+    applier = FixApplier(project)
+    return lambda findings: applier.preview_each([findings])[0]
 
 
 class _Planner:
@@ -115,6 +107,7 @@ class _Planner:
         self._made: dict[Finding, Fix | None] = {}
         self._answers: dict[Finding, bool] = {}
         self._review_stopped = False
+        self._cuts: tuple[Cut, ...] = ()
 
     def run_rules(self, progress: Progress | None, earlier: Scan | None) -> list[Pass]:
         settings, targets, rules = self._settings, self._targets, self._rules
@@ -122,67 +115,50 @@ class _Planner:
             self._project, settings, targets, rules=rules, progress=progress, earlier=earlier
         )
         passes: list[Pass] = []
-        analysed = self._project
-        stale: set[str] = set()
+        project = self._project
         while True:
-            self._take_stock(found, stale)
-            selection = self._choose(found, stale)
+            self._take_stock(found)
+            selection = self._choose(found)
             if len(passes) == MOST_PASSES:
-                selection.hold(
-                    dict.fromkeys(selection.chosen, "the fixes keep leading to new findings")
-                )
-            applier = FixApplier(self._current())
+                reason = "the fixes keep leading to new findings"
+                selection.hold(dict.fromkeys(selection.chosen, reason))
+            applier = FixApplier(project)
             if self._review:
-                selection.review(partial(self._accepts, applier))
+                previews = Previews(
+                    applier, selection.needs, filter(selection.stands, found.findings)
+                )
+                selection.review(partial(self._accepts, previews))
             outcome = make_fixes(applier, selection)
             self._record(outcome, selection)
             if not outcome.files:
                 return passes
             passes.append(Pass(applier, outcome))
-            stale |= outcome.files.keys()
-            due = self._due_for_rescan(stale, outcome, selection)
-            if not due:
-                return passes
-            stale -= due
-            analysed = analysed.with_overlay(
-                {path: self._history.files[path].after for path in due}
-            )
-            found = scan(analysed, settings, targets, rules=rules, earlier=found)
+            project = self._current()
+            found = scan(project, settings, targets, rules=rules, earlier=found)
 
     def _current(self) -> Project:
         files = self._history.files
         return self._project.with_overlay({path: file.after for path, file in files.items()})
 
-    def _due_for_rescan(
-        self, stale: set[str], outcome: PassResult, selection: FixSelection
-    ) -> set[str]:
-        if sum(len(self._history.files[path].after) for path in stale) <= LARGE_CHANGE:
-            return set(stale)
-        waiting = selection.needs.closure(outcome.deferred)
-        return stale & {*files_of(waiting), *(finding.path for finding in waiting)}
-
-    def _take_stock(self, found: Scan, stale: set[str]) -> None:
+    def _take_stock(self, found: Scan) -> None:
         """Match the findings of a scan with those of the earlier ones."""
         history = self._history
         self._give_up(found.problems)
-        known = {history.identity(f, is_original=True): f for f in self._met if f.path not in stale}
+        self._cuts = tuple(map(history.move_cut, found.cuts))
+        known = {history.identity(f, is_original=True): f for f in self._met}
         self._originals = {}
         for finding in (*found.findings, *(entry.finding for entry in found.withheld)):
-            if finding.path not in stale:
-                twin = known.pop(history.identity(finding, is_original=False), None)
-                self._originals[finding] = twin or history.move(finding, "backward")
+            twin = known.pop(history.identity(finding, is_original=False), None)
+            self._originals[finding] = twin or history.move(finding, "backward")
         self._met.update(dict.fromkeys(self._originals.values()))
-        self._open = {each: why for each, why in self._open.items() if each.path in stale}
-        self._open.update((self._originals[f], None) for f in found.findings if f.path not in stale)
+        self._open = dict.fromkeys(self._originals[f] for f in found.findings)
 
     def _give_up(self, problems: Collection[Problem]) -> None:
         self._problems.update(problems)
         self._troubled.update(problem.path for problem in problems)
 
-    def _choose(self, found: Scan, stale: set[str]) -> FixSelection:
+    def _choose(self, found: Scan) -> FixSelection:
         selection = FixSelection(found, self._settings)
-        outdated = (f for f in selection.chosen if f.path in stale or files_of([f]) & stale)
-        selection.hold(dict.fromkeys(outdated, "its file has changed; run devicefix again"))
         selection.keep_within(self._why_untouchable)
         futile = (
             f for f in selection.chosen if _repeats(f.fix, self._made.get(self._originals[f]))
@@ -202,14 +178,10 @@ class _Planner:
         except FileError as error:
             return str(error)
 
-    def _accepts(self, applier: FixApplier, finding: Finding, group: Collection[Finding]) -> bool:
+    def _accepts(self, previews: Previews, finding: Finding) -> bool:
         original = self._originals[finding]
         if original not in self._answers:
-            changes = () if self._review_stopped else _preview(applier, list(group))
-            # A fix that cannot be made is let through, so that the cause gets reported.
-            if not changes and not self._review_stopped:
-                return True
-            self._answers[original] = self._ask(original, changes)
+            self._answers[original] = self._ask(original, previews.of(finding))
         return self._answers[original]
 
     def _ask(self, finding: Finding, changes: Sequence[Change]) -> bool:
@@ -244,24 +216,25 @@ class _Planner:
             finding = Finding(
                 name, path, Span(1, 0, 1, 0), transform.summary, fix=Fix(transform.summary, ())
             )
-            if not self._ask(finding, _changes({path: file})):
+            if not self._ask(finding, changes_of({path: file})):
                 del files[path]
         self._history.record(files)
         return Step(
-            name, commit_message(f"Apply {name}", explanation(transform.doc)), _changes(files)
+            name, commit_message(f"Apply {name}", explanation(transform.doc)), changes_of(files)
         )
 
     def result(self, steps: Iterable[Step]) -> Plan:
         remaining = sorted(self._open, key=_position)
         fixed = (each for each in {**self._reported, **self._made} if each not in self._open)
         return Plan(
-            _changes(self._history.files, self._links),
+            changes_of(self._history.files, self._links),
             tuple(steps),
             tuple(sorted(fixed, key=_position)),
             tuple(remaining),
             tuple(sorted(self._problems)),
             tuple(Held(each, reason) for each in remaining if (reason := self._open[each])),
             tuple(self._history.move(each, "forward") for each in remaining),
+            self._cuts,
         )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...model.changes import Change, Step
-from ...model.findings import Finding, Problem
+from ...model.findings import Cut, Finding, Problem
 from .attempt import as_changes
 from .history import History
 from .selection import Needs
@@ -28,6 +28,7 @@ class Plan(NamedTuple):
     problems: tuple[Problem, ...] = ()
     held: tuple[Held, ...] = ()  # those of `remaining` whose fix was wanted
     remaining_after: tuple[Finding, ...] = ()  # `remaining`, placed in the changed files
+    cuts: tuple[Cut, ...] = ()  # what was not looked at
 
     @property
     def overlay(self) -> dict[str, bytes]:
@@ -58,4 +59,5 @@ class Plan(NamedTuple):
             tuple(dict.fromkeys(self.problems + later.problems)),
             (*self.held, *(Held(original(finding), reason) for finding, reason in later.held)),
             (*(second.move(f, "forward") for f in self.remaining_after), *later.remaining_after),
+            self.cuts or tuple(first.move_cut(cut) for cut in later.cuts),
         )

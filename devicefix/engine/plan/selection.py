@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from ...config.settings import Settings
 from ...model.findings import Finding
@@ -99,6 +99,9 @@ class FixSelection:
             elif not (finding.fix.safe or settings.at(finding.path).unsafe_fixes):
                 excuses.setdefault(finding, "has only an unsafe fix")
         self.rule_out(excuses)
+        # By place, as evidence from a run may have been added to a finding since.
+        doubts = {(each.rule, each.path, each.span): why for each, why in scan.doubts.items()}
+        self.hold({f: why for f in findings if (why := doubts.get((f.rule, f.path, f.span)))})
 
     @property
     def chosen(self) -> list[Finding]:
@@ -131,7 +134,7 @@ class FixSelection:
                     reasons[finding] = f"it would change {path}, which {reason}"
         self.hold(reasons)
 
-    def review(self, accepts: Callable[[Finding, Collection[Finding]], bool]) -> None:
+    def review(self, accepts: Callable[[Finding], bool]) -> None:
         """Ask about each fix along with all that it needs, and about those first."""
         asked: set[Finding] = set()
         for finding in self._reported:
@@ -139,7 +142,7 @@ class FixSelection:
             for member in [*group[1:], *group[:1]]:
                 if member not in asked and self.stands(finding):
                     asked.add(member)
-                    if not accepts(member, self.needs.closure([member])):
+                    if not accepts(member):
                         self.rule_out({member: "was declined"})
 
 

@@ -27,7 +27,7 @@ class FileChecker:
         self._pacer.collect_if_due()
         with stack_of_fixed_depth():
             try:
-                return self._analyse(path)
+                return self._with_cuts(path, self._analyse(path))
             except Exception as error:
                 failure = _describe(error)
             if cause := self._syntax_problem(path):
@@ -45,6 +45,10 @@ class FileChecker:
             return Record(FileResult(), parsed=False)
         self._project.check_syntax(path)
         return Record(FileResult())
+
+    def _with_cuts(self, path: str, record: Record) -> Record:
+        cuts = self._project.source(path).cuts if record.parsed else ()
+        return record._replace(result=record.result._replace(cuts=(*record.result.cuts, *cuts)))
 
     def _syntax_problem(self, path: str) -> str | None:
         try:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from .collector import collector_paused
 from .filtering import FindingFilter, Withheld
 from .incremental import Progress, update
+from .partners import doubts_about
 from .records import ScanRequest, ScanResult, ScanState
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Scan(NamedTuple):
     problems: list[Problem]
     state: ScanState | None = None
     cuts: Sequence[Cut] = ()
+    doubts: Mapping[Finding, str] = {}  # why a fix must wait for a file that could not be checked
 
     @property
     def saw_file_change(self) -> bool:
@@ -60,7 +62,10 @@ def scan(
         commented = {path for path, file in state.fingerprints.items() if file.may_suppress}
         sorter = FindingFilter(request, commented, result.problems, result.cuts)
         sorter.sort(result.findings)
-    return Scan(sorter.findings, sorter.withheld, sorter.problems, state, sorter.cuts)
+        wanted = [*sorter.findings, *(entry.finding for entry in sorter.withheld)]
+        doubts = doubts_about(wanted, project, result)
+    problems = [*sorter.problems, *project.half_made]
+    return Scan(sorter.findings, sorter.withheld, problems, state, sorter.cuts, doubts)
 
 
 def _first_update(request: ScanRequest, progress: Progress | None) -> tuple[ScanResult, ScanState]:

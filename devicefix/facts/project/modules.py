@@ -175,6 +175,10 @@ class Names(NamedTuple):
     star_imports: list[Import]
 
 
+def _is_source_root(folder: str) -> bool:
+    return posixpath.basename(folder) == "src"
+
+
 class ModuleIndex:
     """Finds modules by name and keeps the recently used ones parsed."""
 
@@ -190,7 +194,7 @@ class ModuleIndex:
             stem = path[:-3]
             while stem and stem not in self._folders:
                 parent, _, name = stem.rpartition("/")
-                if f"{parent}/__init__.py" not in self._files:
+                if f"{parent}/__init__.py" not in self._files or _is_source_root(parent):
                     self._roots[name].add(parent)
                 if stem != path[:-3]:
                     self._folders.add(stem)
@@ -240,11 +244,23 @@ class ModuleIndex:
         if top in _LIBRARIES:
             return None
         roots = self._roots.get(top, set())
-        for root in (*self._search_path(folder, roots), *(roots if len(roots) == 1 else ())):
+
+        def holds_it(root: str) -> bool:
             stem = posixpath.join(root, tail)
-            if self.exists(stem) and f"{stem}.py" != importer:
-                return stem
-        return None
+            return self.exists(stem) and f"{stem}.py" != importer and not self._is_member(stem)
+
+        found = next(filter(holds_it, self._search_path(folder, roots)), None)
+        if found is None:  # Another member of the workspace may be installed beside this one.
+            others = list(filter(holds_it, roots))
+            others = list(filter(_is_source_root, others)) or others
+            found = others[0] if len(others) == 1 else None
+        return None if found is None else posixpath.join(found, tail)
+
+    def _is_member(self, stem: str) -> bool:
+        """Whether this is a project's folder, which only shares its name with its package."""
+        name = posixpath.basename(stem)
+        inner = (f"{stem}/{each}{name}/__init__.py" for each in ("", "src/", "python/", "lib/"))
+        return not self.file_of(stem) and not self._files.isdisjoint(inner)
 
     def _search_path(self, folder: str, roots: set[str]) -> Iterator[str]:
         """Where a script or package in `folder` is likely to find its imports, nearest first."""
