@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from difflib import Match, SequenceMatcher
+from operator import ne
 from typing import TypeVar
 
 Line = TypeVar("Line", bound=str | bytes)
@@ -14,11 +15,15 @@ class LineMatcher(SequenceMatcher[Line]):
     """Pairs the lines that occur once on each side, and searches only between them."""
 
     def __init__(self, old: list[Line], new: list[Line]) -> None:
-        super().__init__(None, old, new)
+        super().__init__(None, old, [])  # Spares the index of `new`, which is not used.
         self._old, self._new = old, new
 
     def get_matching_blocks(self) -> list[Match]:
         old, new = self._old, self._new
+        if len(old) == len(new) and sum(differs := list(map(ne, old, new))) == 1:
+            line, size = differs.index(True), len(old)
+            blocks = [Match(0, 0, line), Match(line + 1, line + 1, size - line - 1)]
+            return [*(block for block in blocks if block.size), Match(size, size, 0)]
         blocks = [Match(0, 0, 0)]
 
         def add(at_old: int, at_new: int, size: int) -> None:

@@ -19,6 +19,7 @@ _SHORT_FILE = 300  # lines; up to here, finding the functions would save nothing
 class Document:
     def __init__(self, text: str) -> None:
         self.text = text
+        self._wide: dict[int, list[int]] = {}
 
     @cached_property
     def lines(self) -> list[str]:
@@ -33,8 +34,15 @@ class Document:
             return len(self.text)
         content = self.lines[line - 1]
         if not content.isascii():
-            byte_column = len(_utf8(content)[:byte_column].decode(errors="ignore"))
+            byte_column = bisect_right(self._byte_columns(line), byte_column) - 1
         return self._lengths_before[line - 1] + line - 1 + byte_column
+
+    def _byte_columns(self, line: int) -> list[int]:
+        """Where each character starts. One long line may be asked for thousands of times."""
+        if line not in self._wide:
+            sizes = (len(_utf8(character)) for character in self.lines[line - 1])
+            self._wide[line] = list(accumulate(sizes, initial=0))
+        return self._wide[line]
 
     def extent(self, span: Span) -> tuple[int, int]:
         return self.offset(span.line, span.column), self.offset(span.end_line, span.end_column)
@@ -46,7 +54,9 @@ class Document:
         return Span(*self._position(start), *self._position(end))
 
     def _position(self, offset: int) -> tuple[int, int]:
-        return self.line_number(offset), len(_utf8(self.text[self.line_start(offset) : offset]))
+        line = self.line_number(offset)
+        column = min(offset, len(self.text)) - self.offset(line)
+        return line, column if self.lines[line - 1].isascii() else self._byte_columns(line)[column]
 
     def line_start(self, offset: int) -> int:
         return self.text.rfind("\n", 0, offset) + 1

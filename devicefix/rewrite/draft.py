@@ -9,7 +9,7 @@ from ..files.source import SourceFile
 from ..model.findings import FileError
 from ..model.splices import Shift, Splice, compose, merge_ranges, spliced
 from .document import Document
-from .region import parse_part
+from .region import check_part
 
 
 def narrowed(text: str, splices: Iterable[Splice]) -> list[Splice]:
@@ -54,7 +54,7 @@ class Draft:
     def verify(self) -> None:
         try:
             for start, end in self.extents:
-                parse_part(self.text[start:end])
+                check_part(self.text[start:end])
         except FileError as error:
             raise FileError(f"cannot be rewritten: the result {error}") from None
 

@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..model.findings import FileError
@@ -125,6 +126,7 @@ class _Line(NamedTuple):
     code: str
 
 
+@lru_cache(maxsize=8)  # The previews of one file share its old text.
 def _lines(text: str) -> list[_Line]:
     lines, start = [], 0
     for low, high in logical_lines(text):

@@ -15,14 +15,19 @@ _OVERRUN_WEIGHT = 6
 _ENOUGH_EVIDENCE = 3
 _LONG_LINE = re.compile(r"\n([^\n]{72,})")
 _EXEMPT = re.compile(r"# ?fmt: ?off[\s\S]*?(?:# ?fmt: ?on|\Z)|^.*# ?fmt: ?skip.*", re.MULTILINE)
-_CAN_BE_SPLIT = re.compile(r"[(\[].*, .*[)\]]")
+_OPENING = re.compile(r"[(\[]")
 
 
 def line_lengths(text: str) -> Counter[int]:
     """The lengths of the long lines that a formatter could have split."""
     code = STRING_OR_COMMENT.sub(_filler, _EXEMPT.sub("", text) if "fmt:" in text else text)
     lines = _LONG_LINE.findall(code)
-    return Counter(len(line.rstrip()) for line in lines if _CAN_BE_SPLIT.search(line))
+    return Counter(len(line.rstrip()) for line in lines if _can_be_split(line))
+
+
+def _can_be_split(line: str) -> bool:
+    opening = _OPENING.search(line)
+    return opening is not None and ", " in line[opening.end() : max(*map(line.rfind, ")]"), 0)]
 
 
 def _filler(token: re.Match[str]) -> str:

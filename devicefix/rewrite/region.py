@@ -6,9 +6,9 @@ import ast
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from ..files.syntax import parse
+from ..files.syntax import parse, passes_quick_check
 from .document import Document
 from .lexing import indentation, logical_lines, skip_trivia
 
@@ -16,13 +16,28 @@ Node = ast.expr | ast.stmt | ast.keyword | ast.arg | ast.alias
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 _REST_OF_LINE = re.compile(r"(?:[ \t\f;]|\\\n)*(?:#.*)?\n")
+_SHORT = 50_000  # characters; the tree of a longer text is too large to keep
+
+
+@lru_cache(maxsize=1)  # Previews start from one text again and again.
+def _parse_short(text: str) -> ast.Module:
+    return parse(text)
 
 
 def parse_part(text: str) -> tuple[ast.Module, int]:
     """Parse whole statements at any indentation. Also gives the number of lines put before them."""
-    if not indentation(text, text.rfind("\n", 0, skip_trivia(text, 0)) + 1):
-        return parse(text), 0
-    return parse("if 1:\n" + text), 1
+    opener = _opener(text)
+    return (_parse_short if len(text) < _SHORT else parse)(opener + text), opener.count("\n")
+
+
+def check_part(text: str) -> None:
+    """Raise `FileError` where `parse_part` would, at less cost."""
+    if not passes_quick_check(_opener(text) + text):
+        parse_part(text)
+
+
+def _opener(text: str) -> str:
+    return "if 1:\n" if indentation(text, text.rfind("\n", 0, skip_trivia(text, 0)) + 1) else ""
 
 
 def blocks_of(node: ast.AST) -> Iterator[list[ast.stmt]]:

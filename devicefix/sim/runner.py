@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..model.findings import UsageError
+from .guard import guarding
 from .machine import Machine, Session
 from .records import Event, Mismatch, read_events
 
@@ -106,7 +107,7 @@ def run_attached(
     """Run a command at the user's terminal."""
     with open_session(machine, root) as session:
         child = subprocess.Popen(command, env=session.environment(os.environ), stdout=stdout)
-        with _signals_left_to(child):
+        with _signals_left_to(child), guarding(child, os.path.dirname(session.journal)):
             status = child.wait()
         return Outcome(_shell_status(status), read_events(session.journal))
 
@@ -134,7 +135,8 @@ def run_detached(
         except OSError as error:
             raise UsageError(f"cannot run {command[0]}: {error.strerror}") from None
         try:
-            status: int | None = _shell_status(child.wait(timeout))
+            with guarding(child, os.path.dirname(session.journal)):
+                status: int | None = _shell_status(child.wait(timeout))
         except subprocess.TimeoutExpired:
             status = None
         finally:
