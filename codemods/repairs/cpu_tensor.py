@@ -105,7 +105,7 @@ def _inside_own_helper(facts: FileFacts, origin: Origin, fault: Fault) -> Origin
     if inner.needed_in_place or inner.partners or origin.needed_in_place or origin.partners:
         return None
     faulty = {o.site.frame for o in facts.ask(stray_faults) if inner in o.inner}
-    if any(frame not in faulty for frame in facts.analysis.callers[helper.function.node]):
+    if any(frame not in faulty for frame in facts.analysis.callers_of(helper.function.node)):
         return None
     device = device_for(inner, fault)
     has_tensor = device is not None and not device.startswith("next(")

@@ -12,6 +12,7 @@ from .project.modules import ModuleIndex, Sources
 from .project.prefilter.depths import Depth
 from .project.prefilter.keywords import uses_only_other_framework
 from .queries.file_facts import FileFacts
+from .runs.analysis import new_table
 
 if TYPE_CHECKING:
     from .project.prefilter.relevance import Relevance
@@ -31,10 +32,12 @@ class Analyser:
         options: AnalysisOptions,
         *,
         exhaustive: bool | None = None,
+        shares_summaries: bool = True,
     ) -> None:
         """`exhaustive` also runs the code that has no GPU in sight, as in a small project."""
         self.sources, self.rules, self.options = sources, rules, options
         self._index = ModuleIndex(sources)
+        self._table = new_table(self._index, options) if shares_summaries else None
         if exhaustive is None:
             exhaustive = len(sources.paths) <= _SMALL_PROJECT
         self._relevance = None if exhaustive else _relevance(self._index, options)
@@ -63,15 +66,23 @@ class Analyser:
                 problems.append(Problem(path, cause))
         result = FileResult(
             tuple(findings),
-            tuple({trait: None for analysis in analyses for trait in analysis.traits}),
-            tuple({link: None for analysis in analyses for link in analysis.links}),
+            tuple({trait: None for analysis in analyses for trait in analysis.recorder.traits}),
+            tuple({link: None for analysis in analyses for link in analysis.recorder.links}),
             tuple(
-                sorted(dependencies.union(*(analysis.files_read for analysis in analyses)) - {path})
+                sorted(
+                    dependencies.union(
+                        *({p for p, _ in analysis.reads.parts} for analysis in analyses)
+                    )
+                    - {path}
+                )
             ),
             tuple(problems),
         )
+        in_use = {path for analysis in analyses for path in analysis.reads.trees}
         for analysis in analyses:
             analysis.close()
+        if (dropped := self._index.trim(in_use)) and self._table:
+            self._table.forget(dropped)
         return result
 
     def _run(self, path: str) -> tuple[FileAnalysis, frozenset[str]]:
@@ -90,7 +101,7 @@ class Analyser:
         return analysis, dependencies
 
     def _start(self, path: str, depth: Depth = Depth.EVERYTHING) -> FileAnalysis:
-        return FileAnalysis(self._index, self._index.load(path), self.options, depth)
+        return FileAnalysis(self._index, self._table, self._index.load(path), self.options, depth)
 
 
 def _relevance(index: ModuleIndex, options: AnalysisOptions) -> Relevance:

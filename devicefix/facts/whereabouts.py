@@ -52,7 +52,7 @@ def whereabouts(
     if probe is None:
         return None
     module = Module(path, index.sources.text(path), tree)
-    analysis = FileAnalysis(index, module, options, Depth.EVERYTHING)
+    analysis = FileAnalysis(index, None, module, options, Depth.EVERYTHING)
     analysis.run()
     cases: dict[str, Case] = {}
     for caller, value in probe.seen:

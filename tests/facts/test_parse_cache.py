@@ -7,6 +7,7 @@ def pass_through(shelves, names):
     for name in names:
         if shelves.get(name) is None:
             shelves.add(name, name.upper(), LARGE)
+            shelves.trim()
 
 
 def test_file_that_was_used_once_goes():
@@ -28,4 +29,5 @@ def test_shared_file_outlasts_any_number_of_others():
 def test_file_larger_than_the_room_stays_until_the_next():
     shelves = ParseCache()
     shelves.add("huge", "HUGE", 100 * LARGE)
+    assert shelves.trim() == set()
     assert shelves.get("huge") == "HUGE"

@@ -235,11 +235,11 @@ def test_other_rules_see_every_file_in_full(project_of):
 
     def ask(facts):
         facts.events(DeviceConflict)
-        seen.extend(node.name for node in facts.analysis.callers)
+        seen.extend(sorted(facts.analysis.resolver.files_read))
         return ()
 
     rules = [*builtin_rules(), Rule("look", "", look), Rule("ask", "", ask)]
     analyser = Analyser(project, rules, NO_OPTIONS, exhaustive=False)
     assert analyser.wants("main.py")
     assert not analyser.analyse("main.py").problems
-    assert [getattr(item, "lineno", item) for item in seen] == [4, "make"]
+    assert [getattr(item, "lineno", item) for item in seen] == [4, "lib.py", "main.py"]

@@ -157,7 +157,7 @@ def _moves_itself(cls: Class, name: str) -> bool:
 def _is_also_built(store: Store) -> bool:
     """A method that the constructor calls has filled it once before any move."""
     frame, value = store.site.frame, store.value
-    callers = frame.analysis.callers.get(frame.function.node, ()) if frame.function else ()
+    callers = frame.analysis.callers_of(frame.function.node) if frame.function else ()
     is_own = isinstance(value, Tensor) and value.place == OWN and not value.usage
     return is_own and any(is_construction(caller.name) for caller in callers)
 

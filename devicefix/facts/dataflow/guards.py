@@ -124,7 +124,7 @@ def runs_at_construction(frame: Frame, depth: int = 3) -> bool:
         return True  # a container of layers
     if frame.caller:
         return runs_at_construction(frame.caller.frame, depth)
-    callers = frame.analysis.callers.get(frame.function.node)
+    callers = frame.analysis.callers_of(frame.function.node)
     return bool(callers and depth) and all(
         runs_at_construction(c, depth - 1) for c in callers or ()
     )

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..project.modules import Import, Module
     from .classes import Class
     from .events import Event
-    from .frames import Frame
+    from .frames import Frame, Site
     from .values import Function, Instance, Origin, Value
 
 
@@ -21,7 +21,6 @@ class Context(Protocol):
     module: Module  # the file that is being checked
     options: AnalysisOptions
     is_test: bool
-    callers: dict[FunctionNode, list[Frame]]
     unsplit_classes: frozenset[str]
     attribute_reads: list[Origin]
     saved: dict[str, Value]
@@ -35,6 +34,8 @@ class Context(Protocol):
 
     def follow(self, frame: Frame) -> bool: ...
 
+    def callers_of(self, node: FunctionNode) -> Sequence[Frame]: ...
+
     def assign(self, frame: Frame, target: ast.expr, value: Value) -> None: ...
 
     # Recording
@@ -46,6 +47,8 @@ class Context(Protocol):
     def add_link(self, frame: Frame, donor: str, heir: str) -> None: ...
 
     def add_member(self, frame: Frame, owner: Class, child: Instance) -> None: ...
+
+    def add_cut(self, site: Site, cause: str) -> None: ...
 
     def set_default_device(self, frame: Frame) -> None: ...
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -20,6 +21,7 @@ from ...syntax import (
 )
 from .class_bodies import ClassBody
 from .parse_cache import ParseCache
+from .reads import Reads
 
 # A project's own `torch.py` or `numpy.py` in some subfolder is not the library.
 _LIBRARIES = frozenset({"torch", "numpy", "math", "os", "typing"})
@@ -185,6 +187,7 @@ class ModuleIndex:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self._parse_cache: ParseCache[Module] = ParseCache()
+        self.reads = Reads()
         self._names: dict[str, Names] = {}
         self._stems: dict[tuple[str, str, int], str | None] = {}
         self._files = {path for path in sources.paths if path.endswith(".py")}
@@ -199,6 +202,20 @@ class ModuleIndex:
                 if stem != path[:-3]:
                     self._folders.add(stem)
                 stem = parent
+
+    @contextmanager
+    def reading_into(self, reads: Reads) -> Iterator[None]:
+        outer, self.reads = self.reads, reads
+        try:
+            yield
+        finally:
+            self.reads = outer
+
+    def trim(self, in_use: Iterable[str]) -> set[str]:
+        """Let go of the trees that there is no room for. Call it only between two analyses."""
+        for path in sorted(in_use):
+            self._parse_cache.get(path)
+        return self._parse_cache.trim()
 
     def load(self, path: str) -> Module:
         module = self._parse_cache.get(path)

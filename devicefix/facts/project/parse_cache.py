@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, OrderedDict
+from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 # In characters of source; a parsed tree takes some 30 times as many bytes.
@@ -38,16 +39,24 @@ class ParseCache(Generic[_Parsed]):
         self._recent[path], self._sizes[path] = parsed, size
         self._requests[path] += _WEIGHT_OF_A_PARSE * is_known
         self._recent_size += size
+
+    def trim(self) -> set[str]:
+        """Drop what there is no room for, and give its paths."""
+        dropped: set[str] = set()
         while self._recent_size > _ROOM_FOR_RECENT and len(self._recent) > 1:
             oldest, parsed = self._recent.popitem(last=False)
             self._recent_size -= self._sizes[oldest]
             if self._requests[oldest] >= _WEIGHT_OF_A_PARSE:
-                self._keep(oldest, parsed)
+                dropped.update(self._keep(oldest, parsed))
+            else:
+                dropped.add(oldest)
+        return dropped
 
-    def _keep(self, path: str, parsed: _Parsed) -> None:
+    def _keep(self, path: str, parsed: _Parsed) -> Iterator[str]:
         self._popular[path] = parsed
         self._popular_size += self._sizes[path]
         while self._popular_size > _ROOM_FOR_POPULAR:
             rarest = min(self._popular, key=self._requests.__getitem__)
             del self._popular[rarest]
             self._popular_size -= self._sizes[rarest]
+            yield rarest

@@ -203,7 +203,8 @@ def model_device_at(site: Site, code: str, model: Instance, inputs: Arguments | 
     if not (frame.caller and function and code in frame.bound and model.kind == "pretrained"):
         return model_device(code, model, inputs)
     callers = {
-        caller.function and caller.function.node for caller in frame.analysis.callers[function.node]
+        caller.function and caller.function.node
+        for caller in frame.analysis.callers_of(function.node)
     }
     is_shared = len(callers) > 1 or any(f.module is not frame.module for f in callers_of(frame))
     is_declared = any(a.arg == code and a.annotation for a, _ in parameters_of(function.node))

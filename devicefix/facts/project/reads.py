@@ -1,0 +1,24 @@
+"""What a run has learnt from the project's files."""
+
+from __future__ import annotations
+
+Part = tuple[str, str]  # a path, and a top-level name or one of the following
+
+HEADER = ""  # the names that the file binds, and the few facts that hold for all of it
+CODE = "*"  # all but its comments and blank lines
+TEXT = "!"  # every character
+MENTION = "?"  # before a name: whether the file's code holds that name
+
+
+class Reads:
+    __slots__ = ("module_names", "parts", "trees")
+
+    def __init__(self) -> None:
+        self.parts: set[Part] = set()
+        self.module_names: set[str] = set()  # looked for, so a new file of that name matters
+        self.trees: set[str] = set()  # the files whose nodes the run may hold
+
+    def update(self, other: Reads) -> None:
+        self.parts |= other.parts
+        self.module_names |= other.module_names
+        self.trees |= other.trees

@@ -1,0 +1,1 @@
+"""What stands around a running function: names, records, and the summaries that files share."""
