@@ -14,6 +14,7 @@ import click
 from ..model.findings import UsageError
 from .console import FAILED, INTERRUPTED, error, say
 from .machine_options import LIMITS, machine_options
+from .place import place_options, run_placed
 
 if TYPE_CHECKING:
     from ..sim.machine import Machine
@@ -32,6 +33,7 @@ _MOST_ROUNDS = 12
     help="Store the mismatches in FILE, for `devicefix apply --trace`.",
 )
 @click.option("--fix", is_flag=True, help="Repair your files in place and rerun, until it passes.")
+@place_options
 @click.option("-m", "as_module", is_flag=True, help="Take SCRIPT as a module, as `python -m` does.")
 @click.argument("script")
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
@@ -42,6 +44,9 @@ def command(
     keep_going: bool,
     trace: Path | None,
     fix: bool,
+    place: bool,
+    placement: str | None,
+    output_format: str | None,
     as_module: bool,
     script: str,
     args: tuple[str, ...],
@@ -66,6 +71,10 @@ def command(
     root = find_root([Path() if as_module else Path(script)], Path.cwd())
     program = [sys.executable, *(["-m"] if as_module else []), script, *args]
     machine = Machine(gpus, gpu_memory, tiny, keep_going)
+    if place or placement:
+        raise SystemExit(run_placed(program, machine, root, placement, output_format, trace, fix))
+    if output_format:
+        raise UsageError("--format needs --place. Or use `check --trace FILE --format`.")
     outcome = (_run_and_fix if fix else run_attached)(program, machine, root)
     _report(outcome, root, offer_fix=not fix)
     if trace:

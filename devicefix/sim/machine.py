@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 DEFAULT_GPU_MEMORY = 16 * 2**30
+PLACEMENTS = ("whole", "device-map", "after-call")
 VARIABLE = "DEVICEFIX_SIMULATION"
 _BOOT_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
 
@@ -20,6 +21,7 @@ class Machine(NamedTuple):
     keep_going: bool = False
     seeded: bool = False  # start from fixed seeds, so that two runs can be compared
     one_random_stream: bool = False  # GPUs draw from the CPU's generator
+    placement: str | None = None  # one of PLACEMENTS, if test code acts as a GPU user
 
 
 class Session(NamedTuple):

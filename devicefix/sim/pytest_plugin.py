@@ -1,6 +1,8 @@
-"""`pytest --devicefix-gpus N`. Without that flag, this module is all that is imported."""
+"""`pytest --devicefix-gpus N` and `--devicefix-place`. Without them, nothing else is imported."""
 
 from __future__ import annotations
+
+from argparse import Namespace
 
 import pytest
 
@@ -23,13 +25,33 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="Have from_pretrained build a few narrow layers with random weights.",
     )
+    group.addoption(
+        "--devicefix-place",
+        action="store_true",
+        help="Have the tests act as a GPU user, and report the project's device faults.",
+    )
+    group.addoption(
+        "--devicefix-placement",
+        metavar="HOW",
+        help="As --devicefix-place, with modules placed: whole, device-map or after-call.",
+    )
+    group.addoption(
+        "--devicefix-trace",
+        metavar="FILE",
+        help="Store what --devicefix-place finds, for `devicefix check --trace` and `apply`.",
+    )
+
+
+def _is_wanted(options: Namespace) -> bool:
+    places = options.devicefix_place or options.devicefix_placement
+    return options.devicefix_gpus is not None or bool(places)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Start before any conftest.py can ask whether there are GPUs."""
     options = early_config.known_args_namespace
-    if options.devicefix_gpus is not None:
+    if _is_wanted(options):
         from .pytest_session import begin
 
         begin(early_config, options)
@@ -37,9 +59,13 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     options = config.option
-    if options.devicefix_gpus is not None:
+    if options.devicefix_trace and not (options.devicefix_place or options.devicefix_placement):
+        raise pytest.UsageError("--devicefix-trace needs --devicefix-place")
+    if _is_wanted(options):
         from .pytest_session import begin
 
         begin(config, options)
     elif options.devicefix_gpu_memory or options.devicefix_tiny:
-        raise pytest.UsageError("the other --devicefix flags need --devicefix-gpus N")
+        raise pytest.UsageError(
+            "the other --devicefix flags need --devicefix-gpus N or --devicefix-place"
+        )

@@ -29,24 +29,46 @@ def begin(config: pytest.Config, options: Namespace) -> None:
     # Under `verify`, or in a worker of xdist, the process has joined a session already.
     session = Session.from_environment()
     if session is None:
-        session = cleanup.enter_context(open_session(_machine(options), config.rootpath))
+        machine = _machine(options)
+        root = _project_root(config) if machine.placement else config.rootpath
+        session = cleanup.enter_context(open_session(machine, root))
         variables = cleanup.enter_context(pytest.MonkeyPatch.context())
         for name, value in session.environment(os.environ).items():
             variables.setenv(name, value)
         variables.delenv("CUDA_VISIBLE_DEVICES", raising=False)
         startup.start(session)
+        if machine.placement:
+            from .pytest_findings import FindingsReporter
+
+            config.pluginmanager.register(FindingsReporter(session, options.devicefix_trace))
     config.pluginmanager.register(_Reporter(session), _NAME)
+
+
+def _project_root(config: pytest.Config) -> Path:
+    """The root that `devicefix check --trace` will take; pytest's may be the tests' folder."""
+    from ..files.root import find_root
+
+    return find_root([config.rootpath], config.invocation_params.dir)
 
 
 def _machine(options: Namespace) -> Machine:
     try:
         require_torch()
-        if options.devicefix_gpus < 0:
+        gpus = Machine().gpus if options.devicefix_gpus is None else options.devicefix_gpus
+        if gpus < 0:
             raise ValueError("--devicefix-gpus must not be negative")
         memory = parse_size(options.devicefix_gpu_memory or str(DEFAULT_GPU_MEMORY))
+        machine = Machine(gpus, memory, options.devicefix_tiny)
+        if options.devicefix_place or options.devicefix_placement:
+            from .place.results import placing
+
+            machine = placing(machine, options.devicefix_placement)
+        trace = options.devicefix_trace
+        if trace and not Path(trace).parent.is_dir():
+            raise ValueError(f"{trace}: cannot be written: there is no such folder.")
     except (UsageError, ValueError) as error:
         raise pytest.UsageError(f"devicefix: {error}") from None
-    return Machine(options.devicefix_gpus, memory, options.devicefix_tiny)
+    return machine
 
 
 class _Reporter:
@@ -69,5 +91,7 @@ class _Reporter:
             report.sections.append(("devicefix: where the tensors came from", text))
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._session.machine.placement:  # the notes are part of that report
+            return
         for note in Outcome(0, read_events(self._session.journal)).notes:
             terminalreporter.write_line(f"devicefix: note: {note}")

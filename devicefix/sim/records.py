@@ -79,7 +79,7 @@ class Mismatch(NamedTuple):
 class Event(NamedTuple):
     """A line of the journal that the processes of one run share."""
 
-    kind: Literal["simulated", "note", "mismatch", "crash"]
+    kind: Literal["simulated", "placed", "note", "mismatch", "crash"]
     text: str = ""
     mismatch: Mismatch | None = None
 

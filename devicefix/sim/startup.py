@@ -6,11 +6,15 @@ import sys
 import traceback
 from collections.abc import Callable
 from types import ModuleType, TracebackType
+from typing import TYPE_CHECKING
 
 from .imports import after_import
 from .machine import Session
 from .records import Event, Mismatch, append_event
 from .sites import OWN_FOLDER, SiteFinder, is_within
+
+if TYPE_CHECKING:
+    from .place.referee import Referee
 
 
 class _Process:
@@ -18,6 +22,7 @@ class _Process:
 
     session: Session
     sites: SiteFinder
+    referee: Referee | None = None  # under --place, it forgives what the tests do themselves
 
     def __init__(self) -> None:
         self.armed = False
@@ -37,6 +42,10 @@ def start(session: Session) -> None:
     """Join a session for the rest of the process's life. A later call changes the session."""
     process.session, process.sites = session, SiteFinder(session.root)
     process.recorded.clear()
+    if session.machine.placement:
+        from .place.rewriting import hook_imports
+
+        hook_imports()
     if session.original is not None:
         from .verify.isolation import isolate
 
@@ -53,6 +62,8 @@ def start(session: Session) -> None:
 
 
 def record(event: Event) -> None:
+    if process.referee and event.mismatch:
+        event = event._replace(mismatch=process.referee.complete(event.mismatch))
     if event.kind == "mismatch" and event.mismatch:
         process.mismatches.append(event.mismatch)
     append_event(process.session.journal, event)

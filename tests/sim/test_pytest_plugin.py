@@ -51,3 +51,22 @@ def test_without_the_flag_nothing_is_loaded(project):
 def test_wrong_usage(project):
     project({})
     assert "need --devicefix-gpus" in run_pytest("--devicefix-tiny").stderr
+    assert "needs --devicefix-place" in run_pytest("--devicefix-trace", "trace.json").stderr
+
+
+def test_place_reports_what_the_workers_of_xdist_saw(project, needs):
+    needs("torch", "xdist")
+    library = "import torch\n\ndef shift(x):\n    return x + torch.ones(2)\n"
+    tests = """
+        import torch
+        from lib import shift
+
+        def test_shift():
+            assert shift(torch.ones(2)).numpy().tolist() == [2, 2]
+    """
+    root = project({"lib.py": library, "test_it.py": tests})
+    done = run_pytest("-p", "xdist", "-n1", "--devicefix-place", "--devicefix-trace=trace.json")
+    assert done.returncode == 1 and "1 passed" in done.stdout, done.stdout
+    assert done.stdout.count("devicefix: 1 finding on simulated GPUs.") == 1
+    assert "lib.py:4" in done.stdout and "test_it.py::test_shift" in done.stdout
+    assert '"test_it.py::test_shift"' in (root / "trace.json").read_text()

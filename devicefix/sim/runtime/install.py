@@ -26,6 +26,10 @@ from . import (
 def install() -> None:
     _patch_torch()
     randomness.reset()
+    if process.session.machine.placement:
+        from ..place import calls
+
+        calls.install()
     if process.session.machine.tiny:
         from . import tiny
 

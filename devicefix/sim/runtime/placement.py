@@ -11,6 +11,7 @@ import torch.utils._device
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from ..startup import process
 from . import gpus, randomness
 from .checker import Checker
 from .labels import (
@@ -79,7 +80,7 @@ def compute(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
 
 def _adopt(tensor: Tensor) -> Label:
     """Label a tensor that came from compiled code as made where it is first seen."""
-    label = new_label(CPU)
+    label = Label(CPU, None) if process.referee else new_label(CPU)  # a guess is no finding
     set_label(tensor, label)
     return label
 

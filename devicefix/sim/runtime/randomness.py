@@ -93,5 +93,5 @@ def draw_on(place: int, call: Callable[[], Any]) -> Any:
 def check_generator(generator: torch.Generator, place: int) -> None:
     """Follows `check_generator` in aten/src/ATen/core/Generator.h."""
     wanted, found = "cuda" if place >= 0 else "cpu", generator.device.type
-    if found != wanted:
+    if found != wanted and not (process.referee and process.referee.accepts_generator(generator)):
         raise RuntimeError(f"Expected a '{wanted}' device type for generator but found '{found}'")

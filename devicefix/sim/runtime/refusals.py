@@ -31,6 +31,10 @@ def refuse_mix(conflict: Conflict, call: Call) -> None:
     """Raise CUDA's error for two operands, unless the run is to keep going."""
     from .repairs import find_repair
 
+    reviewed = process.referee.review_mix(conflict) if process.referee else conflict
+    if reviewed is None:
+        return
+    conflict = reviewed
     mismatch = _describe(f"RuntimeError: {conflict.message}", conflict.stray, conflict.anchor)
     if _is_new(mismatch):
         record(Event("mismatch", mismatch=mismatch._replace(repair=find_repair(conflict, call))))
@@ -40,7 +44,7 @@ def refuse_mix(conflict: Conflict, call: Call) -> None:
 
 def require_host(tensor: Tensor, call: Call, error: Callable[[str], Exception]) -> None:
     """Raise `error(device)` for a tensor on a GPU, unless the run is to keep going."""
-    if place_of(tensor) < 0:
+    if place_of(tensor) < 0 or (process.referee and not process.referee.review_host_use(tensor)):
         return
     from .repairs import find_host_repair
 

@@ -1,0 +1,1 @@
+"""Measures `devicefix run --place` on the test suites of real libraries."""

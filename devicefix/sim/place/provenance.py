@@ -1,0 +1,126 @@
+"""Keeps the blame with the first stray tensor, as the run goes on after a mismatch.
+
+In `torch.eye(n, device=stray.device)` and `x.to(stray)`, the code is right and `stray` is not.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..records import Origin
+from ..runtime import labels
+from ..runtime.labels import Label, label_of, place_of
+from ..runtime.methods import getter
+from ..runtime.placement import FACTORIES, HANDLERS, Handler, Kwargs, _choose_handler
+from .sites import Stack, running
+from .values import home, stack_of
+
+__tracebackhide__ = True
+_MOST_READS = 1000
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        # By the id of a device that was read from a tensor elsewhere than on the tests' GPU.
+        self.reads: dict[int, tuple[torch.device, Tensor]] = {}
+
+
+_thread = _Thread()
+
+
+def forget_reads() -> None:
+    _thread.reads.clear()
+
+
+def tensors_asked_for_their_device() -> list[Tensor]:
+    return [tensor for _, tensor in _thread.reads.values()]
+
+
+def _reading(handler: Handler) -> Handler:
+    def read(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+        device = handler(function, args, kwargs)
+        request = running.request
+        if not (request and request.on_host) and place_of(args[0]) != home():
+            if len(_thread.reads) > _MOST_READS:
+                forget_reads()
+            device = torch.device(device.type, device.index)  # an object of its own
+            _thread.reads[id(device)] = device, args[0]
+        return device
+
+    return read
+
+
+def _followed(value: object) -> Origin | None:
+    """The origin of the tensor that a device argument stands for."""
+    read = _thread.reads.get(id(value))
+    tensor = read[1] if read else value
+    label = label_of(tensor) if isinstance(tensor, Tensor) and not _is_probe(value) else None
+    return label.origin if label and label.place != home() else None
+
+
+def _is_probe(device: object) -> bool:
+    """`torch.empty(0).device` is a way to ask for the default device."""
+    read = _thread.reads.get(id(device))
+    return (
+        read is not None
+        and read[1].shape == (0,)
+        and stack_of(label_of(read[1])).factory == "empty"
+    )
+
+
+def _inheriting(origin: Origin | None, handler: Handler, *call: Any) -> Any:
+    if origin is None:
+        return handler(*call)
+    outer, labels.thread.known_origin = labels.thread.known_origin, origin
+    try:
+        return handler(*call)
+    finally:
+        labels.thread.known_origin = outer
+
+
+def _moving(handler: Handler) -> Handler:
+    def move(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+        target = kwargs.get("device", args[1] if len(args) > 1 else None)
+        return _inheriting(_followed(target), handler, function, args, kwargs)
+
+    return move
+
+
+def _making(handler: Handler) -> Handler:
+    def make(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+        device = kwargs.get("device")
+        source = args[0] if device is None and args and _copies(function) else device
+        origin = _followed(source)
+        result = _inheriting(origin, handler, function, args, kwargs)
+        if origin is None and isinstance(result, Tensor):
+            _annotate(
+                label_of(result), function.__name__, "device" in kwargs and not _is_probe(device)
+            )
+        return result
+
+    return make
+
+
+def _copies(function: Any) -> bool:
+    return function in (torch.tensor, torch.as_tensor, torch.asarray, Tensor.new_tensor)
+
+
+def _annotate(label: Label | None, factory: str, has_device: bool) -> None:
+    stack = label.origin.stack if label and label.origin else None
+    if isinstance(stack, Stack) and not stack.factory:
+        stack.factory, stack.has_device = factory, has_device
+
+
+def patch() -> None:
+    wrappers = {
+        getter("device"): _reading,
+        **dict.fromkeys((Tensor.to, Tensor.type_as), _moving),
+        **dict.fromkeys((*FACTORIES, Tensor.new_tensor), _making),
+    }
+    for function, wrap in wrappers.items():
+        HANDLERS[function] = wrap(HANDLERS.get(function) or _choose_handler(function))

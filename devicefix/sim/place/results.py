@@ -1,0 +1,96 @@
+"""The machine for a run of the tests, and the findings and fixes that come of the run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from ...engine.plan.planner import Plan, plan_fixes
+from ...engine.scan import Scan, scan
+from ...engine.workspace import Workspace
+from ...model.findings import Finding, UsageError
+from ...plugins.registry import all_rules
+from ..machine import PLACEMENTS, Machine
+from ..records import Event, Mismatch, Site
+from ..trace.evidence import causes_of, scan_with_trace, selecting_trace
+from ..trace.origins import by_origin
+from ..trace.rule import trace_rule
+from ..trace.suspects import vouch_for, with_partners
+
+
+def placing(machine: Machine, placement: str | None) -> Machine:
+    """With one random stream, a seeded test draws the numbers that it draws on the CPU."""
+    placement = placement or PLACEMENTS[0]
+    if placement not in PLACEMENTS:
+        raise UsageError(f"{placement!r} is no placement; choose from {', '.join(PLACEMENTS)}.")
+    needed = 2 if placement == "device-map" else 1
+    if machine.gpus < needed:
+        raise UsageError(f"this placement needs {needed} or more simulated GPUs.")
+    if placement == "device-map" and find_spec("accelerate") is None:
+        raise UsageError("the device-map placement needs accelerate: pip install accelerate")
+    return machine._replace(placement=placement, keep_going=True, one_random_stream=True)
+
+
+def mismatches_in(events: Sequence[Event]) -> list[Mismatch]:
+    """In an order that does not depend on which worker of xdist came first."""
+    found = [each.mismatch for each in events if each.kind == "mismatch" and each.mismatch]
+    found.sort(key=lambda each: (len(each.stack), each.stack, each.test or ("",)))
+    return [each for each in found if each.survived and each.stack]
+
+
+def notes_in(events: Sequence[Event]) -> list[str]:
+    notes = [each.text for each in events if each.kind == "note"]
+    if not any(each.kind == "placed" for each in events):
+        notes.append("nothing was checked: no test handed a tensor or a module to other code")
+    return notes
+
+
+def findings_of(mismatches: Sequence[Mismatch], workspace: Workspace) -> Scan:
+    """One finding for each origin: a rule's if one explains it, as its fix is the better one."""
+    project, settings, targets, _ = workspace
+    static = _static_scan(mismatches, workspace)
+    joined = scan_with_trace(mismatches, project, settings, targets, static)
+    candidates = [each for each in joined.findings if each not in static.findings]
+    chosen: dict[Finding, None] = {}
+    for site, group in by_origin(mismatches).items():
+        here = [each for each in candidates if _is_at(each, site)]
+        if not here:  # a rule's finding has gone to another origin that it explains
+            here = scan_with_trace(group, project, settings, targets, Scan([], [], [])).findings
+        chosen.update(dict.fromkeys(here[:1]))
+    partners = with_partners(chosen, joined.findings)
+    return joined._replace(findings=sorted(partners, key=lambda each: (each.path, each.span)))
+
+
+def next_plan(mismatches: Sequence[Mismatch], workspace: Workspace) -> Plan | None:
+    """The fixes of the findings that the run reports, and of nothing else."""
+    project, settings, _, _ = workspace
+    findings = findings_of(mismatches, workspace).findings
+    shown = [
+        mismatch
+        for site, group in by_origin(mismatches).items()
+        if any(_is_at(finding, site) for finding in findings)
+        for mismatch in group
+    ]
+    static = _static_scan(shown, workspace).findings
+    fixable = [finding for finding in static if finding.fix]
+    causes = with_partners((c for each in shown for c in causes_of(each, fixable, project)), static)
+    attempts = [vouch_for(all_rules(settings), causes, only=True)] if causes else []
+    for rules in [*attempts, [trace_rule(shown, project)]]:
+        plan = plan_fixes(project, selecting_trace(settings), _files(shown, workspace), rules=rules)
+        if plan.changes:
+            return plan
+    return None
+
+
+def _files(mismatches: Sequence[Mismatch], workspace: Workspace) -> set[str]:
+    paths = {site.path for mismatch in mismatches for site in mismatch.sites}
+    return paths.intersection(workspace.targets)
+
+
+def _static_scan(mismatches: Sequence[Mismatch], workspace: Workspace) -> Scan:
+    files = _files(mismatches, workspace)
+    return scan(workspace.project, workspace.settings, files) if files else Scan([], [], [])
+
+
+def _is_at(finding: Finding, site: Site) -> bool:
+    return finding.path == site.path and finding.span.line <= site.line <= finding.span.end_line
