@@ -6,10 +6,10 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.findings import Finding, Problem
-from .accelerate.project import port_to_accelerate
 from .device_map.limits import Limits
 from .device_map.project import port_to_device_map
 from .port import Item
+from .training.project import port_to_accelerate
 
 if TYPE_CHECKING:
     from ..config.settings import Settings

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..engine.plan.planner import Plan
 from ..model.findings import Finding
-from .accelerate import project as accelerate
 from .device_map import project as device_map
 from .device_map import survey
 from .device_map.limits import Limits
 from .plan import followed_by_rules, plan_port, with_first_step
 from .port import Item
+from .training import project as accelerate
 
 if TYPE_CHECKING:
     from ..config.settings import Settings

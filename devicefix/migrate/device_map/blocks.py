@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...facts.domain.classes import Class, names_a_model
 from ...facts.domain.values import Instance
-from ..syntax import keyword, last_name
+from ...syntax import keyword, last_name
 
 _STACKS = {"ModuleList", "Sequential", "TransformerEncoder", "TransformerDecoder", "Transformer"}
 _TORCH_BLOCKS = {

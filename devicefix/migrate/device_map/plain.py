@@ -6,7 +6,7 @@ import ast
 
 from ...facts.domain.events import ModelMove
 from ...model.edits import Edit, Editor
-from ..syntax import argument, last_name
+from ...syntax import argument, last_name
 from .blocks import Blocks
 from .limits import Limits
 

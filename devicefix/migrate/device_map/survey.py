@@ -20,7 +20,7 @@ from ...facts.queries.file_facts import FileFacts
 from ...model.edits import Edit, Editor, span_of
 from ...model.findings import Finding, Fix
 from ...model.rules import Rule
-from ..syntax import keyword, last_name
+from ...syntax import keyword, last_name
 from .blocks import blocks_of
 from .limits import Limits
 from .plain import dispatch_edits

@@ -6,7 +6,7 @@ import ast
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from ..syntax import decorator_names, last_name
+from ...syntax import decorator_names, last_name
 from .library import Arguments, Library
 from .memory import ANY
 from .things import NOTHING, UNKNOWN, Definition, Kind, Thing, Value, just, only, union

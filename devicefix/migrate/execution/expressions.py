@@ -6,7 +6,7 @@ import ast
 import re
 from typing import TYPE_CHECKING
 
-from ..syntax import decorator_names
+from ...syntax import decorator_names
 from .memory import ANY
 from .things import (
     MARKS,

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..syntax import last_name, names_in
+from ...syntax import last_name, names_in
 from .memory import ANY
 from .record import LOOPS, Open, Point, Visit
 from .things import NOTHING, UNKNOWN, Definition, Kind, Thing, Value, just, only, union

@@ -9,11 +9,11 @@ import ast
 import re
 from typing import NamedTuple
 
+from ...syntax import keyword, last_name, names_in
 from ..execution.library import is_iterator_wrapper
 from ..execution.program import Program
 from ..execution.record import Trace, Visit
 from ..execution.things import Kind, Thing, only, subjects
-from ..syntax import keyword, last_name, names_in
 from .draft import ACCELERATOR, Draft
 from .sharing import is_shared
 

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from ...syntax import names_in
 from ..execution.program import Program
 from ..execution.record import Trace, Visit
 from ..execution.things import Frame, Kind, only, subjects
-from ..syntax import names_in
 from .amounts import counts_samples, is_host, is_tensor
 from .draft import ACCELERATOR, Draft
 from .gathering import gets_only_shards

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...syntax import keyword, last_name
 from ..execution.record import Trace, Visit
 from ..execution.things import NOTHING, Kind, Thing, Value, only, subjects
-from ..syntax import keyword, last_name
 from .draft import RefusalError
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 
 from ...model.edits import Edit, Editor
+from ...syntax import decorator_names, first_statement, is_main_guard, names_in
 from ..execution.record import Visit
 from ..execution.things import Definition, Frame, Kind, only
-from ..syntax import decorator_names, first_statement, is_main_guard, names_in
 from .draft import ACCELERATOR, Draft, identifiers
 from .sharing import is_shared
 

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import is_main_guard, keyword, last_name
 from ..execution.record import Visit
 from ..execution.things import Kind, only
-from ..syntax import is_main_guard, keyword, last_name
 from .draft import Draft, RefusalError
 
 _TORCH_DRAWS = ("rand", "randn", "randint", "randperm", "normal", "multinomial", "random_split")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import last_name
 from ..execution.record import Trace
 from ..execution.things import Definition, Kind, Thing, only, subjects, union
-from ..syntax import last_name
 from .draft import Draft
 from .training import Training, layers_of
 

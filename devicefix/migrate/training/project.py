@@ -9,11 +9,11 @@ from typing import NamedTuple
 from ...facts.project.modules import Sources
 from ...model.edits import Edit, span_of
 from ...model.findings import Finding, Fix, Problem
+from ...syntax import is_main_guard, last_name
 from ..execution.program import Program
 from ..execution.record import Trace
 from ..execution.tracer import TooLargeError, follow
 from ..port import Item
-from ..syntax import is_main_guard, last_name
 from .draft import RefusalError
 from .obstacles import uses_accelerate
 from .script import port_script

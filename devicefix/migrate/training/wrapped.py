@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import last_name
 from ..execution.library import DATA_PARALLEL
 from ..execution.record import Visit
 from ..execution.things import Kind, Thing, Value, only, union
-from ..syntax import last_name
 from .draft import ACCELERATOR, Draft
 from .training import Backward
 

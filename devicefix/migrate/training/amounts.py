@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import keyword, last_name
 from ..execution.record import Trace
 from ..execution.things import Frame, without_marks
-from ..syntax import keyword, last_name
 
 
 def is_host(trace: Trace, value: ast.expr, frame: Frame) -> bool:

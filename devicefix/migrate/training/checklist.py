@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import keyword, last_name
 from ..execution.record import Trace
 from ..execution.things import Kind, only
-from ..syntax import keyword, last_name
 from .draft import Draft
 from .gathering import evaluated_whole
 from .training import Backward, Training, in_source_order

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import argument, keyword, last_name, names_in
 from ..execution.record import Visit
 from ..execution.things import Kind, Thing, only
-from ..syntax import argument, keyword, last_name, names_in
 from .draft import ACCELERATOR, Draft, RefusalError
 
 _WRITERS = frozenset(

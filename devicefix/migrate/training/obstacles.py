@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import keyword, last_name
 from ..execution.record import Trace, Visit
 from ..execution.things import Kind, only, subjects
-from ..syntax import keyword, last_name
 from .draft import RefusalError
 from .training import Training, layers_of
 

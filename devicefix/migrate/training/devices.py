@@ -6,9 +6,9 @@ import ast
 import re
 from collections.abc import Iterator
 
+from ...syntax import argument, keyword, last_name, negated
 from ..execution.record import Trace, Visit
 from ..execution.things import Kind, Thing, Value, only
-from ..syntax import argument, keyword, last_name, negated
 from .draft import ACCELERATOR, Draft
 from .gathering import evaluated_whole
 
