@@ -58,7 +58,6 @@ def main(
 @main.command()
 @click.argument("tables", nargs=-1, required=True)
 @click.option("--only", default="", help="Score the rows with this text in a cell.")
-@click.option("--quick", is_flag=True, help="Check only the labelled files, not whole projects.")
 @click.option("--misses", is_flag=True, help="List the rows that do not hold.")
 @click.option("--save-misses", type=FILE, help="Write those rows as a table to score again.")
 @click.option("--min-found", type=SHARE, default=0.0, help="Target for the `find` rows.")
@@ -68,7 +67,6 @@ def score(
     setup: Setup,
     tables: Sequence[str],
     only: str,
-    quick: bool,
     misses: bool,
     save_misses: Path | None,
     min_found: float,
@@ -80,7 +78,7 @@ def score(
     if not rows:
         raise BenchmarkError("no rows to score")
     tally, fixes, missed = Tally(), Tally(), []
-    for verdict in score_rows(rows, setup.sources, setup.checker, labelled_files_only=quick):
+    for verdict in score_rows(rows, setup.sources, setup.checker):
         row = verdict.row
         tally.add(row.want, verdict.holds)
         if verdict.holds and row.want == "find":

@@ -50,15 +50,12 @@ def judge(row: Row, findings: Sequence[Finding]) -> Verdict:
     return Verdict(row, not there, there)
 
 
-def score_rows(
-    rows: Sequence[Row], sources: Sources, checker: Checker, *, labelled_files_only: bool
-) -> Iterator[Verdict]:
+def score_rows(rows: Sequence[Row], sources: Sources, checker: Checker) -> Iterator[Verdict]:
     for source in dict.fromkeys(row.source for row in rows):
         tree = sources.tree(source)
         own_rows = [row for row in rows if row.source == source]
-        paths = sorted({row.path for row in own_rows})
-        for path in paths:
+        for path in sorted({row.path for row in own_rows}):
             if not (tree / path).is_file():
                 raise BenchmarkError(f"{source} has no file {path}")
-        findings = checker.check(tree, *(paths if labelled_files_only else []))
+        findings = checker.check(tree)
         yield from (judge(row, findings) for row in own_rows)

@@ -106,7 +106,7 @@ def test_score_judges_each_kind_of_row_and_saves_the_misses(bench):
     ]
 
     shutil.rmtree(bench.folder / "owner+net")  # The cache is enough from now on.
-    done = bench.run("score", misses, "--quick", "--only", "find", "--min-found", 0.5)
+    done = bench.run("score", misses, "--only", "find", "--min-found", 0.5)
     assert (done.returncode, done.stdout) == (1, "found 0/1 (0%)\n")
 
 
