@@ -37,6 +37,13 @@ inputs:
   dry-run:
     description: If true, change nothing, and print the text and the diff.
     default: "false"
+  place:
+    description: >-
+      Arguments for pytest, separated by spaces. If set, the Action runs the workspace's tests on
+      simulated GPUs and annotates the device faults, in place of all else. It uses no token.
+  placement:
+    description: With place, how modules are placed. One of whole, device-map and after-call.
+    default: whole
   api-url:
     description: The API to talk to.
     default: ${{ github.api_url }}
@@ -47,7 +54,8 @@ inputs:
 runs:
   using: composite
   # Inputs reach the shell only as variables. The workspace, which may hold the code of a
-  # pull request, is neither the working directory nor on Python's path.
+  # pull request, is neither the working directory nor on Python's path, except in the last step,
+  # which gets no token and never runs beside the step that does.
   steps:
     - name: Install devicefix
       shell: bash
@@ -60,6 +68,7 @@ runs:
           --no-compile "${GITHUB_ACTION_PATH}[bot]"
 
     - name: Run devicefix
+      if: inputs.place == ''
       shell: bash
       working-directory: ${{ runner.temp }}
       env:
@@ -113,3 +122,19 @@ runs:
         else
           "${bot[@]}"
         fi
+
+    - name: Run the tests on simulated GPUs
+      if: inputs.place != ''
+      shell: bash
+      env:
+        PYTHON: ${{ inputs.python }}
+        ARGUMENTS: ${{ inputs.place }}
+        PLACEMENT: ${{ inputs.placement }}
+        TEMPORARY: ${{ runner.temp }}
+      run: |
+        # The tests run with the packages of the project's Python, which stay as they are.
+        start='import sys; sys.path[0] = sys.argv.pop(1); from devicefix.cli.start import start; start()'
+        packages=("$TEMPORARY"/devicefix-venv/lib/python*/site-packages)
+        read -ra words <<< "${ARGUMENTS//$'\n'/ }"
+        "$PYTHON" -c "$start" "${packages[0]}" run "--placement=$PLACEMENT" --format=github \
+          "--trace=$TEMPORARY/devicefix-trace.json" -m pytest "${words[@]}"

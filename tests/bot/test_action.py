@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ from .support.tools import git, missing, require
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-INSTALL, RUN = ACTION["runs"]["steps"]
+INSTALL, RUN, PLACE = ACTION["runs"]["steps"]
 WORKFLOWS = sorted((ROOT / "docs" / "workflows").glob("*.yml"))
 
 
@@ -92,6 +93,21 @@ def test_the_steps_as_a_runner_runs_them(runner, hub, app):
     assert "OWNER/REPO" in run(repository="--help", dry_run="true", status=2).stderr
     assert not (runner.temp / "ran").exists()
 
+    if find_spec("torch"):
+        run_tests_on_simulated_gpus(runner)
+
+
+def run_tests_on_simulated_gpus(runner):
+    assert (RUN["if"], PLACE["if"]) == ("inputs.place == ''", "inputs.place != ''")
+    assert not any("token" in value or "key" in value for value in PLACE["env"].values())
+    (runner.workspace / "lib.py").write_text("import torch\nshift = lambda x: x + torch.ones(2)\n")
+    test = "import lib, torch\ndef test_shift():\n    lib.shift(torch.ones(2))\n"
+    (runner.workspace / "test_lib.py").write_text(test)
+    done = runner.run(PLACE, {}, {"python": sys.executable, "place": "-q\ntest_lib.py"})
+    assert done.returncode == 1 and "1 passed" in done.stderr, done.stderr
+    assert re.match(r"::\w+ .*file=lib.py,line=2", done.stdout), done.stdout
+    assert (runner.temp / "devicefix-trace.json").exists()
+
 
 def test_actionlint_passes_the_workflows_with_the_actions_real_inputs(tmp_path):
     actionlint, folder = require("actionlint", "conda-forge"), tmp_path / ".github" / "workflows"
@@ -106,7 +122,7 @@ def test_actionlint_passes_the_workflows_with_the_actions_real_inputs(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("step", [INSTALL, RUN], ids=["install", "run"])
+@pytest.mark.parametrize("step", [INSTALL, RUN, PLACE], ids=["install", "run", "place"])
 def test_shellcheck_passes_the_steps_which_actionlint_does_not_read(step):
     command = [require("shellcheck", "conda-forge"), "--shell=bash", "-"]
     variables = "".join(f"export {name}=\n" for name in step["env"])
