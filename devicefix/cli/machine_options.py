@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import functools
+from typing import Any, cast
+
 import click
 
+from ..sim.machine import ACCELERATORS, choose_machine, parse_size
 from .options import Function
 
-LIMITS = """The simulation cannot see real memory use, CUDA kernels, NCCL or quantised layers.
+LIMITS = """The simulation cannot see real memory use, CUDA kernels or quantised layers.
 It needs PyTorch: pip install 'devicefix[sim]'."""
 
 
 def _size(_context: click.Context, _option: click.Parameter, value: str) -> int:
-    from ..sim.machine import parse_size
-
     try:
         return parse_size(value)
     except ValueError as error:
@@ -20,7 +22,25 @@ def _size(_context: click.Context, _option: click.Parameter, value: str) -> int:
 
 
 def machine_options(function: Function) -> Function:
-    """Adds `gpus`, `gpu_memory` and `tiny`."""
+    """Adds the flags, and passes the command the `machine` that they describe."""
+
+    @functools.wraps(function)
+    def with_machine(
+        gpus: int | None, gpu_memory: int, tiny: bool, accelerator: str, **rest: Any
+    ) -> Any:
+        try:
+            machine = choose_machine(gpus, gpu_memory, tiny, accelerator)
+        except ValueError as error:
+            raise click.UsageError(f"{error}.") from None
+        return function(machine=machine, **rest)
+
+    accelerator = click.option(
+        "--accelerator",
+        type=click.Choice(ACCELERATORS),
+        default="cuda",
+        show_default=True,
+        help="What to simulate. mps is one Apple GPU, without CUDA or float64.",
+    )
     tiny = click.option(
         "--tiny",
         is_flag=True,
@@ -38,8 +58,6 @@ def machine_options(function: Function) -> Function:
         "--gpus",
         metavar="N",
         type=click.IntRange(0, 127),
-        default=2,
-        show_default=True,
-        help="The number of simulated GPUs.",
+        help="The number of simulated GPUs.  [default: 2]",
     )
-    return gpus(memory(tiny(function)))
+    return gpus(memory(accelerator(tiny(cast(Function, with_machine)))))

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from ..sim.runner import Outcome
 
 _MOST_ROUNDS = 12
+_LAUNCHERS = {
+    "torchrun": "torch.distributed.run",
+    "accelerate": "accelerate.commands.accelerate_cli",
+}
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False}, epilog=LIMITS)
@@ -38,9 +42,7 @@ _MOST_ROUNDS = 12
 @click.argument("script")
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
 def command(
-    gpus: int,
-    gpu_memory: int,
-    tiny: bool,
+    machine: Machine,
     keep_going: bool,
     trace: Path | None,
     fix: bool,
@@ -57,9 +59,10 @@ def command(
     with the lines that gave each tensor its device. Stdout and the exit status are the script's.
     """
     from ..files.root import find_root
-    from ..sim.machine import Machine
     from ..sim.runner import require_torch, run_attached
 
+    if not as_module and not os.path.exists(script) and script in _LAUNCHERS:
+        as_module, script = True, _LAUNCHERS[script]
     if not as_module and not os.path.exists(script):
         hint = " Leave out `python`." if script.startswith("python") else ""
         raise UsageError(f"{script}: no such script.{hint}")
@@ -70,7 +73,7 @@ def command(
     require_torch()
     root = find_root([Path() if as_module else Path(script)], Path.cwd())
     program = [sys.executable, *(["-m"] if as_module else []), script, *args]
-    machine = Machine(gpus, gpu_memory, tiny, keep_going)
+    machine = machine._replace(keep_going=keep_going)
     if place or placement:
         raise SystemExit(run_placed(program, machine, root, placement, output_format, trace, fix))
     if output_format:

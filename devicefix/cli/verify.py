@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..engine.workspace import Workspace
     from ..model.changes import Change
     from ..model.findings import Problem
+    from ..sim.machine import Machine
     from ..sim.verify.trials import Trial
     from ..sim.verify.verdicts import Verdict
 
@@ -62,9 +63,7 @@ class _EndsInCommand(click.Command):
 def command(
     paths: tuple[str, ...],
     program: list[str],
-    gpus: int,
-    gpu_memory: int,
-    tiny: bool,
+    machine: Machine,
     patch: Path | None,
     trace: Path | None,
     timeout: float,
@@ -79,7 +78,6 @@ def command(
     import json
 
     from ..engine.workspace import open_workspace
-    from ..sim.machine import Machine
     from ..sim.verify.trials import Bench
     from ..sim.verify.verdicts import judge
 
@@ -94,7 +92,7 @@ def command(
     if workspace.problems:
         raise SystemExit(FAILED)
     bench = Bench(workspace.project, changes, program, timeout, lambda text: say(f"{text} ..."))
-    verdict = judge(bench, Machine(gpus, gpu_memory, tiny))
+    verdict = judge(bench, machine)
     _require_simulation(verdict, program)
     for note in dict.fromkeys([*verdict.before.outcome.notes, *verdict.after.outcome.notes]):
         say(f"note: {note}")

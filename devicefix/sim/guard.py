@@ -47,7 +47,7 @@ def _parents() -> dict[int, int]:
     return dict(zip(numbers[::2], numbers[1::2], strict=True))
 
 
-def _end_family(child: int) -> None:
+def end_family(child: int) -> None:
     """Launchers put ranks in sessions of their own, so a process group would miss them."""
     family, new = set(), {child}
     while new:
@@ -68,5 +68,5 @@ def _end_family(child: int) -> None:
 
 if __name__ == "__main__":
     sys.stdin.buffer.read()
-    _end_family(int(sys.argv[1]))
+    end_family(int(sys.argv[1]))
     shutil.rmtree(sys.argv[2], ignore_errors=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -34,12 +35,22 @@ def after_import(name: str, action: Callable[[Any], object]) -> None:
     if name in sys.modules:
         action(sys.modules[name])
     else:
-        sys.meta_path.insert(0, _Watcher(name, action))
+        sys.meta_path.insert(0, _Watcher(name, action, nullcontext))
+
+
+def during_import(name: str, context: Callable[[], AbstractContextManager[object]]) -> None:
+    """Have a module's first import take place in a context."""
+    sys.meta_path.insert(0, _Watcher(name, lambda module: None, context))
 
 
 class _Watcher(Finder):
-    def __init__(self, name: str, action: Callable[[Any], object]) -> None:
-        self._name, self._action = name, action
+    def __init__(
+        self,
+        name: str,
+        action: Callable[[Any], object],
+        context: Callable[[], AbstractContextManager[object]],
+    ) -> None:
+        self._name, self._action, self._context = name, action, context
         self._waiting = True
 
     def wants(self, name: str) -> bool:
@@ -51,7 +62,8 @@ class _Watcher(Finder):
         execute = spec.loader.exec_module
 
         def execute_then_act(module: ModuleType) -> None:
-            execute(module)
+            with self._context():
+                execute(module)
             if self.wants(spec.name) and module.__name__ == spec.name:
                 self._waiting = False
                 self._action(module)

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 DEFAULT_GPU_MEMORY = 16 * 2**30
+ACCELERATORS = ("cuda", "mps")
 PLACEMENTS = ("whole", "device-map", "after-call")
 VARIABLE = "DEVICEFIX_SIMULATION"
 _BOOT_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
@@ -19,9 +20,23 @@ class Machine(NamedTuple):
     memory: int = DEFAULT_GPU_MEMORY  # free bytes on each GPU
     tiny: bool = False
     keep_going: bool = False
+    accelerator: str = "cuda"  # one of ACCELERATORS
     seeded: bool = False  # start from fixed seeds, so that two runs can be compared
     one_random_stream: bool = False  # GPUs draw from the CPU's generator
     placement: str | None = None  # one of PLACEMENTS, if test code acts as a GPU user
+
+
+def choose_machine(gpus: int | None, memory: int, tiny: bool, accelerator: str) -> Machine:
+    """The machine that the flags describe; raise ValueError if there is none."""
+    if accelerator not in ACCELERATORS:
+        raise ValueError(
+            f"{accelerator!r} is no accelerator; choose from {', '.join(ACCELERATORS)}"
+        )
+    if gpus is None:
+        gpus = Machine().gpus if accelerator == "cuda" else 1
+    if accelerator == "mps" and gpus > 1:
+        raise ValueError("MPS has one device; leave out the number of GPUs")
+    return Machine(gpus, memory, tiny, accelerator=accelerator)
 
 
 class Session(NamedTuple):

@@ -31,6 +31,9 @@ LAWS = (
                 *("F.embedding(ci, g)", "F.cross_entropy(g, ci)", "torch.bucketize(g, c[0])"),
                 "F.cross_entropy(g, gi, weight=c[0])",
                 "F.scaled_dot_product_attention(g, g, g, attn_mask=c)",
+                *("torch.logaddexp(g, s)", "torch.nextafter(g, s)", "torch.equal(g.sum(), s)"),
+                *("torch.polar(s, g)", "g.masked_select(s > 0)", "g.clamp_min(s)"),
+                "torch.sparse_coo_tensor(ci[None], g[0])",
                 *("nn.Linear(2, 2).cuda()(c)", "nn.Conv1d(2, 2, 1).cuda()(c)"),
                 "nn.LSTM(2, 2).cuda()(g, (c[:1], c[:1]))",
             ),
@@ -48,11 +51,15 @@ LAWS = (
                 "g > s",
                 "g.add_(s)",
                 "s ** g",
+                "torch.addcmul(g, g, s)",
+                "torch.logical_and(g, s)",
+                "torch.allclose(g, s); g",
                 "F.binary_cross_entropy_with_logits(g, g, pos_weight=s)",
             ),
             REFUSED: (
                 *("g + c", "g + h", "g + h.sum()", "c + g.sum()", "g + torch.ones(1)"),
                 *("s.add_(g.sum())", "(g > 0) & (c > 0)"),
+                *("torch.addcmul(s, g, g)", "torch.addcmul(g, s, g)", "torch.addcdiv(g, g, s)"),
             ),
         },
     ),
@@ -83,7 +90,11 @@ LAWS = (
         "aten/src/ATen/native/cuda/Indexing.cu",
         {
             GPU: ("g.masked_fill(g > 0, s)", "g.masked_fill_(g > 0, s)", "g.fill_(s)"),
-            REFUSED: ("g.masked_fill(c > 0, 0)", "c.masked_fill(c > 0, g.sum())"),
+            REFUSED: (
+                "g.masked_fill(c > 0, 0)",
+                "c.masked_fill(c > 0, g.sum())",
+                "g.masked_fill(s > 0, 0)",
+            ),
         },
     ),
     Law(
@@ -120,6 +131,17 @@ LAWS = (
         {GPU: ("F.ctc_loss(g[:, None], ci[None, 1:], ci[1:] + 1, ci[1:])",)},
     ),
     Law(
+        "Some functions compare devices themselves, and split points are on the CPU",
+        "aten/src/ATen/native/TensorShape.cpp",
+        {
+            GPU: ("torch.tensor_split(g, ci)[0]", "torch.broadcast_tensors(c, g)[1]"),
+            REFUSED: (
+                *("torch.tensor_split(g, gi)", "torch.block_diag(g, c)"),
+                "torch.meshgrid(gi, ci, indexing='ij')",
+            ),
+        },
+    ),
+    Law(
         "NumPy takes only CPU tensors",
         "torch/csrc/utils/tensor_numpy.cpp",
         {
@@ -140,6 +162,7 @@ LAWS = (
             REFUSED: (
                 "torch.rand(1, device=0, generator=torch.Generator())",
                 "torch.rand(1, generator=torch.Generator('cuda'))",
+                "torch.set_rng_state(torch.get_rng_state().cuda())",
             ),
         },
     ),
@@ -151,13 +174,18 @@ LAWS = (
                 *("torch.zeros(g.shape)", "torch.arange(gi[1])", "torch.Tensor(2, 2)"),
                 *("torch.tensor([g.sum(), g.sum()])", "torch.zeros_like(g, device='cpu')"),
                 *("torch.as_tensor(c, device=0); c", "torch.randperm(gi[1])"),
+                "torch.linspace(0, g.max(), 3)",
             ),
             GPU: (
                 *("torch.cuda.FloatTensor([1])", "torch.tensor(g)", "torch.as_tensor(g)"),
                 *("g.new_zeros(1)", "g.new_tensor([1])", "g.new_tensor(c)", "g.new(3)"),
                 *("torch.randn_like(g)", "torch.ones_like(c, device=0)"),
+                *("torch.Tensor(g)", "torch.sparse_coo_tensor([[0, 1]], g[0], device=0)"),
             ),
-            REFUSED: ("torch.LongTensor([1], device='cuda')",),
+            REFUSED: (
+                *("torch.LongTensor([1], device='cuda')", "torch.FloatTensor(g)"),
+                *("torch.LongTensor(gi)", "torch.cuda.FloatTensor(c)", "g.new(c)"),
+            ),
         },
     ),
     Law(

@@ -21,6 +21,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Free memory on each simulated GPU, in bytes or as in 500MB. Default: 16GiB.",
     )
     group.addoption(
+        "--devicefix-accelerator",
+        metavar="KIND",
+        help="Run the tests on a simulated cuda (the default) or mps device.",
+    )
+    group.addoption(
         "--devicefix-tiny",
         action="store_true",
         help="Have from_pretrained build a few narrow layers with random weights.",
@@ -44,7 +49,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def _is_wanted(options: Namespace) -> bool:
     places = options.devicefix_place or options.devicefix_placement
-    return options.devicefix_gpus is not None or bool(places)
+    return options.devicefix_gpus is not None or bool(places or options.devicefix_accelerator)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -13,7 +13,7 @@ import pytest
 
 from ..model.findings import UsageError
 from . import startup
-from .machine import DEFAULT_GPU_MEMORY, Machine, Session, parse_size
+from .machine import DEFAULT_GPU_MEMORY, Machine, Session, choose_machine, parse_size
 from .records import read_events
 from .report import count, describe
 from .runner import Outcome, open_session, require_torch
@@ -54,11 +54,11 @@ def _project_root(config: pytest.Config) -> Path:
 def _machine(options: Namespace) -> Machine:
     try:
         require_torch()
-        gpus = Machine().gpus if options.devicefix_gpus is None else options.devicefix_gpus
-        if gpus < 0:
+        gpus, accelerator = options.devicefix_gpus, options.devicefix_accelerator or "cuda"
+        if gpus is not None and gpus < 0:
             raise ValueError("--devicefix-gpus must not be negative")
         memory = parse_size(options.devicefix_gpu_memory or str(DEFAULT_GPU_MEMORY))
-        machine = Machine(gpus, memory, options.devicefix_tiny)
+        machine = choose_machine(gpus, memory, options.devicefix_tiny, accelerator)
         if options.devicefix_place or options.devicefix_placement:
             from .place.results import placing
 

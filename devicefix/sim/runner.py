@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import signal
 import subprocess
 import tempfile
@@ -14,22 +13,12 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..model.findings import UsageError
-from .guard import guarding
+from .errors import is_about_placement
+from .guard import end_family, guarding
 from .machine import Machine, Session
 from .records import Event, Mismatch, read_events
 
 INSTALL_ADVICE = "simulated GPUs need PyTorch. Install it with: pip install 'devicefix[sim]'"
-_ABOUT_DEVICES = re.compile(r"device|cuda|offloaded|meta tensor|`accelerate`", re.IGNORECASE)
-_ABOUT_OTHER_THINGS = (
-    "Unsupported",
-    "NameError",
-    "ImportError",
-    "ModuleNotFound",
-    "OSError",
-    "FileNotFound",
-    "PermissionError",
-    "SyntaxError",
-)
 
 
 class Outcome(NamedTuple):
@@ -67,16 +56,12 @@ class Outcome(NamedTuple):
             same_place = [each for each in echoed if crash and each.stack == crash.stack]
             if echoed:
                 found += same_place or echoed
-            elif crash and _is_about_devices(crash.error):
+            elif crash and is_about_placement(crash.error):
                 found.append(crash)
         return list(dict.fromkeys(found))
 
     def _of_kind(self, kind: str) -> list[Mismatch]:
         return [event.mismatch for event in self.events if event.kind == kind and event.mismatch]
-
-
-def _is_about_devices(error: str) -> bool:
-    return not error.startswith(_ABOUT_OTHER_THINGS) and bool(_ABOUT_DEVICES.search(error))
 
 
 def require_torch() -> None:
@@ -139,6 +124,8 @@ def run_detached(
                 status: int | None = _shell_status(child.wait(timeout))
         except subprocess.TimeoutExpired:
             status = None
+            if os.name == "posix":
+                end_family(child.pid)
         finally:
             _end_group(child)
         return Outcome(status, read_events(session.journal)), _text(stdout), _text(stderr)

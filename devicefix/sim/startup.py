@@ -48,7 +48,9 @@ def start(session: Session) -> None:
         hook_imports()
     if session.original is not None:
         from .verify.isolation import isolate
+        from .verify.ranks import begin
 
+        begin(session)
         isolate(session.root, session.original, lambda text: record(Event("note", text)))
     if session.machine.seeded:
         import random

@@ -174,7 +174,7 @@ def test_wrong_usage_without_torch(arguments, message, project, devicefix, monke
 @pytest.mark.parametrize("command", ["run", "verify"])
 def test_help_warns_of_execution_and_blind_spots(command, devicefix):
     text = " ".join(devicefix(command, "--help").stdout.split())
-    assert "executes your code" in text and "NCCL" in text
+    assert "executes your code" in text and "CUDA kernels" in text
 
 
 def test_the_manual_lists_every_rule_with_its_source():

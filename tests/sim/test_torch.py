@@ -235,7 +235,6 @@ def test_what_is_unsupported_says_so():
     for call in (
         torch.cuda.CUDAGraph,
         torch.cuda.utilization,
-        lambda: torch.distributed.init_process_group("nccl"),
         lambda: torch._C._cuda_getCurrentRawStream(0),
     ):
         with pytest.raises((RuntimeError, AttributeError), match="not supported on devicefix"):

@@ -25,8 +25,11 @@ KERNELS = {
     "cuda/PointwiseOpsKernel.cu": {"addcmul addcmul_": "tensor2=cpu_scalar"},
 }
 
+# These fall back to the CPU unasked (aten/src/ATen/mps/MPSFallback.mm), or are not what MPS runs.
+MPS_RUNS = ("_linalg_svd", "embedding_renorm_", "_slow_conv2d_forward", "_thnn_fused_lstm_cell")
+
 _SPARSE = "operands +device {}@0=same? {}@1=same? values@2=same?"
-_RNN = "operands +random input@0=same hx@1=index[ params@2=same["  # or batch_sizes@1
+_RNN = "operands +random input@0=same hx@1=same[ params@2=same["
 
 # Whole entries, for functions that have no schema or that choose their code by the device.
 FUNCTIONS = {

@@ -43,6 +43,7 @@ def function_entries(calls: Calls) -> tuple[dict[str, Operation], list[str]]:
     for name, function in _public_functions():
         own = calls.get(function, ())
         if name not in entries and (declared := _signature(name, function, own)):
+            declared = declared._replace(lacks_mps=probing.lacks_mps(own))
             entries[name], unseen[name] = probing.probe(declared, own)
             kernel_names[name] = function.__name__
     guessed = []

@@ -5,15 +5,17 @@ from __future__ import annotations
 import multiprocessing
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from devicefix.facts.knowledge.operators import Operand, Operation, Role
 from devicefix.facts.knowledge.operators.entries import CPU
 
+from . import exceptions, schemas
 from .devices import KernelRefusal, gpus, place_of, put
 from .samples import Call
 
@@ -158,6 +160,26 @@ def _needs_host(operation: Operation, calls: Sequence[Call], operand: Operand) -
             if outcome and not outcome.refused_by:
                 return True
     return False
+
+
+class _Kernels(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: set[str] = set()
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.names.add(func.overloadpacket.__name__)
+        return func(*args, **(kwargs or {}))
+
+
+def lacks_mps(calls: Sequence[Call]) -> bool:
+    """Whether every call needs a kernel that MPS does not have."""
+    for call in calls:
+        with _Kernels() as kernels:
+            call.replacing(torch.clone).run()
+        if not any(map(schemas.lacks_mps_kernel, kernels.names - set(exceptions.MPS_RUNS))):
+            return False
+    return bool(calls)
 
 
 def draws_numbers(calls: Sequence[Call]) -> bool:

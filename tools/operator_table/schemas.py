@@ -30,9 +30,20 @@ def overloads() -> dict[str, list[NativeFunction]]:
     return dict(found)
 
 
+def _has_kernel(declared: NativeFunction, key: DispatchKey) -> bool:
+    kernels = _declarations().backend_indices[key].index
+    return declared.func.name in kernels or declared.structured_delegate in kernels
+
+
 def has_cuda_kernel(declared: NativeFunction) -> bool:
-    kernels = _declarations().backend_indices[DispatchKey.CUDA].index
-    return (declared.structured_delegate or declared.func.name) in kernels
+    return _has_kernel(declared, DispatchKey.CUDA)
+
+
+def lacks_mps_kernel(name: str) -> bool:
+    """Whether no form of an operator that CUDA has can run on MPS."""
+    forms = overloads().get(name, ())
+    runs = [_has_kernel(each, DispatchKey.MPS) or each.has_composite_kernel for each in forms]
+    return any(map(has_cuda_kernel, forms)) and not any(runs)
 
 
 def tensor_names(declared: NativeFunction) -> list[str]:

@@ -23,6 +23,8 @@ def placing(machine: Machine, placement: str | None) -> Machine:
     placement = placement or PLACEMENTS[0]
     if placement not in PLACEMENTS:
         raise UsageError(f"{placement!r} is no placement; choose from {', '.join(PLACEMENTS)}.")
+    if machine.accelerator != "cuda":
+        raise UsageError("tests can be placed only on simulated CUDA GPUs.")
     needed = 2 if placement == "device-map" else 1
     if machine.gpus < needed:
         raise UsageError(f"this placement needs {needed} or more simulated GPUs.")

@@ -53,9 +53,10 @@ def _is_instance(value: object, kinds: Any, /) -> bool:
 
 def stand_ins() -> dict[int, Callable[..., Any]]:
     """What a test calls in place of the functions that would give the GPUs away, by their ids."""
+    modules = (torch.cuda, getattr(torch, "accelerator", torch.cuda))
     return {
-        id(torch.cuda.is_available): lambda: False,  # torch.accelerator has the same two
-        id(torch.cuda.device_count): lambda: 0,
+        **{id(module.is_available): lambda: False for module in modules},
+        **{id(module.device_count): lambda: 0 for module in modules},
         id(isinstance): _is_instance,
         id(repr): _as_text(repr),
         id(str): _as_text(str),

@@ -9,7 +9,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .labels import label_new, label_of, tensors_in, unobserved
-from .operators import Conflict, judge
+from .operators import Conflict, judge_kernel
 
 
 class _Mode(TorchDispatchMode):  # type: ignore[no-untyped-call]
@@ -40,7 +40,7 @@ class Checker(_Mode):
             if operator.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd):
                 with self:  # under inference_mode, composite operators arrive whole
                     return operator.decompose(*args, **kwargs)
-            verdict = judge(operator, args, kwargs)
+            verdict = judge_kernel(operator, args, kwargs)
             if isinstance(verdict, Conflict):
                 try:
                     self._on_conflict(verdict)

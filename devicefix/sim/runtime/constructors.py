@@ -10,10 +10,22 @@ import torch
 import torch.utils._device
 from torch import Tensor
 
-from . import gpus
-from .cuda import assign
-from .labels import ATTRIBUTE, CPU, Label, device_name, label_new, label_of, new_label, unobserved
+from . import gpus, randomness
+from .labels import (
+    ATTRIBUTE,
+    CPU,
+    Label,
+    device_name,
+    holder_of,
+    label_new,
+    label_of,
+    new_label,
+    unobserved,
+)
+from .methods import require_legacy_source
+from .patching import assign
 from .placement import FACTORIES, HANDLERS, Kwargs, create
+from .refusals import Call
 
 _KINDS = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
 
@@ -30,16 +42,22 @@ def _mark_made(tensor: Tensor, place: int = CPU) -> Tensor:
     return tensor
 
 
+def _gpu_for(device: Any) -> int:
+    gpus.require_cuda()
+    return gpus.index_of(device)
+
+
 def _legacy_type(real: Any, name: str, on_gpu: bool) -> type:
     """A stand-in for `torch.LongTensor`, `torch.cuda.FloatTensor` and their kin."""
 
     class LegacyType(type):
         def __call__(cls, *args: Any, **kwargs: Any) -> Tensor:
-            place = gpus.index_of(kwargs.pop("device", None)) if on_gpu else CPU
+            place = _gpu_for(kwargs.pop("device", None)) if on_gpu else CPU
+            require_legacy_source(on_gpu, Call(cls, args, kwargs))
             return _mark_made(real(*args, **kwargs), place)
 
         def __instancecheck__(cls, instance: Any) -> bool:
-            return isinstance(instance, real) and instance.is_cuda == on_gpu
+            return isinstance(instance, real) and (instance.is_cuda if on_gpu else instance.is_cpu)
 
     facts = {"dtype": real.dtype, "layout": real.layout, "is_cuda": on_gpu, "is_sparse": False}
     return LegacyType(name, (), {"__module__": "torch.cuda" if on_gpu else "torch", **facts})
@@ -83,7 +101,7 @@ def _patch_default_device() -> None:
         self: Any, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Kwargs | None = None
     ) -> Any:
         kwargs = kwargs or {}
-        if self.device.type == "cuda" and func in FACTORIES and kwargs.get("device") is None:
+        if self.device.type == gpus.kind() and func in FACTORIES and kwargs.get("device") is None:
             return HANDLERS.get(func, create)(func, args, {**kwargs, "device": self.device})
         return original(self, func, types, args, kwargs)
 
@@ -96,7 +114,7 @@ def _patch_serialization() -> None:
         return device_name(place) if place >= 0 and storage.device.type == "cpu" else None
 
     def restore(storage: Any, location: str) -> Any:
-        if not location.startswith("cuda"):
+        if not location.startswith(gpus.kind()):
             return None
         storage = storage.clone()
         setattr(storage, ATTRIBUTE, new_label(gpus.index_of(location)))
@@ -105,7 +123,37 @@ def _patch_serialization() -> None:
     torch.serialization.register_package(0, tag, restore)
 
 
+def _patch_random_state() -> None:
+    original = torch.set_rng_state
+
+    @functools.wraps(original)
+    def set_rng_state(new_state: Tensor) -> None:
+        randomness.require_state_on_host(new_state)
+        original(new_state)
+
+    for module in (torch, torch.random):
+        assign(module, set_rng_state=set_rng_state)
+
+
+def _patch_wrappers() -> None:
+    """A subclass without data of its own names its device when it is made."""
+    original: Any = Tensor._make_wrapper_subclass
+
+    def make(*args: Any, device: Any = None, **kwargs: Any) -> Any:
+        place = None if device is None else gpus.resolve(device)
+        if place is None or place == CPU:
+            return original(*args, device=device, **kwargs)
+        with unobserved():
+            wrapper = original(*args, device="cpu", **kwargs)
+        setattr(holder_of(wrapper), ATTRIBUTE, new_label(place))  # its parts are yet to be set
+        return wrapper
+
+    assign(Tensor, _make_wrapper_subclass=staticmethod(make))
+
+
 def patch() -> None:
+    _patch_random_state()
+    _patch_wrappers()
     _patch_legacy_types()
     _patch_default_device()
     _patch_serialization()

@@ -15,10 +15,15 @@ import torch
 from ..machine import DEFAULT_GPU_MEMORY
 from ..startup import process
 from . import gpus, randomness
+from .patching import assign, constant
 from .refusals import called_by_user, note, unsupported
 
 _NAME = "Simulated GPU"
 _CAPABILITY = (8, 0)
+_CUDA_ONLY = (
+    *("init", "current_device", "set_device", "synchronize", "mem_get_info"),
+    *("get_device_properties", "get_device_name", "get_device_capability"),
+)
 _UNSUPPORTED = (
     *("make_graphed_callables", "graph_pool_handle", "cudart", "current_blas_handle"),
     *("utilization", "memory_usage", "temperature", "power_draw", "clock_rate"),
@@ -26,26 +31,17 @@ _UNSUPPORTED = (
 )
 
 
-def assign(target: Any, **attributes: Any) -> None:
-    for name, value in attributes.items():
-        setattr(target, name, value)
-
-
-def constant(value: Any) -> Callable[..., Any]:
-    return lambda *args, **kwargs: value
-
-
 _nothing = constant(None)
 
 
-class _Event:
+class Event:
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self.record()
 
     def record(self, stream: Any = None) -> None:
         self._when = time.perf_counter()
 
-    def elapsed_time(self, end: _Event) -> float:
+    def elapsed_time(self, end: Event) -> float:
         return (end._when - self._when) * 1000
 
     wait = synchronize = _nothing
@@ -59,8 +55,8 @@ class Stream(nullcontext[Any]):
         super().__init__(self)
         self.device = gpus.as_device(gpus.index_of(device))
 
-    def record_event(self, event: _Event | None = None) -> _Event:
-        return event or _Event()
+    def record_event(self, event: Event | None = None) -> Event:
+        return event or Event()
 
     wait_stream = wait_event = synchronize = _nothing
     query = constant(True)
@@ -96,7 +92,7 @@ def _properties(device: Any = None) -> SimpleNamespace:
     )
 
 
-def _unmeasured(value: Callable[[], Any]) -> Callable[..., Any]:
+def unmeasured(value: Callable[[], Any]) -> Callable[..., Any]:
     def query(*args: Any, **kwargs: Any) -> Any:
         if called_by_user():
             note("memory use is not simulated: torch.cuda reports none")
@@ -109,39 +105,51 @@ def _generator(device: Any = None) -> torch.Generator:
     return randomness.default_generators[gpus.index_of(device)]
 
 
-def _missing_binding(name: str) -> Any:
-    if name.startswith("_cuda_"):
-        raise AttributeError(f"torch._C.{name} is not supported on devicefix's simulated GPUs")
-    raise AttributeError(f"module 'torch._C' has no attribute {name!r}")
+def _set_state(generator: torch.Generator, state: torch.Tensor) -> None:
+    randomness.require_state_on_host(state)
+    generator.set_state(state)
+
+
+def _needing_cuda(function: Callable[..., Any]) -> Callable[..., Any]:
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        gpus.require_cuda()
+        return function(*args, **kwargs)
+
+    return checked
+
+
+def _accelerator() -> torch.device:
+    return gpus.as_device(gpus.kind() if gpus.count() else "cpu")
 
 
 def patch() -> None:
     amounts = ("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved")
     resets = ("reset_peak_memory_stats", "reset_accumulated_memory_stats")
     shared: dict[str, Any] = {
-        "is_available": lambda: gpus.count() > 0,
-        "device_count": gpus.count,
         "current_stream": Stream,
-        "memory_stats": _unmeasured(dict),
-        **dict.fromkeys(amounts, _unmeasured(int)),
+        "memory_stats": unmeasured(dict),
+        **dict.fromkeys(amounts, unmeasured(int)),
         **dict.fromkeys((*resets, "synchronize", "empty_cache", "set_stream"), _nothing),
     }
     assign(torch.cuda, **shared, **{n: unsupported(f"torch.cuda.{n}") for n in _UNSUPPORTED})
     assign(
         torch.cuda,
+        is_available=lambda: gpus.count("cuda") > 0,
+        device_count=lambda: gpus.count("cuda"),
+        get_arch_list=lambda: ["sm_80"] if gpus.count("cuda") else [],
         init=_nothing,
         _lazy_init=_nothing,
-        is_initialized=gpus.is_in_use,
+        is_initialized=lambda: gpus.is_in_use() and gpus.kind() == "cuda",
         ipc_collect=_nothing,
         reset_max_memory_allocated=_nothing,
         reset_max_memory_cached=_nothing,
-        set_per_process_memory_fraction=_unmeasured(_nothing),
+        set_per_process_memory_fraction=unmeasured(_nothing),
         current_device=gpus.index_of,
         set_device=gpus.set_current,
         _exchange_device=gpus.exchange_current,
         _maybe_exchange_device=gpus.exchange_current,
         mem_get_info=_memory_info,
-        memory_summary=_unmeasured(str),
+        memory_summary=unmeasured(str),
         get_device_properties=_properties,
         get_device_name=constant(_NAME),
         get_device_capability=constant(_CAPABILITY),
@@ -150,20 +158,23 @@ def patch() -> None:
         is_current_stream_capturing=constant(False),
         default_stream=Stream,
         Stream=Stream,
-        Event=_Event,
+        Event=Event,
         stream=nullcontext,
         default_generators=randomness.default_generators,
-        manual_seed=lambda seed: _generator().manual_seed(seed) if gpus.count() else None,
-        manual_seed_all=randomness.seed_all,
+        manual_seed=lambda seed: _generator().manual_seed(seed) if gpus.count("cuda") else None,
+        manual_seed_all=lambda seed: randomness.seed_all(seed) if gpus.count("cuda") else None,
+        seed=lambda: _generator().seed() if gpus.count("cuda") else None,
+        seed_all=lambda: randomness.seed_all(time.time_ns()),
         initial_seed=lambda: _generator().initial_seed(),
         get_rng_state=lambda device="cuda": _generator(device).get_state(),
-        set_rng_state=lambda new_state, device="cuda": _generator(device).set_state(new_state),
+        set_rng_state=lambda new_state, device="cuda": _set_state(_generator(device), new_state),
     )
+    assign(torch.cuda, **{name: _needing_cuda(getattr(torch.cuda, name)) for name in _CUDA_ONLY})
     # The package only re-exports these, and libraries also call them at their home.
     for module in (torch.cuda.random, torch.cuda.memory):
         names = [name for name in vars(module) if name in vars(torch.cuda) and name[:2] != "__"]
         assign(module, **{name: getattr(torch.cuda, name) for name in names})
-    for name, stand_in in (("_StreamBase", Stream), ("_EventBase", _Event)):
+    for name, stand_in in (("_StreamBase", Stream), ("_EventBase", Event)):
         base = getattr(sys.modules.get("torch._streambase"), name, None)
         if isinstance(base, ABCMeta):  # the compiler of torch 2.4 and 2.5 insists on these
             base.register(stand_in)
@@ -171,15 +182,15 @@ def patch() -> None:
     assign(torch.cuda.CUDAGraph, __new__=unsupported("A CUDA graph"))
     nvtx = ("range_push", "range_pop", "range_start", "range_end", "mark")
     assign(torch.cuda.nvtx, **dict.fromkeys(nvtx, _nothing))
-    assign(torch._C, __getattr__=_missing_binding)
+    assign(torch._C, _get_accelerator=lambda *args, **kwargs: _accelerator())
     assign(torch, Generator=randomness.Generator)
-    # A "cuda" tensor must not send RNN code looking for cuDNN.
-    assign(torch.backends.cudnn, is_acceptable=constant(False))
     if hasattr(torch, "accelerator"):
         assign(
             torch.accelerator,
             **shared,
-            current_accelerator=lambda *_, **__: gpus.as_device("cuda") if gpus.count() else None,
+            is_available=lambda: gpus.count() > 0,
+            device_count=gpus.count,
+            current_accelerator=lambda *_, **__: _accelerator() if gpus.count() else None,
             current_device_index=gpus.index_of,
             current_device_idx=gpus.index_of,
             set_device_index=gpus.set_current,

@@ -1,10 +1,8 @@
-"""The features of torch that need more than labels: parallelism, autocast and compilers."""
+"""The features of torch that need more than labels: parallelism and autocast."""
 
 from __future__ import annotations
 
 import functools
-import inspect
-import os
 import threading
 from collections.abc import Sequence
 from multiprocessing.reduction import ForkingPickler
@@ -12,12 +10,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.jit._builtins import _register_builtin
 from torch.multiprocessing.reductions import reduce_tensor
 
-from . import labels
-from .cuda import Stream, assign, constant
-from .placement import Placement, compute_checked
-from .refusals import called_by_user, note, unsupported
+from ..imports import during_import
+from . import gpus, labels
+from .cuda import Stream
+from .patching import assign, constant
+from .placement import Placement
 
 
 def _patch_threads() -> None:
@@ -77,73 +77,29 @@ def _patch_data_parallel() -> None:
     assign(torch.nn.parallel._functions, _get_stream=Stream)
 
 
-def _patch_distributed() -> None:
-    if not torch.distributed.is_available():
-        return
-    original = torch.distributed.init_process_group
-
-    @functools.wraps(original)
-    def init_process_group(backend: Any = None, *args: Any, **kwargs: Any) -> None:
-        if backend is None or "nccl" in str(backend).lower():
-            unsupported("NCCL")()
-        original(backend, *args, **kwargs)
-
-    assign(torch.distributed, init_process_group=init_process_group)
-
-
 def _patch_autocast() -> None:
-    """CUDA autocast becomes CPU autocast."""
+    """A GPU's autocast becomes CPU autocast."""
     original, query = torch.autocast.__init__, torch.is_autocast_enabled
 
     def initialise(
         self: Any, device_type: str, dtype: Any = None, *args: Any, **kwargs: Any
     ) -> None:
-        if device_type.startswith("cuda") and torch.cuda.is_available():
+        if device_type.startswith(gpus.kind()) and gpus.count():
             device_type, dtype = "cpu", dtype or torch.float16
         original(self, device_type, dtype, *args, **kwargs)
 
     def is_enabled(device_type: str = "cuda") -> bool:
-        return query("cpu" if device_type == "cuda" else device_type)
+        return query("cpu" if device_type == gpus.kind() else device_type)
 
     assign(torch.autocast, __init__=initialise)
     assign(torch, is_autocast_enabled=is_enabled)
-
-
-def _patch_compilers() -> None:
-    """Compiled code would not see the labels, so the Python original runs where there is one."""
-    os.environ.setdefault("TORCHDYNAMO_DISABLE", "1")
-    os.environ.setdefault("USE_HUB_KERNELS", "NO")
-    compile_model, script = torch.compile, torch.jit.script
-
-    @functools.wraps(compile_model)
-    def compile_eagerly(*args: Any, **kwargs: Any) -> Any:
-        if called_by_user():
-            note("torch.compile is switched off: the model runs eagerly")
-        return compile_model(*args, **kwargs)
-
-    @functools.wraps(script)
-    def script_modules(obj: Any, *args: Any, **kwargs: Any) -> Any:
-        if inspect.isfunction(obj):
-            return obj
-        if inspect.isclass(obj):
-            kwargs["_frames_up"] = kwargs.get("_frames_up", 0) + 1
-        return script(obj, *args, **kwargs)
-
-    def call_script(callee: Any, original: Any, /, *args: Any, **kwargs: Any) -> Any:
-        note("tensors made inside TorchScript are taken to be on the right device")
-        with labels.unobserved():
-            return compute_checked(functools.partial(original, callee), args, kwargs)
-
-    for kind in (torch._C.ScriptMethod, torch._C.ScriptFunction):
-        assign(kind, __call__=functools.partialmethod(call_script, kind.__call__))
-    assign(torch, compile=compile_eagerly)
-    assign(torch.jit, script=script_modules)
+    _register_builtin(is_enabled, "aten::is_autocast_enabled")
 
 
 def patch() -> None:
     _patch_threads()
     _patch_processes()
     _patch_data_parallel()
-    _patch_distributed()
     _patch_autocast()
-    _patch_compilers()
+    # It then picks its CPU kernels, which are the ones that can run.
+    during_import("bitsandbytes", gpus.hidden)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import takewhile
 from typing import Any
 
@@ -16,50 +18,81 @@ from .labels import CPU, unobserved
 
 class _Thread(threading.local):
     current = 0
+    hidden = False
 
 
 class _Driver:
-    count: int | None = None  # fixed by the first use of a GPU, as in CUDA
+    visible: list[int] | None = None  # fixed by the first use of a GPU, as in CUDA
     forked_after_use = False
 
 
 thread, _driver = _Thread(), _Driver()
 
 
-def count() -> int:
-    if _driver.count is not None:
-        return _driver.count
+def kind() -> str:
+    return process.session.machine.accelerator
+
+
+def count(of_kind: str | None = None) -> int:
+    return 0 if thread.hidden or of_kind not in (None, kind()) else len(_visible())
+
+
+def _visible() -> list[int]:
+    if _driver.visible is not None:
+        return _driver.visible
     present = process.session.machine.gpus
-    chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
+    chosen = os.environ.get("CUDA_VISIBLE_DEVICES") if kind() == "cuda" else None
     if chosen is None:
-        return present
+        return list(range(present))
     entries = (entry.strip() for entry in chosen.split(","))
-    return len(set(takewhile(lambda entry: entry.isdigit() and int(entry) < present, entries)))
+    valid = takewhile(lambda entry: entry.isdigit() and int(entry) < present, entries)
+    return list(dict.fromkeys(map(int, valid)))
+
+
+def physical_index(place: int) -> int:
+    return _visible()[place]
+
+
+@contextmanager
+def hidden() -> Iterator[None]:
+    previous, thread.hidden = thread.hidden, True
+    try:
+        yield
+    finally:
+        thread.hidden = previous
+
+
+def require_cuda() -> None:
+    if kind() != "cuda":
+        raise AssertionError("Torch not compiled with CUDA enabled")
 
 
 def as_device(spec: Any) -> torch.device:
     if type(spec) is torch.device:
         return spec
-    return _named_device(spec) if type(spec) in (str, int) else _named_device.__wrapped__(spec)
+    named = _named_device if type(spec) in (str, int) else _named_device.__wrapped__
+    return named(spec, kind())
 
 
 @functools.cache
-def _named_device(spec: Any) -> torch.device:
+def _named_device(spec: Any, kind: str) -> torch.device:
     with unobserved():
-        return torch.device("cuda", spec) if isinstance(spec, int) else torch.device(spec)
+        return torch.device(kind, spec) if isinstance(spec, int) else torch.device(spec)
 
 
 def resolve(spec: Any) -> int | None:
     """The place that a device argument names; None for `meta` and other device types."""
     device = as_device(spec)
-    if device.type != "cuda":
+    if device.type != kind():
+        if device.type == "cuda":
+            require_cuda()
         return CPU if device.type == "cpu" else None
-    available = count()
+    available = len(_visible())
     if available == 0:
-        raise RuntimeError("No CUDA GPUs are available")
+        raise RuntimeError(f"No {device.type.upper()} GPUs are available")
     index = thread.current if device.index is None else device.index
     if index >= available:
-        raise RuntimeError("CUDA error: invalid device ordinal")
+        raise RuntimeError(f"{device.type.upper()} error: invalid device ordinal")
     return index
 
 
@@ -72,21 +105,21 @@ def use(place: int) -> None:
             "Cannot re-initialize CUDA in forked subprocess. To use CUDA with "
             "multiprocessing, you must use the 'spawn' start method"
         )
-    _driver.count = count()
+    _driver.visible = _visible()
 
 
 def is_in_use() -> bool:
-    return _driver.count is not None and not _driver.forked_after_use
+    return _driver.visible is not None and not _driver.forked_after_use
 
 
 def after_fork() -> None:
-    _driver.forked_after_use = _driver.count is not None
+    _driver.forked_after_use = _driver.visible is not None
 
 
 def index_of(device: Any = None) -> int:
-    place = resolve("cuda" if device is None else device)
+    place = resolve(kind() if device is None else device)
     if place is None or place == CPU:
-        raise ValueError(f"Expected a cuda device, but got: {device}")
+        raise ValueError(f"Expected a {kind()} device, but got: {device}")
     return place
 
 

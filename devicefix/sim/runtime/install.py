@@ -6,16 +6,22 @@ import functools
 import os
 import threading
 
+import torch
+
 from ..imports import after_import
 from ..startup import process
 from . import (
+    backends,
+    batch_norm,
     checker,
+    compilers,
     constructors,
     cuda,
     features,
     gpus,
     gradients,
     methods,
+    mps,
     offload,
     placement,
     randomness,
@@ -38,9 +44,14 @@ def install() -> None:
 
 @functools.cache
 def _patch_torch() -> None:
-    for part in (cuda, constructors, gradients, features):
+    for part in (cuda, mps, backends, constructors, gradients, features, compilers, batch_norm):
         part.patch()
-    for module in (checker, constructors, features, gpus, gradients, methods, placement, refusals):
+    if torch.distributed.is_available():
+        from . import distributed
+
+        distributed.patch()
+    hidden = (checker, compilers, constructors, features, gpus, gradients, methods, mps)
+    for module in (*hidden, placement, refusals):
         vars(module)["__tracebackhide__"] = True  # pytest then shows the user's line
     after_import("accelerate.hooks", offload.patch)
     if hasattr(os, "register_at_fork"):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 import torch
@@ -50,7 +51,9 @@ def holder_of(tensor: Tensor) -> Any:
         if type(tensor) in _PLAIN:
             return tensor.untyped_storage()
         with unobserved():
-            return tensor.untyped_storage()
+            storage = tensor.untyped_storage()
+        parts = [] if hasattr(storage, ATTRIBUTE) else _parts(tensor)
+        return holder_of(parts[0]) if parts else storage  # a wrapper is where its contents are
     except (RuntimeError, NotImplementedError):  # sparse layouts and wrappers have no storage
         if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
             return holder_of(torch._C._functorch.get_unwrapped(tensor))
@@ -68,6 +71,18 @@ def place_of(tensor: Tensor) -> int:
 
 def set_label(tensor: Tensor, label: Label) -> None:
     setattr(holder_of(tensor), ATTRIBUTE, label)
+    if type(tensor) not in _PLAIN:
+        label_new(_parts(tensor), label)
+
+
+def _parts(wrapper: Tensor) -> list[Tensor]:
+    """The tensors that a subclass is made of, which its own code computes out of our sight."""
+    flatten = getattr(type(wrapper), "__tensor_flatten__", None)
+    if flatten is None:
+        return []
+    with unobserved(), suppress(AttributeError):  # it may be half made
+        return tensors_in(getattr(wrapper, name) for name in flatten(wrapper)[0])
+    return []
 
 
 def label_new(result: Any, label: Label) -> None:
@@ -76,6 +91,8 @@ def label_new(result: Any, label: Label) -> None:
         holder = holder_of(result)
         if not hasattr(holder, ATTRIBUTE):
             setattr(holder, ATTRIBUTE, label)
+        if type(result) not in _PLAIN:
+            label_new(_parts(result), label)
     elif isinstance(result, (list, tuple)):
         for item in result:
             label_new(item, label)
@@ -92,4 +109,4 @@ def tensors_in(values: Iterable[Any]) -> list[Tensor]:
 
 
 def device_name(place: int) -> str:
-    return f"cuda:{place}" if place >= 0 else "cpu"
+    return f"{process.session.machine.accelerator}:{place}" if place >= 0 else "cpu"

@@ -11,7 +11,7 @@ from torch import Tensor
 from . import gpus
 from .labels import CPU, Label, label_new, label_of, new_label, place_of, set_label, unobserved
 from .offload import borrow
-from .refusals import Call, note, require_host
+from .refusals import Call, note, refuse, require_host
 
 _Gradients = tuple[Tensor | None, ...]
 
@@ -78,6 +78,7 @@ def _to(tensor: Tensor, *args: Any, copy: bool = False, **kwargs: Any) -> Tensor
 
 
 def _cuda(tensor: Tensor, device: Any = None, non_blocking: bool = False, **options: Any) -> Tensor:
+    gpus.require_cuda()
     device = gpus.as_device("cuda" if device is None else device)
     if device.type != "cuda":
         raise RuntimeError("Invalid device, must be cuda device")
@@ -114,13 +115,20 @@ def place_gradient(gradient: Tensor, owner: Tensor) -> Tensor:
 def _type(tensor: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     place = _gpu_of(tensor)
     if dtype is None:
-        return tensor.type().replace("torch.", "torch.cuda.") if place >= 0 else tensor.type()
+        return (
+            tensor.type().replace("torch.", f"torch.{gpus.kind()}.")
+            if place >= 0
+            else tensor.type()
+        )
     if isinstance(dtype, torch.dtype):
         return _convert(tensor, None, dtype=dtype)
     name = dtype if isinstance(dtype, str) else f"{dtype.__module__}.{dtype.__name__}"
-    target = CPU if ".cuda." not in name else place if place >= 0 else gpus.index_of()
+    if ".cuda." in name:
+        gpus.require_cuda()
+    infix = f".{gpus.kind()}."
+    target = CPU if infix not in name else place if place >= 0 else gpus.index_of()
     moved = move(tensor, target)
-    result = moved.type(name.replace(".cuda.", "."))
+    result = moved.type(name.replace(infix, "."))
     label_new(result, label_of(moved) or new_label(target))
     return result
 
@@ -150,6 +158,21 @@ def _pin_memory(tensor: Tensor, device: Any = None) -> Tensor:
     return move(tensor, CPU, copy=True)
 
 
+def require_legacy_source(on_gpu: bool, call: Call) -> None:
+    """The old constructors alias a tensor that they are given, and cannot move it.
+
+    Follows `legacy_tensor_generic_ctor_new` in torch/csrc/utils/tensor_new.cpp.
+    """
+    source = call.args[-1] if call.args else None
+    if not isinstance(source, Tensor) or not source.dim():
+        return
+    message = "expected TensorOptions(device={}) (got TensorOptions(device={}))"
+    if not on_gpu:
+        require_host(source, call, lambda device: TypeError(message.format("cpu", device)))
+    elif place_of(source) == CPU:
+        refuse(TypeError(message.format(gpus.kind(), "cpu")), source)
+
+
 def _deepcopy(tensor: Tensor, memo: dict[Any, Any]) -> Any:
     duplicate = Tensor.__deepcopy__(tensor, memo)  # type: ignore[no-untyped-call]
     if label := label_of(tensor):
@@ -175,7 +198,8 @@ def getter(name: str) -> Any:
 
 OVERRIDES: dict[Any, Callable[..., Any]] = {
     getter("device"): _device,
-    getter("is_cuda"): lambda tensor: _gpu_of(tensor) >= 0,
+    getter("is_cuda"): lambda tensor: _gpu_of(tensor) >= 0 and gpus.kind() == "cuda",
+    getter("is_mps"): lambda tensor: _gpu_of(tensor) >= 0 and gpus.kind() == "mps",
     getter("is_cpu"): lambda tensor: tensor.is_cpu and place_of(tensor) == CPU,
     getter("grad"): _grad,
     Tensor.get_device: _gpu_of,

@@ -1,38 +1,24 @@
-"""CUDA's rules on which tensors an ATen operator may mix.
+"""Holds the tensors of a call to the operator table, which the static analysis reads too.
 
-Each rule names the file of the PyTorch repository that it follows; `sim/mixes.py` has examples.
 A tensor without a label is scratch that the call in progress made for itself. On real hardware
 it would lie beside the call's inputs, so it goes with anything.
 """
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from ...facts.knowledge import operators as table
+from ...facts.knowledge.operators import Operation, Role
+from ...facts.knowledge.operators.entries import Placed, judge
 from .labels import CPU, device_name, label_of, place_of, tensors_in
 
-# The result follows the first argument, and the others may be anywhere: they are copied
-# (native/Copy.cpp) or only measured.
-_UNCHECKED = frozenset(
-    {"copy_", "copy", "_foreach_copy_", "set_", "is_set_to", "is_same_size", "resize_as_"}
-    | {"slice_scatter", "select_scatter", "diagonal_scatter", "_has_compatible_shallow_copy_type"}
-)
-_INDEX = frozenset({"index", "_unsafe_index"})
-_INDEX_PUT = frozenset({"index_put", "index_put_", "_index_put_impl_", "_unsafe_index_put"})
-# These read a 0-dim value as a number (native/Fill.cpp, native/TensorAdvancedIndexing.cpp).
-_FILLS = frozenset({"fill", "fill_", "masked_fill", "masked_fill_", "index_fill", "index_fill_"})
-# Elementwise, though not tagged so, and `NoCheck` in native/native_functions.yaml.
-_UNTAGGED = frozenset(
-    {"eq_", "ne_", "ge_", "gt_", "le_", "lt_", "copysign_", "heaviside_", "rsub", "dist"}
-    | {"floor_divide", "floor_divide_", "mse_loss", "smooth_l1_loss"}
-    | {"binary_cross_entropy_with_logits"}
-)
-# Elementwise, but set up without `allow_cpu_scalars` (native/TensorCompare.cpp).
-_NO_CPU_SCALARS = frozenset({"clamp", "clamp_", "clip", "clip_"})
+_INDEX_PUT = frozenset({"index_put", "index_put_", "_index_put_impl_"})
 
 
 class Conflict(NamedTuple):
@@ -43,89 +29,107 @@ class Conflict(NamedTuple):
     message: str
 
 
-def judge(operator: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Tensor | Conflict:
-    """The operand whose device the result has, or the conflict that CUDA raises."""
-    name = operator.overloadpacket.__name__
-    operands = tensors_in([*args, *kwargs.values()])
-    if name in _UNCHECKED:
-        return operands[0]
-    if name in _INDEX:
-        return _judge_index(operands[0], operands[1:])
-    if name in _INDEX_PUT:
-        operands = _index_put_operands(*args[:3])
-    elif name in _FILLS and isinstance(args[-1], Tensor) and args[-1].dim() == 0:
-        if not name.startswith("masked") or place_of(args[0]) != CPU:  # native/cuda/Indexing.cu
-            operands = operands[:-1]
-    elif name == "where":  # moves its 0-dim operands to the first GPU (native/TensorCompare.cpp)
-        leader = next(tensor for tensor in operands if place_of(tensor) != CPU)
-        operands = [tensor for tensor in operands if tensor.dim() or tensor is leader]
-    in_place = name.startswith("__i") or (name.endswith("_") and not name.endswith("__"))
-    written = tensors_in([args[0] if in_place else None, kwargs.get("out")])
-    elementwise = torch.Tag.pointwise in operator.tags or name in _UNTAGGED or name[:2] == "__"
-    return common_device(operands, written, elementwise and name not in _NO_CPU_SCALARS)
+class Argument(NamedTuple):
+    tensor: Tensor
+    role: Role = "same"
+    is_written: bool = False
 
 
-def common_device(
-    operands: Sequence[Tensor], written: Sequence[Tensor], cpu_scalars: bool
+def operation_of(function: Any) -> Operation | None:
+    name = _names().get(function)
+    return table.function(name) if name else None
+
+
+@functools.cache
+def _names() -> dict[Any, str]:
+    names = {}
+    for name in table.names():
+        found: Any = torch
+        for word in name.split(".")[1:]:
+            found = getattr(found, word, None)
+        names[found] = name
+    return names
+
+
+def arguments_of(
+    operation: Operation, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> list[Argument]:
+    """Every tensor of a call of a Python function. One that the table lacks is `same`."""
+    pairs = operation.bind(args, kwargs)
+    listed = [
+        Argument(tensor, operand.role, operand.is_written)
+        for operand, value in pairs
+        for tensor in tensors_in([value])
+    ]
+    known = {id(argument.tensor) for argument in listed}
+    written = [Argument(each, is_written=True) for each in tensors_in([kwargs.get("out")])]
+    others = [Argument(t) for t in tensors_in([*args, *kwargs.values()]) if id(t) not in known]
+    return [*listed, *written, *others]
+
+
+def judge_kernel(
+    operator: Any, args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> Tensor | Conflict:
-    """One device for all (`check_and_update_common_device` in core/op_registration/adaption.h).
-
-    An elementwise operator also reads 0-dim CPU tensors (`compute_types` in TensorIterator.cpp).
-    """
-    first = None
-    for tensor in operands:
-        label = label_of(tensor)
-        if label is None or tensor.is_meta:
-            continue
-        if cpu_scalars and label.place == CPU and not tensor.dim() and not _among(tensor, written):
-            continue
-        if first is None:
-            first = tensor
-        elif place_of(first) != label.place:
-            return _conflict(first, tensor, written)
-    return operands[0] if first is None else first
+    """The operand whose device an ATen operator's result has, or the conflict that CUDA raises."""
+    name = operator.overloadpacket.__name__
+    roles = table.kernel(name) if operator.namespace == "aten" else {}
+    if name in _INDEX_PUT and _is_masked_fill(*args[:3]):
+        return args[0]  # type: ignore[no-any-return]
+    arguments = []
+    for position, parameter in enumerate(operator._schema.arguments):
+        value = args[position] if position < len(args) else kwargs.get(parameter.name)
+        is_written = bool(parameter.alias_info and parameter.alias_info.is_write)
+        role = "same" if is_written else roles.get(parameter.name, "same")
+        arguments += [Argument(tensor, role, is_written) for tensor in tensors_in([value])]
+    return judge_arguments(arguments)
 
 
-def _judge_index(indexed: Tensor, indices: Sequence[Tensor]) -> Tensor | Conflict:
-    """Follows the meta function of `index` in native/TensorAdvancedIndexing.cpp."""
-    if label_of(indexed) is None:
-        return common_device([*indices], (), cpu_scalars=True)
-    home = place_of(indexed)
-    for index in indices:
-        if place_of(index) not in (home, CPU):
-            message = (
-                "indices should be either on cpu or on the same device as the indexed tensor "
-                f"({device_name(home)})"
-            )
-            pair = (indexed, index) if home == CPU else (index, indexed)
-            return Conflict(*pair, message)
-    return indexed
+def common_device(tensors: Sequence[Tensor], role: Role = "same") -> Tensor | Conflict:
+    return judge_arguments([Argument(tensor, role) for tensor in tensors])
 
 
-def _index_put_operands(target: Tensor, indices: Sequence[Any], value: Tensor) -> list[Tensor]:
-    """Indices and 0-dim values are moved; one CPU element under a mask is read as a number.
+def judge_arguments(arguments: Sequence[Argument]) -> Tensor | Conflict:
+    placed = [each for each in arguments if label_of(each.tensor) and not each.tensor.is_meta]
+    leader, stray = judge([Placed(role, place_of(t), not t.dim()) for t, role, _ in placed])
+    if leader is None:  # only indices, say, beside scratch
+        return max((each.tensor for each in placed or arguments), key=lambda t: place_of(t) >= 0)
+    if stray is None or placed[stray].role == "host":
+        return placed[leader].tensor
+    first, second = (placed[index] for index in sorted((leader, stray)))
+    is_index = placed[stray].role == "index"
+    return _index_conflict(first.tensor, second.tensor) if is_index else _conflict(first, second)
 
-    Follows `make_info` and `canDispatchToMaskedFill` in native/TensorAdvancedIndexingUtils.h.
+
+def _is_masked_fill(target: Tensor, indices: Sequence[Any], value: Tensor) -> bool:
+    """One CPU element under a mask is read as a number.
+
+    Follows `canDispatchToMaskedFill` in aten/src/ATen/native/TensorAdvancedIndexingUtils.h.
     """
     given = tensors_in(indices)
     masked = len(given) == 1 and given[0].dtype in (torch.bool, torch.uint8)
-    as_number = masked and place_of(given[0]) == place_of(target) and place_of(value) == CPU
-    return [target] if value.dim() == 0 or (as_number and value.numel() == 1) else [target, value]
+    is_number = place_of(value) == CPU and value.numel() == 1
+    return masked and is_number and place_of(given[0]) == place_of(target)
 
 
-def _conflict(first: Tensor, second: Tensor, written: Sequence[Tensor]) -> Conflict:
-    def mobility(tensor: Tensor) -> tuple[bool, bool, bool, int]:
+def _index_conflict(indexed: Tensor, index: Tensor) -> Conflict:
+    message = (
+        "indices should be either on cpu or on the same device as the indexed tensor "
+        f"({device_name(place_of(indexed))})"
+    )
+    stray, anchor = (indexed, index) if place_of(indexed) == CPU else (index, indexed)
+    return Conflict(stray, anchor, message)
+
+
+def _conflict(first: Argument, second: Argument) -> Conflict:
+    def mobility(argument: Argument) -> tuple[bool, bool, bool, int]:
+        tensor = argument.tensor
         is_weight = isinstance(tensor._base if tensor._is_view() else tensor, torch.nn.Parameter)
-        return not _among(tensor, written), place_of(tensor) == CPU, not is_weight, -tensor.numel()
+        return not argument.is_written, place_of(tensor) == CPU, not is_weight, -tensor.numel()
 
     anchor, stray = sorted([first, second], key=mobility)
-    places = sorted([place_of(first), place_of(second)], key=lambda place: place == CPU)
+    places = sorted((place_of(each.tensor) for each in (first, second)), key=CPU.__eq__)
     message = (
         "Expected all tensors to be on the same device, but found at least two devices, "
         f"{device_name(places[0])} and {device_name(places[1])}!"
     )
-    return Conflict(stray, anchor, message)
-
-
-def _among(tensor: Tensor, others: Sequence[Tensor]) -> bool:
-    return any(tensor is other for other in others)
+    return Conflict(stray.tensor, anchor.tensor, message)

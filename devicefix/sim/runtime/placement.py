@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from ..startup import process
-from . import gpus, randomness
+from . import gpus, mps, randomness, tensor_likes
 from .checker import Checker
 from .labels import (
     ATTRIBUTE,
@@ -26,14 +26,22 @@ from .labels import (
     set_label,
     tensors_in,
 )
-from .methods import OVERRIDES, getter, move
-from .operators import Conflict, common_device
+from .methods import OVERRIDES, getter, move, require_legacy_source
+from .operators import (
+    Argument,
+    Conflict,
+    arguments_of,
+    common_device,
+    judge_arguments,
+    operation_of,
+)
 from .refusals import Call, record_meta_failure, refuse_mix, require_host
 
 Kwargs = dict[str, Any]
 Handler = Callable[[Any, Sequence[Any], Kwargs], Any]
 
 FACTORIES = frozenset(torch.utils._device._device_constructors())
+_ONLY_TENSORS = (Tensor,)
 _MAY_RETURN_INPUT = (torch.as_tensor, torch.asarray)
 # They return no new tensor, and programs call them all the time.
 _QUERIES = (
@@ -44,21 +52,28 @@ _QUERIES = (
     Tensor.set_,
     torch._C._set_grad_enabled,
 )
+_ABOUT_PLACEMENT = frozenset((*OVERRIDES, *_QUERIES))
 
 
 class Placement(TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Kwargs | None = None
     ) -> Any:
+        if types and types != _ONLY_TENSORS:
+            if owners := tensor_likes.overriding(types, func in _ABOUT_PLACEMENT):
+                return tensor_likes.defer(self, owners, func, types, args, kwargs or {})
         handler = HANDLERS.get(func)
         if handler is None:
             handler = HANDLERS[func] = _choose_handler(func)
         try:
-            return handler(func, args, kwargs or {})
+            result = handler(func, args, kwargs or {})
         except RuntimeError as error:
             if "meta" in str(error):
                 record_meta_failure(error, tensors_in((*args, *(kwargs or {}).values())))
             raise
+        if process.session.machine.accelerator == "mps":
+            mps.check(func, result)
+        return result
 
 
 def compute(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
@@ -71,7 +86,7 @@ def compute(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
         if label is None:
             label = own
         elif own.place != label.place:
-            return compute_checked(function, args, kwargs)
+            return _compute_mixed(function, args, kwargs)
     result = function(*args, **kwargs)
     if label is not None:
         label_new(result, label)
@@ -83,6 +98,48 @@ def _adopt(tensor: Tensor) -> Label:
     label = Label(CPU, None) if process.referee else new_label(CPU)  # a guess is no finding
     set_label(tensor, label)
     return label
+
+
+def _compute_mixed(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    """The function's own entry in the table decides where it can; else its operators do.
+
+    Only the entry knows of the moves and checks that compiled code makes between operators.
+    """
+    operation = operation_of(function)
+    if operation is None or operation.result == "each" or function is Tensor.__setitem__:
+        return compute_checked(function, args, kwargs)
+    arguments = arguments_of(operation, args, kwargs)
+    for argument in arguments:
+        label_of(argument.tensor) or _adopt(argument.tensor)
+    if not operation.is_elementwise:  # whether a scalar passes may depend on the shapes
+        arguments = [a._replace(role="same") if "scalar" in a.role else a for a in arguments]
+    leader = arguments[0].tensor if operation.result == "first" else judge_arguments(arguments)
+    if isinstance(leader, Conflict):
+        if not (operation.checks_devices and leader.stray.dim()):
+            return compute_checked(function, args, kwargs)
+        refuse_mix(leader, Call(function, args, kwargs))
+        leader = leader.anchor
+    result = function(*args, **kwargs)
+    label_new(result, label_of(leader) or new_label(CPU))
+    return result
+
+
+def _compute_on_host(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    """Run a function that needs some of its tensors on the CPU."""
+    operation, call = operation_of(function), Call(function, args, kwargs)
+    for operand, value in operation.bind(args, kwargs) if operation else ():
+        for tensor in tensors_in([value] if operand.role == "host" else []):
+            require_host(tensor, call, partial(_not_on_host, function.__name__, operand.name))
+    return compute(function, args, kwargs)
+
+
+def _not_on_host(function: str, parameter: str, device: str) -> Exception:
+    return RuntimeError(f"{function}() needs `{parameter}` on the cpu, but it is on {device}")
+
+
+def _compute_legacy(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    require_legacy_source(place_of(args[0]) != CPU, Call(function, args, kwargs))
+    return compute(function, args, kwargs)
 
 
 def compute_checked(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
@@ -106,9 +163,9 @@ def create(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
         kwargs = {**kwargs, "pin_memory": False}
     place = None if kwargs.get("device") is None else gpus.resolve(kwargs["device"])
     if place is None:
+        place = CPU if kwargs.get("device") is not None else _place_unasked(function, args, kwargs)
         result = function(*args, **kwargs)
-        copied = args and isinstance(args[0], Tensor) and _keeps_device(function, kwargs)
-        label_new(result, new_label(place_of(args[0]) if copied else CPU))
+        label_new(result, new_label(place))
         return result
     gpus.use(place)
     result = function(*args, **{**kwargs, "device": "cpu"})
@@ -121,9 +178,20 @@ def create(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     return result
 
 
-def _keeps_device(function: Any, kwargs: Kwargs) -> bool:
-    copies = function in (torch.tensor, torch.sparse_coo_tensor, *_MAY_RETURN_INPUT)
-    return kwargs.get("device") is None and (copies or function not in FACTORIES)
+def _place_unasked(function: Any, args: Sequence[Any], kwargs: Kwargs) -> int:
+    """Where a factory without `device=` puts its result."""
+    operation = operation_of(function)
+    if operation is None:
+        follows = args and isinstance(args[0], Tensor) and function not in FACTORIES
+        return place_of(args[0]) if follows else CPU
+    given = [(o.role, v) for o, v in operation.bind(args, kwargs) if isinstance(v, Tensor)]
+    if operation.result != "operands" or not given:
+        return CPU
+    leader = judge_arguments([Argument(tensor, role) for role, tensor in given])
+    if isinstance(leader, Conflict):
+        refuse_mix(leader, Call(function, args, kwargs))
+        leader = leader.anchor
+    return place_of(leader)
 
 
 def _draw(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
@@ -156,7 +224,7 @@ def _compute_lists(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     for row in zip(*lists, strict=False):
         leader: Tensor | Conflict = row[0]
         if len(row) > 1 and len(set(map(place_of, row))) > 1:
-            leader = common_device(row, (), cpu_scalars=True)
+            leader = common_device(row, "cpu_scalar")
         if isinstance(leader, Conflict):
             refuse_mix(leader, Call(function, args, kwargs))
             leader = leader.anchor
@@ -165,14 +233,6 @@ def _compute_lists(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     for tensor, label in zip(result or (), labels, strict=False):
         if label:
             label_new(tensor, label)
-    return result
-
-
-def _follow_first(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
-    """Run a function that moves its other operands itself, as in native/LossCTC.cpp."""
-    result = function(*args, **kwargs)
-    first = tensors_in((*args, *kwargs.values()))[0]
-    label_new(result, label_of(first) or _adopt(first))
     return result
 
 
@@ -212,10 +272,15 @@ def _choose_handler(function: Any) -> Handler:
         return _directly
     if name.startswith(("_foreach_", "_amp_foreach_", "_fused_adam", "_fused_sgd", "_fused_adag")):
         return _compute_lists
-    if name == "ctc_loss":
-        return _follow_first
     if name in ("_pack_padded_sequence", "_pad_packed_sequence"):
         return _pack
+    if function is Tensor.new:
+        return _compute_legacy
+    operation = operation_of(function)
+    if operation and operation.is_collective:  # the process group checks these
+        return _directly
+    if operation and any(operand.role == "host" for operand in operation.operands):
+        return _compute_on_host
     return create if function in FACTORIES or name == "new_tensor" else compute
 
 

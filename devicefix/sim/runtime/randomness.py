@@ -11,6 +11,7 @@ import torch
 from ..startup import process
 from . import gpus
 from .labels import unobserved
+from .refusals import Call, require_host
 
 _CpuGenerator = torch.Generator
 _RANDOM_NAME = re.compile(
@@ -31,7 +32,7 @@ class Generator(_CpuGenerator, metaclass=_AnyGenerator):
     _device: torch.device
 
     def __new__(cls, device: Any = "cpu") -> Any:
-        if gpus.as_device(device).type != "cuda":
+        if gpus.as_device(device).type != gpus.kind():
             return _CpuGenerator(device)
         generator = super().__new__(cls)
         generator._device = gpus.as_device(device)
@@ -70,6 +71,13 @@ def seed_all(seed: int) -> None:
         generator.manual_seed(seed)
 
 
+def require_state_on_host(state: torch.Tensor) -> None:
+    """Follows `check_rng_state` in aten/src/ATen/core/Generator.h."""
+    message = "RNG state must be a torch.ByteTensor, but this one is on {}"
+    call = Call(torch.set_rng_state, (state,), {})
+    require_host(state, call, lambda device: TypeError(message.format(device)))
+
+
 def may_draw(name: str) -> bool:
     return bool(_RANDOM_NAME.search(name))
 
@@ -92,6 +100,6 @@ def draw_on(place: int, call: Callable[[], Any]) -> Any:
 
 def check_generator(generator: torch.Generator, place: int) -> None:
     """Follows `check_generator` in aten/src/ATen/core/Generator.h."""
-    wanted, found = "cuda" if place >= 0 else "cpu", generator.device.type
+    wanted, found = gpus.kind() if place >= 0 else "cpu", generator.device.type
     if found != wanted and not (process.referee and process.referee.accepts_generator(generator)):
         raise RuntimeError(f"Expected a '{wanted}' device type for generator but found '{found}'")

@@ -56,6 +56,15 @@ def require_host(tensor: Tensor, call: Call, error: Callable[[str], Exception]) 
         raise exception
 
 
+def refuse(error: Exception, *tensors: Tensor) -> None:
+    """Raise an error that no move of an operand mends, unless the run is to keep going."""
+    mismatch = _describe(f"{type(error).__name__}: {error}", *tensors)
+    if _is_new(mismatch):
+        record(Event("mismatch", mismatch=mismatch))
+    if not mismatch.survived:
+        raise error
+
+
 def record_meta_failure(error: RuntimeError, operands: Sequence[Tensor]) -> None:
     """Torch itself has refused a tensor without data; add where that tensor came from."""
     with unobserved():
@@ -104,13 +113,13 @@ def _operand(tensor: Tensor) -> Operand:
 
 def _is_new(mismatch: Mismatch) -> bool:
     """One stray tensor counts once at each place, however often a loop brings it there."""
-    stray = mismatch.operands[0]
+    stray = [(each.device, each.origin) for each in mismatch.operands[:1]]
     instructions = tuple(
         (frame.f_code, frame.f_lasti)
         for frame in frames_from(sys._getframe(1))
         if process.sites.classify(frame)[0] == "user"
     )
-    key = (instructions[:1], mismatch.dependency, stray.device, stray.origin)
+    key = (instructions[:1], mismatch.dependency, *stray)
     is_new = key not in process.recorded
     process.recorded.add(key)
     return is_new

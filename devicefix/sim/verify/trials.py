@@ -15,6 +15,7 @@ from ..machine import Machine
 from ..report import count, describe
 from ..runner import Outcome, open_session, run_detached
 from .mirror import Mirror
+from .ranks import read_output
 
 
 class Trial(NamedTuple):
@@ -30,7 +31,8 @@ class Trial(NamedTuple):
 
 
 def describe_machine(machine: Machine) -> str:
-    hardware = count(machine.gpus, "simulated GPU") if machine.gpus else "the CPU"
+    kind = "simulated GPU" if machine.accelerator == "cuda" else "simulated MPS device"
+    hardware = count(machine.gpus, kind) if machine.gpus else "the CPU"
     return f"{hardware} with mismatches tolerated" if machine.keep_going else hardware
 
 
@@ -56,6 +58,7 @@ class Bench(NamedTuple):
                 outcome, stdout, stderr = run_detached(
                     command, session, cwd=start, variables=variables, timeout=self.timeout
                 )
+                stdout += read_output(session)
             if leaks := mirror.leaks():
                 raise UsageError(
                     f"{leaks[0]} changed while the command ran. If the command wrote it from "

@@ -56,6 +56,7 @@ class Operation(NamedTuple):
     is_elementwise: bool = False
     is_collective: bool = False  # under NCCL, its tensors are on this rank's GPU
     checks_devices: bool = False  # it compares devices itself, before any kernel does
+    lacks_mps: bool = False  # it needs a kernel that Apple's GPUs do not have
 
     @property
     def is_factory(self) -> bool:

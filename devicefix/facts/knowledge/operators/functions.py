@@ -250,7 +250,7 @@ torch.Tensor.gcd_ operands self@0=same! other@1=same
 torch.Tensor.ge operands +elementwise self@0=cpu_scalar other@1=cpu_scalar?
 torch.Tensor.ge_ operands self@0=same! other@1=cpu_scalar?
 torch.Tensor.geometric_ operands +generator +random self@0=same!
-torch.Tensor.geqrf operands self@0=same
+torch.Tensor.geqrf operands +mps self@0=same
 torch.Tensor.ger operands self@0=same vec2@1=same
 torch.Tensor.get_device none self@0=same
 torch.Tensor.greater operands self@0=cpu_scalar other@1=cpu_scalar?
@@ -261,9 +261,9 @@ torch.Tensor.gt operands +elementwise self@0=cpu_scalar other@1=cpu_scalar?
 torch.Tensor.gt_ operands self@0=same! other@1=cpu_scalar?
 torch.Tensor.half operands +elementwise self@0=same
 torch.Tensor.hardshrink operands +elementwise self@0=same
-torch.Tensor.hash_tensor operands self@0=same
-torch.Tensor.heaviside operands +elementwise self@0=cpu_scalar values@1=cpu_scalar
-torch.Tensor.heaviside_ operands self@0=same! values@1=cpu_scalar
+torch.Tensor.hash_tensor operands +mps self@0=same
+torch.Tensor.heaviside operands +elementwise +mps self@0=cpu_scalar values@1=cpu_scalar
+torch.Tensor.heaviside_ operands +mps self@0=same! values@1=cpu_scalar
 torch.Tensor.histc operands self@0=same
 torch.Tensor.histogram host self@0=host bins@1=host? weight=host
 torch.Tensor.hsplit operands self@0=same
@@ -353,13 +353,13 @@ torch.Tensor.logical_or_ operands +elementwise self@0=same! other@1=cpu_scalar
 torch.Tensor.logical_xor operands +elementwise self@0=cpu_scalar other@1=cpu_scalar
 torch.Tensor.logical_xor_ operands +elementwise self@0=same! other@1=cpu_scalar
 torch.Tensor.logit operands +elementwise self@0=same
-torch.Tensor.logit_ operands +elementwise self@0=same!
+torch.Tensor.logit_ operands +elementwise +mps self@0=same!
 torch.Tensor.logsumexp operands self@0=same
 torch.Tensor.long operands +elementwise self@0=same
 torch.Tensor.lt operands +elementwise self@0=cpu_scalar other@1=cpu_scalar?
 torch.Tensor.lt_ operands self@0=same! other@1=cpu_scalar?
 torch.Tensor.lu operands self@0=same
-torch.Tensor.lu_solve operands self@0=same LU_data@1=same LU_pivots@2=same
+torch.Tensor.lu_solve operands +mps self@0=same LU_data@1=same LU_pivots@2=same
 torch.Tensor.map_ host self@0=host! tensor@1=host
 torch.Tensor.masked_fill operands self@0=same mask@1=same value@2=scalar?
 torch.Tensor.masked_fill_ operands self@0=same! mask@1=same value@2=scalar?
@@ -422,7 +422,7 @@ torch.Tensor.not_equal_ operands self@0=same! other@1=cpu_scalar?
 torch.Tensor.numel none self@0=same
 torch.Tensor.numpy none self@0=host
 torch.Tensor.orgqr operands self@0=same input2@1=same
-torch.Tensor.ormqr operands self@0=same input2@1=same input3@2=same
+torch.Tensor.ormqr operands +mps self@0=same input2@1=same input3@2=same
 torch.Tensor.outer operands self@0=same vec2@1=same
 torch.Tensor.permute operands self@0=same
 torch.Tensor.pin_memory host self@0=host
@@ -435,7 +435,7 @@ torch.Tensor.pow_ operands +elementwise self@0=same! exponent@1=cpu_scalar?
 torch.Tensor.prelu operands self@0=same weight@1=same
 torch.Tensor.prod operands self@0=same
 torch.Tensor.put operands self@0=same index@1=same source@2=same
-torch.Tensor.put_ operands self@0=same! index@1=same source@2=same
+torch.Tensor.put_ operands +mps self@0=same! index@1=same source@2=same
 torch.Tensor.q_per_channel_axis none self@0=same
 torch.Tensor.q_per_channel_scales operands self@0=same
 torch.Tensor.q_per_channel_zero_points operands self@0=same
@@ -500,7 +500,7 @@ torch.Tensor.sinh operands +elementwise self@0=same
 torch.Tensor.sinh_ operands +elementwise self@0=same!
 torch.Tensor.size none self@0=same
 torch.Tensor.slice_inverse operands self@0=cpu_scalar src@1=cpu_scalar
-torch.Tensor.slice_scatter operands self@0=cpu_scalar src@1=cpu_scalar
+torch.Tensor.slice_scatter operands self@0=same src@1=any
 torch.Tensor.slogdet operands self@0=same
 torch.Tensor.smm operands self@0=cpu_scalar mat2@1=cpu_scalar
 torch.Tensor.softmax operands self@0=same
@@ -535,7 +535,7 @@ torch.Tensor.swapdims operands self@0=same
 torch.Tensor.swapdims_ operands self@0=same!
 torch.Tensor.t operands self@0=same
 torch.Tensor.t_ operands self@0=same!
-torch.Tensor.take operands self@0=same index@1=same
+torch.Tensor.take operands +mps self@0=same index@1=same
 torch.Tensor.take_along_dim operands self@0=same indices@1=same
 torch.Tensor.tan operands +elementwise self@0=same
 torch.Tensor.tan_ operands +elementwise self@0=same!
@@ -722,7 +722,7 @@ torch.conv_tbc operands input@0=cpu_scalar weight@1=cpu_scalar bias@2=cpu_scalar
 torch.conv_transpose1d operands input@0=same weight@1=same bias@2=same
 torch.conv_transpose2d operands input@0=same weight@1=same bias@2=same
 torch.conv_transpose3d operands input@0=same weight@1=same bias@2=same
-torch.convolution operands input@0=cpu_scalar weight@1=cpu_scalar bias@2=cpu_scalar
+torch.convolution operands input@0=same weight@1=same bias@2=same
 torch.copysign operands +elementwise input@0=cpu_scalar other@1=cpu_scalar?
 torch.corrcoef operands input@0=same
 torch.cos operands +elementwise input@0=same
@@ -882,7 +882,7 @@ torch.gather operands input@0=same index@2=same
 torch.gcd operands +elementwise input@0=same other@1=same
 torch.gcd_ operands input@0=same! other@1=same
 torch.ge operands +elementwise input@0=cpu_scalar other@1=cpu_scalar?
-torch.geqrf operands input@0=same
+torch.geqrf operands +mps input@0=same
 torch.ger operands input@0=same vec2@1=same
 torch.get_device none input@0=same
 torch.get_rng_state host
@@ -893,14 +893,14 @@ torch.grid_sampler operands input@0=same grid@1=same
 torch.grid_sampler_2d operands input@0=same grid@1=same
 torch.grid_sampler_3d operands input@0=same grid@1=same
 torch.group_norm operands input@0=same weight@2=same bias@3=same
-torch.gru operands +random input@0=same hx@1=index[ params@2=same[
+torch.gru operands +random input@0=same hx@1=same[ params@2=same[
 torch.gru_cell operands input@0=cpu_scalar hx@1=cpu_scalar w_ih@2=cpu_scalar w_hh@3=cpu_scalar b_ih@4=cpu_scalar b_hh@5=cpu_scalar
 torch.gt operands +elementwise input@0=cpu_scalar other@1=cpu_scalar?
 torch.hamming_window default +device
 torch.hann_window default +device
 torch.hardshrink operands +elementwise input@0=same
-torch.hash_tensor operands input@0=same
-torch.heaviside operands +elementwise input@0=cpu_scalar values@1=cpu_scalar
+torch.hash_tensor operands +mps input@0=same
+torch.heaviside operands +elementwise +mps input@0=cpu_scalar values@1=cpu_scalar
 torch.hinge_embedding_loss operands input@0=scalar target@1=scalar
 torch.histc operands input@0=same
 torch.histogram host input@0=host bins@1=host? weight=host
@@ -965,21 +965,21 @@ torch.linalg.cond operands input@0=same
 torch.linalg.cross operands input@0=same other@1=same
 torch.linalg.det operands A@0=same
 torch.linalg.diagonal operands A@0=same
-torch.linalg.eig operands input@0=same
-torch.linalg.eigh operands input@0=same
-torch.linalg.eigvals operands input@0=same
-torch.linalg.eigvalsh operands input@0=same
+torch.linalg.eig operands +mps input@0=same
+torch.linalg.eigh operands +mps input@0=same
+torch.linalg.eigvals operands +mps input@0=same
+torch.linalg.eigvalsh operands +mps input@0=same
 torch.linalg.householder_product operands input@0=same tau@1=same
 torch.linalg.inv operands A@0=same
 torch.linalg.inv_ex operands A@0=same
-torch.linalg.ldl_factor operands input@0=same
-torch.linalg.ldl_factor_ex operands input@0=same
-torch.linalg.ldl_solve operands LD@0=same pivots@1=same B@2=same
+torch.linalg.ldl_factor operands +mps input@0=same
+torch.linalg.ldl_factor_ex operands +mps input@0=same
+torch.linalg.ldl_solve operands +mps LD@0=same pivots@1=same B@2=same
 torch.linalg.lstsq operands input@0=same b@1=same
 torch.linalg.lu operands A@0=same
 torch.linalg.lu_factor operands A@0=same
 torch.linalg.lu_factor_ex operands A@0=same
-torch.linalg.lu_solve operands LU@0=same pivots@1=same B@2=same
+torch.linalg.lu_solve operands +mps LU@0=same pivots@1=same B@2=same
 torch.linalg.matmul operands input@0=same other@1=same
 torch.linalg.matrix_exp operands input@0=same
 torch.linalg.matrix_norm operands input@0=same
@@ -1023,12 +1023,12 @@ torch.logit operands +elementwise input@0=same
 torch.logit_ operands +elementwise input@0=same!
 torch.logspace default +device start@0=number? end@1=number?
 torch.logsumexp operands input@0=same
-torch.lstm operands +random input@0=same hx@1=index[ params@2=same[
+torch.lstm operands +random input@0=same hx@1=same[ params@2=same[
 torch.lstm_cell operands input@0=cpu_scalar hx@1=cpu_scalar[ w_ih@2=cpu_scalar w_hh@3=cpu_scalar b_ih@4=cpu_scalar b_hh@5=cpu_scalar
 torch.lstsq operands input@0=cpu_scalar A@1=cpu_scalar
 torch.lt operands +elementwise input@0=cpu_scalar other@1=cpu_scalar?
 torch.lu operands A@0=same
-torch.lu_solve operands input@0=same LU_data@1=same LU_pivots@2=same
+torch.lu_solve operands +mps input@0=same LU_data@1=same LU_pivots@2=same
 torch.lu_unpack operands LU_data@0=same LU_pivots@1=same
 torch.margin_ranking_loss operands input1@0=cpu_scalar input2@1=cpu_scalar target@2=cpu_scalar
 torch.masked_fill operands input@0=same mask@1=same value@2=scalar?
@@ -1100,8 +1100,8 @@ torch.nn.functional.adaptive_max_pool1d operands input@0=same
 torch.nn.functional.adaptive_max_pool1d_with_indices operands input@0=same
 torch.nn.functional.adaptive_max_pool2d operands input@0=same
 torch.nn.functional.adaptive_max_pool2d_with_indices operands input@0=same
-torch.nn.functional.adaptive_max_pool3d operands input@0=same
-torch.nn.functional.adaptive_max_pool3d_with_indices operands input@0=same
+torch.nn.functional.adaptive_max_pool3d operands +mps input@0=same
+torch.nn.functional.adaptive_max_pool3d_with_indices operands +mps input@0=same
 torch.nn.functional.affine_grid operands theta@0=same
 torch.nn.functional.alpha_dropout operands +random input@0=same
 torch.nn.functional.avg_pool1d operands input@0=same
@@ -1135,10 +1135,10 @@ torch.nn.functional.embedding operands input@0=same weight@1=same
 torch.nn.functional.embedding_bag operands input@0=same weight@1=same offsets@2=same per_sample_weights@8=same
 torch.nn.functional.feature_alpha_dropout operands +random input@0=same
 torch.nn.functional.fold operands input@0=same
-torch.nn.functional.fractional_max_pool2d operands +random input@0=same _random_samples@5=cpu_scalar
-torch.nn.functional.fractional_max_pool2d_with_indices operands +random input@0=same _random_samples@5=same
-torch.nn.functional.fractional_max_pool3d operands +random input@0=same _random_samples@5=cpu_scalar
-torch.nn.functional.fractional_max_pool3d_with_indices operands +random input@0=cpu_scalar _random_samples@5=cpu_scalar
+torch.nn.functional.fractional_max_pool2d operands +random +mps input@0=same _random_samples@5=cpu_scalar
+torch.nn.functional.fractional_max_pool2d_with_indices operands +random +mps input@0=same _random_samples@5=same
+torch.nn.functional.fractional_max_pool3d operands +random +mps input@0=same _random_samples@5=cpu_scalar
+torch.nn.functional.fractional_max_pool3d_with_indices operands +random +mps input@0=cpu_scalar _random_samples@5=cpu_scalar
 torch.nn.functional.gaussian_nll_loss operands input@0=cpu_scalar target@1=cpu_scalar var@2=cpu_scalar?
 torch.nn.functional.gelu operands +elementwise input@0=same
 torch.nn.functional.glu operands input@0=same
@@ -1181,8 +1181,8 @@ torch.nn.functional.max_unpool3d operands input@0=same indices@1=same
 torch.nn.functional.mish operands +elementwise input@0=same
 torch.nn.functional.mse_loss operands input@0=cpu_scalar target@1=cpu_scalar weight@5=cpu_scalar
 torch.nn.functional.multi_head_attention_forward operands +random query@0=same key@1=same value@2=same in_proj_weight@5=same in_proj_bias@6=same bias_k@7=same bias_v@8=same out_proj_weight@11=same out_proj_bias@12=same key_padding_mask@14=cpu_scalar attn_mask@16=same q_proj_weight@18=same k_proj_weight@19=same v_proj_weight@20=same static_k@21=cpu_scalar static_v@22=cpu_scalar
-torch.nn.functional.multi_margin_loss operands input@0=same target@1=same weight@4=same
-torch.nn.functional.multilabel_margin_loss operands input@0=same target@1=same
+torch.nn.functional.multi_margin_loss operands +mps input@0=same target@1=same weight@4=same
+torch.nn.functional.multilabel_margin_loss operands +mps input@0=same target@1=same
 torch.nn.functional.multilabel_soft_margin_loss operands input@0=same target@1=cpu_scalar weight@2=cpu_scalar
 torch.nn.functional.native_channel_shuffle operands input@0=same
 torch.nn.functional.nll_loss operands input@0=same target@1=same weight@2=same
@@ -1199,7 +1199,7 @@ torch.nn.functional.relu operands +elementwise input@0=same
 torch.nn.functional.relu6 operands +elementwise input@0=same
 torch.nn.functional.relu_ operands +elementwise input@0=same!
 torch.nn.functional.rms_norm operands input@0=same weight@2=same
-torch.nn.functional.rrelu operands +random +elementwise input@0=same
+torch.nn.functional.rrelu operands +random +elementwise +mps input@0=same
 torch.nn.functional.rrelu_ operands +generator +random input@0=same!
 torch.nn.functional.scaled_dot_product_attention operands +random +devices query@0=same key@1=same value@2=same attn_mask@3=cpu_scalar
 torch.nn.functional.scaled_grouped_mm operands mat_a@0=cpu_scalar mat_b@1=cpu_scalar scale_a@2=cpu_scalar[ scale_b@4=cpu_scalar[ bias@8=cpu_scalar offs@9=cpu_scalar
@@ -1252,7 +1252,7 @@ torch.numel none input@0=same
 torch.ones default +device
 torch.ones_like operands +device input@0=same
 torch.orgqr operands input@0=same input2@1=same
-torch.ormqr operands input@0=same input2@1=same input3@2=same
+torch.ormqr operands +mps input@0=same input2@1=same input3@2=same
 torch.outer operands input@0=same vec2@1=same
 torch.pairwise_distance operands x1@0=cpu_scalar x2@1=cpu_scalar
 torch.pca_lowrank operands A@0=same
@@ -1318,9 +1318,9 @@ torch.resolve_conj operands input@0=same
 torch.resolve_neg operands input@0=same
 torch.result_type none tensor@0=any? other@1=any?
 torch.rms_norm operands input@0=same weight@2=same
-torch.rnn_relu operands +random input@0=same hx@1=index[ params@2=same[
+torch.rnn_relu operands +random input@0=same hx@1=same[ params@2=same[
 torch.rnn_relu_cell operands input@0=cpu_scalar hx@1=cpu_scalar w_ih@2=cpu_scalar w_hh@3=cpu_scalar b_ih@4=cpu_scalar b_hh@5=cpu_scalar
-torch.rnn_tanh operands +random input@0=same hx@1=index[ params@2=same[
+torch.rnn_tanh operands +random input@0=same hx@1=same[ params@2=same[
 torch.rnn_tanh_cell operands input@0=cpu_scalar hx@1=cpu_scalar w_ih@2=cpu_scalar w_hh@3=cpu_scalar b_ih@4=cpu_scalar b_hh@5=cpu_scalar
 torch.roll operands input@0=same
 torch.rot90 operands input@0=same
@@ -1369,7 +1369,7 @@ torch.sinh operands +elementwise input@0=same
 torch.sinh_ operands +elementwise input@0=same!
 torch.slice_copy operands input@0=same
 torch.slice_inverse operands input@0=cpu_scalar src@1=cpu_scalar
-torch.slice_scatter operands input@0=cpu_scalar src@1=cpu_scalar
+torch.slice_scatter operands input@0=same src@1=any
 torch.slogdet operands input@0=same
 torch.smm operands input@0=cpu_scalar mat2@1=cpu_scalar
 torch.softmax operands input@0=same
@@ -1390,7 +1390,7 @@ torch.sparse_compressed_tensor operands +device compressed_indices@0=same? plain
 torch.sparse_coo_tensor operands +device indices@0=same? values@1=same?
 torch.sparse_csc_tensor operands +device ccol_indices@0=same? row_indices@1=same? values@2=same?
 torch.sparse_csr_tensor operands +device crow_indices@0=same? col_indices@1=same? values@2=same?
-torch.special.airy_ai operands +elementwise x@0=same
+torch.special.airy_ai operands +elementwise +mps x@0=same
 torch.special.bessel_j0 operands +elementwise input@0=same
 torch.special.bessel_j1 operands +elementwise input@0=same
 torch.special.bessel_y0 operands +elementwise input@0=same
@@ -1420,7 +1420,7 @@ torch.special.i1e operands +elementwise input@0=same
 torch.special.laguerre_polynomial_l operands +elementwise x@0=cpu_scalar? n@1=cpu_scalar?
 torch.special.legendre_polynomial_p operands +elementwise x@0=cpu_scalar? n@1=cpu_scalar?
 torch.special.log1p operands input@0=same
-torch.special.log_ndtr operands +elementwise input@0=same
+torch.special.log_ndtr operands +elementwise +mps input@0=same
 torch.special.log_softmax operands input@0=same
 torch.special.logit operands input@0=same
 torch.special.logsumexp operands input@0=same
@@ -1430,7 +1430,7 @@ torch.special.modified_bessel_k0 operands +elementwise input@0=same
 torch.special.modified_bessel_k1 operands +elementwise input@0=same
 torch.special.multigammaln operands input@0=same
 torch.special.ndtr operands input@0=same
-torch.special.ndtri operands +elementwise input@0=same
+torch.special.ndtri operands +elementwise +mps input@0=same
 torch.special.polygamma operands input@1=same
 torch.special.psi operands input@0=same
 torch.special.round operands input@0=same
@@ -1473,7 +1473,7 @@ torch.sym_constrain_range_for_size none
 torch.symeig operands input@0=same
 torch.t operands input@0=same
 torch.t_copy operands input@0=same
-torch.take operands input@0=same index@1=same
+torch.take operands +mps input@0=same index@1=same
 torch.take_along_dim operands input@0=same indices@1=same
 torch.tan operands +elementwise input@0=same
 torch.tan_ operands +elementwise input@0=same!

@@ -96,6 +96,7 @@ remainder_ other=cpu_scalar
 resize_as_ the_template=any
 rsub other=cpu_scalar self=cpu_scalar
 select_scatter src=any
+slice_scatter src=any
 smooth_l1_loss self=cpu_scalar target=cpu_scalar
 soft_margin_loss target=cpu_scalar
 special_chebyshev_polynomial_t n=cpu_scalar x=cpu_scalar

@@ -1,0 +1,53 @@
+"""What programs ask about the build of torch, and the switches that they set on its back ends."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import torch
+
+from . import gpus
+from .patching import assign, constant, live
+from .refusals import unsupported
+
+_CUDA_VERSION, _CUDNN_VERSION = "12.8", 91002
+
+
+def _has_cuda() -> bool:
+    return gpus.count("cuda") > 0
+
+
+def _missing_binding(name: str) -> Any:
+    """Libraries pick up CUDA's bindings when they are imported; only a call of one must fail."""
+    caller = str(sys._getframe(1).f_globals.get("__name__"))
+    if name.startswith("_cuda_") and _has_cuda() and caller.partition(".")[0] != "torch":
+        return unsupported(f"torch._C.{name}")
+    if name.startswith("_cuda_"):
+        raise AttributeError(f"torch._C.{name} is not supported on devicefix's simulated GPUs")
+    raise AttributeError(f"module 'torch._C' has no attribute {name!r}")
+
+
+def _patch_attention() -> None:
+    """The CPU lacks most of CUDA's attention kernels, so the plain one only seems switched off."""
+    switch = torch._C._set_sdp_use_math
+    wanted = [torch._C._get_math_sdp_enabled()]
+
+    def set_math(enabled: bool) -> None:
+        wanted[0] = enabled
+        switch(enabled or gpus.count() > 0)
+
+    assign(torch._C, _set_sdp_use_math=set_math, _get_math_sdp_enabled=lambda: wanted[0])
+
+
+def patch() -> None:
+    _patch_attention()
+    assign(torch._C, __getattr__=_missing_binding)
+    live(torch.version, cuda=lambda: _CUDA_VERSION if _has_cuda() else None)
+    assign(torch.backends.cuda, is_built=_has_cuda, is_flash_attention_available=_has_cuda)
+    assign(
+        torch.backends.cudnn,
+        is_available=_has_cuda,
+        version=lambda: _CUDNN_VERSION if _has_cuda() else None,
+        is_acceptable=constant(False),  # or RNN code would go looking for cuDNN
+    )

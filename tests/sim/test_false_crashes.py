@@ -1,0 +1,182 @@
+"""Programs that work on real GPUs, and so must work on simulated ones."""
+
+import pytest
+
+simulated = pytest.mark.simulated
+MIXED = "Expected all tensors to be on the same device"
+
+
+@simulated
+def test_a_tensor_like_object_keeps_its_device():
+    import torch
+
+    class Boxed:
+        def __init__(self, data):
+            self.data = data
+
+        @classmethod
+        def __torch_function__(cls, func, types, args=(), kwargs=None):
+            return cls(func(*(a.data if isinstance(a, cls) else a for a in args), **kwargs or {}))
+
+    gpu = torch.ones(3, device=1)
+    assert (gpu + Boxed(gpu)).data.device == gpu.device
+    assert torch.nn.functional.softmax(Boxed(gpu), 0).data.device == gpu.device
+    with pytest.raises(RuntimeError, match=MIXED):
+        torch.add(gpu, Boxed(gpu.cpu()))
+
+
+@simulated
+def test_a_subclass_runs_its_own_code_under_the_simulation():
+    import torch
+
+    seen = []
+
+    class Logged(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, func, types, args=(), kwargs=None):
+            if func is torch.sin:
+                seen.append(torch.zeros(1, device="cuda:1"))
+            return super().__torch_function__(func, types, args, kwargs)
+
+    class Silent(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, func, types, args=(), kwargs=None):
+            with torch._C.DisableTorchFunction():
+                return func(*args, **kwargs or {})
+
+    result = torch.sin(torch.ones(2).as_subclass(Logged).cuda(1))
+    assert type(result) is Logged and result.device == seen[0].device
+    assert torch.sin(torch.ones(2).cuda(1).as_subclass(Silent)).device.index == 1
+
+
+@simulated
+def test_a_wrapper_subclass_and_its_parts_share_a_device():
+    import torch
+    from torch.utils._pytree import tree_map_only
+
+    class Wrapper(torch.Tensor):
+        __torch_function__ = torch._C._disabled_torch_function_impl
+
+        def __new__(cls, inner):
+            wrapper = torch.Tensor._make_wrapper_subclass(cls, inner.shape, device=inner.device)
+            wrapper.inner = inner
+            return wrapper
+
+        def __tensor_flatten__(self):
+            return ["inner"], None
+
+        @classmethod
+        def __torch_dispatch__(cls, func, types, args, kwargs=None):
+            return cls(func(*tree_map_only(cls, lambda each: each.inner, args), **kwargs or {}))
+
+    gpu = torch.ones(2, device=1)
+    total = Wrapper(gpu) + gpu
+    assert total.device == total.inner.device == gpu.device
+    assert total.to(0).inner.device.index == 0
+
+
+def network():
+    import torch
+
+    class Network(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.linear = torch.nn.Linear(3, 3)
+
+        def forward(self, x):
+            y = self.linear(x) * torch.ones(3, device=x.device)
+            return torch.nn.functional.l1_loss(y, x.to(y.device), reduction="none")
+
+    return Network().cuda(1), torch.ones(2, 3, device=1)
+
+
+@simulated
+@pytest.mark.parametrize("way", ["fx", "export", "script", "trace", "make_fx"])
+def test_a_captured_model_gives_the_same_result(way):
+    import torch
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    model, x = network()
+    captured = {
+        "fx": lambda: torch.fx.symbolic_trace(model),
+        "export": lambda: torch.export.export(model, (x,)).module(),
+        "script": lambda: torch.jit.script(model),
+        "trace": lambda: torch.jit.trace(model, x),
+        "make_fx": lambda: make_fx(model)(x),
+    }[way]()
+    assert torch.equal(captured(x), model(x))
+    with pytest.raises(RuntimeError, match=MIXED):
+        captured(x.cpu())
+
+
+@simulated
+def test_a_scripted_function_is_compiled_and_still_checked():
+    import torch
+
+    @torch.jit.script
+    def shifted(x):
+        return x + torch.ones(2)
+
+    assert "torch.add" in shifted.code
+    with pytest.raises(RuntimeError, match=MIXED):
+        shifted(torch.ones(2).cuda())
+    layer = torch.jit.script(torch.nn.TransformerEncoderLayer(2, 1, 4).cuda())
+    assert layer(torch.ones(3, 1, 2).cuda()).is_cuda
+
+
+@simulated
+def test_any_attention_back_end_can_be_chosen():
+    import torch
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    x = torch.rand(1, 2, 3, 8, device=0)
+    for backend in (SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION):
+        with sdpa_kernel(backend):
+            assert not torch.backends.cuda.math_sdp_enabled()
+            assert torch.nn.functional.scaled_dot_product_attention(x, x, x, dropout_p=0.1).is_cuda
+    assert torch.backends.cuda.math_sdp_enabled()
+
+
+@simulated("transformers", "accelerate")
+def test_the_build_looks_like_a_cuda_build():
+    import torch
+    import transformers
+
+    assert int(torch.version.cuda.split(".")[0]) >= 11 and torch.backends.cudnn.version() > 9000
+    assert transformers.TrainingArguments("out", tf32=True, bf16=True).device.type == "cuda"
+
+
+@simulated(gpus=0)
+def test_without_gpus_it_is_a_cpu_build():
+    import torch
+
+    assert torch.version.cuda is None and not torch.backends.cuda.is_built()
+
+
+def test_a_library_of_cuda_kernels_can_be_imported(project, simulate):
+    root = project(
+        {
+            "bitsandbytes.py": "import torch\nuses_cuda = torch.cuda.is_available()",
+            "other.py": "from torch._C import _cuda_getCurrentRawStream",
+            "main.py": """
+                import bitsandbytes, other, torch
+                print(bitsandbytes.uses_cuda, torch.cuda.is_available())
+            """,
+        }
+    )
+    assert simulate(root, "main.py")[1] == "False True\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "torch.nn.Linear(2, 2).cuda().hf_device_map",
+        "{}['device']",
+        "torch.ones(2).cuda().sum(device=0)",
+        "torch.device('gpu')",
+        "raise ValueError('set device_batch_size')",
+    ],
+)
+def test_another_error_is_no_mismatch(project, simulate, line):
+    outcome, _, _ = simulate(project({"main.py": f"import torch\n{line}"}), "main.py")
+    assert outcome.crashes and not outcome.mismatches
