@@ -28,6 +28,11 @@ inputs:
     description: The branch to fix, if not the default one.
   branch:
     description: The name of the bot's branch.
+  trace:
+    description: A file of `devicefix run --trace`, from the workspace. Its fixes come with proof.
+  fork:
+    description: If true, offer the fixes from a fork. This needs a personal token.
+    default: "false"
   select:
     description: Run only these rules, separated by commas.
   ignore:
@@ -83,6 +88,8 @@ runs:
         MAX_NEW: ${{ inputs.max-new }}
         BASE: ${{ inputs.base }}
         BRANCH: ${{ inputs.branch }}
+        TRACE: ${{ inputs.trace }}
+        FORK: ${{ inputs.fork }}
         SELECT: ${{ inputs.select }}
         IGNORE: ${{ inputs.ignore }}
         UNSAFE_FIXES: ${{ inputs.unsafe-fixes }}
@@ -100,6 +107,13 @@ runs:
         option branch "$BRANCH"
         option select "$SELECT"
         option ignore "$IGNORE"
+        if [[ -n $TRACE && $TRACE != /* ]]; then TRACE=$GITHUB_WORKSPACE/$TRACE; fi
+        option trace "$TRACE"
+        case $FORK in
+          true) bot+=(--fork) ;;
+          false | "") ;;
+          *) refuse fork ;;
+        esac
         case $UNSAFE_FIXES in
           true) bot+=(--unsafe-fixes) ;;
           false) bot+=(--no-unsafe-fixes) ;;

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
 from ..engine.plan.series import explanation
 from ..model.findings import FileError, Finding
-from ..plugins.registry import all_rules
+from ..sim.records import FailingTest
 from .fingerprints import digest
 from .forge import Repository
 from .markdown import Section, code, count, fit, prose
@@ -23,6 +23,8 @@ WITHDRAWAL = (
     "The base branch no longer needs these changes, so devicefix is closing this pull request. "
     "It will open another if it finds something new."
 )
+_FAILURES_SHOWN = 3
+_LONGEST_ERROR = 300
 _OPT_OUT = """\
 ### To opt out
 
@@ -52,12 +54,17 @@ class Narrator(NamedTuple):
             return f"[{code(f'{path}:{line}')}]({url}#L{line})"
         return f"[{code(path)}, cell {cell}, line {line}]({url})"
 
-    def tell(self, finding: Finding, why_unfixed: str | None = None) -> str:
+    def tell(
+        self, finding: Finding, why_unfixed: str | None = None, failures: Sequence[FailingTest] = ()
+    ) -> str:
         """One item of a list: the place and the fault, its evidence, and the fix."""
         lines = [f"{self.link(finding.path, finding.span.line)}: {prose(finding.message)}"]
         lines += [
             f"{self.link(path, line)}: {prose(note)}" for path, line, note in finding.evidence
         ]
+        lines += map(_failure, failures[:_FAILURES_SHOWN])
+        if rest := failures[_FAILURES_SHOWN:]:
+            lines.append(f"{count(len(rest), 'more failure')} of the run had this cause.")
         if finding.fix:
             label = "Fix" if finding.fix.safe else "Unsafe fix"
             lines.append(f"{label}: {prose(finding.fix.summary)}")
@@ -66,11 +73,19 @@ class Narrator(NamedTuple):
         return "\n  - ".join(lines)
 
 
+def _failure(test: FailingTest) -> str:
+    error = test.error.strip().partition("\n")[0][:_LONGEST_ERROR]
+    who = code(test.name[:_LONGEST_ERROR]) if test.name else "the program"
+    return f"**Proof:** on simulated GPUs, {who} fails with {code(error)}"
+
+
 def marker_for(offer: Offer, head: str) -> Marker:
     """It changes with what the text lists, and not with line numbers."""
     names = offer.fingerprints
     rest = [*sorted(map(names.of, offer.unfixed)), *(path for path, _ in offer.problems)]
-    return Marker(frozenset(map(names.of, offer.plan.fixed)), head, digest(rest, 12))
+    rest += sorted(test.name for tests in offer.proven.values() for test in tests)
+    fixed = frozenset(map(names.of, offer.plan.fixed))
+    return Marker(fixed, head, digest(rest, 12), traced=bool(offer.proven))
 
 
 def pull_request_body(repository: Repository, offer: Offer, marker: Marker) -> str:
@@ -85,6 +100,10 @@ def pull_request_body(repository: Repository, offer: Offer, marker: Marker) -> s
         'against PyTorch\'s "Expected all tensors to be on the same device", with one commit for '
         f"each rule. {caution} It read the code and did not run it."
     )
+    if offer.proven:
+        head += (
+            f" A recorded run on simulated GPUs proves the need for {len(offer.proven)} of them."
+        )
     if offer.declined:
         head += f" Left out, as declined before: {count(len(offer.declined), 'fix')}."
     unfixed = [narrator.tell(finding, why) for finding, why in offer.unfixed.items()]
@@ -98,10 +117,11 @@ def pull_request_body(repository: Repository, offer: Offer, marker: Marker) -> s
 
 
 def _rule_sections(offer: Offer, narrator: Narrator) -> Iterator[Section]:
-    docs = {rule.name: rule.doc for rule in all_rules(offer.snapshot.settings)}
+    docs = {rule.name: rule.doc for rule in offer.rules}
     items = defaultdict(list)
-    for finding in offer.plan.fixed:
-        items[finding.rule].append(narrator.tell(finding))
+    # The proven ones come first, as a list that is too long loses its end.
+    for finding in sorted(offer.plan.fixed, key=lambda each: each not in offer.proven):
+        items[finding.rule].append(narrator.tell(finding, failures=offer.proven.get(finding, ())))
     for rule in sorted(items):
         paragraphs = (" ".join(text.split()) for text in explanation(docs.get(rule, "")))
         yield Section("\n\n".join([f"### {code(rule)}", *filter(None, paragraphs)]), items[rule])

@@ -33,7 +33,7 @@ class Branch(NamedTuple):
 def inspect_branch(
     clone: Clone, name: str, base_branch: str, base: str, pulls: Sequence[PullRequest]
 ) -> Branch:
-    tip = clone.fetch(f"refs/heads/{name}", _DEPTH)
+    tip = clone.fetch(f"refs/heads/{name}", _DEPTH, clone.branch_url)
     markers = [(pull, marker) for pull in pulls if (marker := read_marker(pull.body))]
     if any(pull.merged and pull.head == tip for pull, _ in markers):
         return Branch(tip)

@@ -36,6 +36,7 @@ class Clone:
     def __init__(self, git: Git, scratch: Path) -> None:
         self.git, self._scratch = git, scratch
         self.export_folder = scratch / "files"
+        self.branch_url = git.url  # of the repository that holds the bot's branch
 
     def borrow(self, checkout: Path) -> None:
         """Copy a checkout's commit, so that later fetches download only what differs."""
@@ -43,17 +44,17 @@ class Clone:
         if self.git.attempt("fetch", "-q", "--depth=1", source, "HEAD:refs/seed").returncode:
             raise BotError(f"{checkout} is not the top of a git checkout. Leave out --checkout.")
 
-    def remote_tips(self, *branches: str) -> dict[str, str]:
+    def remote_tips(self, *branches: str, url: str | None = None) -> dict[str, str]:
         """The commits of those branches that exist on the server."""
         refs = {f"refs/heads/{branch}": branch for branch in branches}
-        listing = self.git.remote("ls-remote", "--", self.git.url, *refs)
+        listing = self.git.remote("ls-remote", "--", url or self.git.url, *refs)
         rows = (line.split("\t") for line in listing.splitlines())
         return {refs[ref]: commit for commit, ref in rows if ref in refs}
 
-    def fetch(self, ref: str, depth: int = 1) -> str:
+    def fetch(self, ref: str, depth: int = 1, url: str | None = None) -> str:
         local = f"refs/fetched/{ref}"
         options = ("-q", "--no-tags", "--no-recurse-submodules", f"--depth={depth}")
-        self.git.remote("fetch", *options, "--", self.git.url, f"+{ref}:{local}")
+        self.git.remote("fetch", *options, "--", url or self.git.url, f"+{ref}:{local}")
         return self.git.text("rev-parse", local)
 
     def is_in_history(self, commit: str, branch: str, tip: str) -> bool:
@@ -109,11 +110,25 @@ class Clone:
         ref = f"refs/heads/{branch}"
         lease = f"--force-with-lease={ref}:{old or ''}"
         try:
-            self.git.remote("push", "-q", lease, "--", self.git.url, f"{new or ''}:{ref}")
+            self.git.remote("push", "-q", lease, "--", self.branch_url, f"{new or ''}:{ref}")
         except BotError as error:
             # A try whose reply was lost has spoilt the lease for the next.
-            if "stale info" not in str(error) or self.remote_tips(branch).get(branch) != new:
+            if "stale info" not in str(error) or self.tip_of_own(branch) != new:
                 raise
+
+    def push_on(self, base_branch: str, branch: str, old: str | None, new: str) -> None:
+        """`push`, with as much of the base's history as a fork that lags behind it lacks."""
+        for depth in _DEEPENINGS:
+            try:
+                return self.push(branch, old, new)
+            except BotError as error:
+                if "shallow update not allowed" not in str(error):
+                    raise
+            self.fetch(f"refs/heads/{base_branch}", depth)
+        return self.push(branch, old, new)
+
+    def tip_of_own(self, branch: str) -> str | None:
+        return self.remote_tips(branch, url=self.branch_url).get(branch)
 
     def _is_ancestor(self, commit: str, tip: str) -> bool:
         return self.git.attempt("merge-base", "--is-ancestor", commit, tip).returncode == 0

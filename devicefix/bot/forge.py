@@ -20,6 +20,8 @@ class Repository(NamedTuple):
     archived: bool
     takes_pull_requests: bool
     read_only: bool
+    open_to_strangers: bool  # it takes pull requests from those who cannot push
+    parent_id: int | None  # of the repository that it is a fork of
 
 
 class PullRequest(NamedTuple):
@@ -30,6 +32,7 @@ class PullRequest(NamedTuple):
     merged: bool
     head: str  # a commit
     base_branch: str
+    source: str | None  # OWNER/REPO of its branch; None if that fork was deleted
 
 
 class ChangedFile(NamedTuple):
@@ -63,25 +66,64 @@ class Forge:
                 if error.status != 404:
                     raise
                 items = list(self._api.pages(f"/users/{account}/repos", sort="full_name"))
+                items += self._private_repositories(account)
         # A repository that is made during the paging shifts another onto two pages.
-        return sorted({_repository(item) for item in items}, key=lambda found: found.name.lower())
+        unique = {item["id"]: _repository(item) for item in items}
+        return sorted(unique.values(), key=lambda found: found.name.lower())
+
+    def _private_repositories(self, account: str) -> list[Json]:
+        """GitHub lists them only among those of the token's own user."""
+        try:
+            items = list(self._api.pages("/user/repos", visibility="private", sort="full_name"))
+        except RefusedError as error:
+            if error.status != 403:  # A workflow's token has no user.
+                raise
+            return []
+        return [item for item in items if _owner(item["full_name"]) == account.lower()]
+
+    def user(self) -> str:
+        """The account of a personal token."""
+        return str(self._api.get("/user")["login"])
+
+    def find_fork(self, repository: Repository, name: str) -> Repository | None:
+        try:
+            found = self.repository(name)
+        except RefusedError as error:
+            if error.status != 404:
+                raise
+            return None
+        return found if found.parent_id == repository.id else None
+
+    def make_fork(self, repository: Repository) -> Repository:
+        """GitHub answers with the user's fork if there is one, whatever its name."""
+        path = f"/repos/{repository.name}/forks"
+        return _repository(self._api.write("POST", path, {"default_branch_only": True}))
 
     def pull_request(self, repository: Repository, number: int) -> PullRequest:
         return _pull_request(self._api.get(f"/repos/{repository.name}/pulls/{number}"))
 
-    def pull_requests_from(self, repository: Repository, branch: str) -> list[PullRequest]:
-        """All pull requests ever made from this branch of this repository, oldest first."""
-        return sorted(map(_pull_request, self._list_from(repository, branch, "all")))
+    def pull_requests_from(
+        self, repository: Repository, branch: str, forker: str | None = None
+    ) -> list[PullRequest]:
+        """All pull requests from this branch of it or of that user's fork, oldest first."""
+        return sorted(map(_pull_request, self._list_from(repository, branch, forker, "all")))
 
     def open_pull_request(
-        self, repository: Repository, branch: str, base: str, title: str, body: str
+        self,
+        repository: Repository,
+        branch: str,
+        base: str,
+        title: str,
+        body: str,
+        forker: str | None = None,
     ) -> PullRequest:
         """Open a pull request, or return the one that another run has just opened."""
 
         def find_open() -> Json | None:
-            return next(iter(self._list_from(repository, branch, "open")), None)
+            return next(iter(self._list_from(repository, branch, forker, "open")), None)
 
-        request = {"title": title, "head": branch, "base": base, "body": body}
+        head = f"{forker}:{branch}" if forker else branch
+        request = {"title": title, "head": head, "base": base, "body": body}
         try:
             reply = self._api.write("POST", f"/repos/{repository.name}/pulls", request, find_open)
         except RefusedError as error:
@@ -126,20 +168,27 @@ class Forge:
         }
         self._api.write("POST", path, review, lambda: self._find_by_body(path, body))
 
-    def _list_from(self, repository: Repository, branch: str, state: str) -> list[Json]:
-        owner = repository.name.partition("/")[0]
-        path = f"/repos/{repository.name}/pulls"
-        # Not every server honours `head`, and a fork may have a branch of the same name.
-        return [
-            item
-            for item in self._api.pages(path, state=state, head=f"{owner}:{branch}")
-            if item["head"]["ref"] == branch
-            and (item["head"]["repo"] or {}).get("id") == repository.id
-        ]
+    def _list_from(
+        self, repository: Repository, branch: str, forker: str | None, state: str
+    ) -> list[Json]:
+        def is_ours(item: Json) -> bool:
+            """Not every server honours `head`, and any fork may have a branch of the same name."""
+            is_own_branch = (item["head"]["repo"] or {}).get("id") == repository.id
+            if forker is None:
+                return is_own_branch
+            return not is_own_branch and (item["user"] or {}).get("login") == forker
+
+        head = f"{forker or repository.name.partition('/')[0]}:{branch}"
+        items = self._api.pages(f"/repos/{repository.name}/pulls", state=state, head=head)
+        return [item for item in items if item["head"]["ref"] == branch and is_ours(item)]
 
     def _find_by_body(self, path: str, body: str) -> Json | None:
         items = self._api.pages(path)
         return next((item for item in items if (item["body"] or "").strip() == body.strip()), None)
+
+
+def _owner(name: str) -> str:
+    return name.partition("/")[0].lower()
 
 
 def _repository(data: Json) -> Repository:
@@ -155,6 +204,8 @@ def _repository(data: Json) -> Repository:
         archived=bool(data.get("archived") or data.get("disabled")),
         takes_pull_requests=data.get("has_pull_requests", True),
         read_only=bool(permissions.get("pull") and not permissions.get("push")),
+        open_to_strangers=data.get("pull_request_creation_policy") != "collaborators_only",
+        parent_id=(data.get("parent") or {}).get("id"),
     )
 
 
@@ -167,6 +218,7 @@ def _pull_request(data: Json) -> PullRequest:
         merged=data.get("merged_at") is not None,
         head=data["head"]["sha"],
         base_branch=data["base"]["ref"],
+        source=(data["head"]["repo"] or {}).get("full_name"),
     )
 
 

@@ -19,12 +19,14 @@ class Marker(NamedTuple):
     head: str = ""  # the commit that the text describes
     rest: str = ""  # a digest of what else the text lists
     withdrawn: bool = False  # closed by the bot, so not declined
+    traced: bool = False  # it holds fixes that only a run with a trace would make again
 
     def __str__(self) -> str:
         fields = {
             "head": self.head,
             "rest": self.rest,
             "withdrawn": "yes" if self.withdrawn else "",
+            "traced": "yes" if self.traced else "",
             "findings": ",".join(sorted(self.findings)),
         }
         text = " ".join(f"{name}={value}" for name, value in fields.items() if value)
@@ -43,6 +45,7 @@ def read_marker(body: str) -> Marker | None:
         head=fields.get("head", ""),
         rest=fields.get("rest", ""),
         withdrawn="withdrawn" in fields,
+        traced="traced" in fields,
     )
 
 

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from ..engine.plan.planner import Plan, plan_fixes
 from ..model.findings import Finding, Problem
+from ..model.rules import Rule
+from ..plugins.registry import all_rules
+from ..sim.records import FailingTest
 from . import marker
 from .fingerprints import Fingerprints
+from .proof import Proof
 from .snapshot import Snapshot
 
 
@@ -20,13 +25,21 @@ class Offer(NamedTuple):
     declined: list[Finding]
     unfixed: dict[Finding, str]  # with the reason, which reads after "because"
     problems: list[Problem]
+    rules: list[Rule]
+    proven: dict[Finding, list[FailingTest]]  # the fixed findings that a run saw fail
 
 
-def make_offer(snapshot: Snapshot, declined_before: Collection[str]) -> Offer:
+def make_offer(
+    snapshot: Snapshot, declined_before: Collection[str], trace: Path | None = None
+) -> Offer:
     project, settings, targets = snapshot.project, snapshot.settings, snapshot.targets
     names = Fingerprints(project)
+    proof = Proof(trace, snapshot) if trace else None
+    settings, rules = (proof.settings, proof.rules()) if proof else (settings, None)
     # A plug-in's transform has no findings, by which its changes could be explained or declined.
-    make_plan = partial(plan_fixes, project, settings, targets, series=True, transforms=())
+    make_plan = partial(
+        plan_fixes, project, settings, targets, rules=rules, series=True, transforms=()
+    )
     plan = make_plan()
     declined = names.recognise((*plan.fixed, *plan.remaining), declined_before)
     postponed = _overflow(plan, names, declined)
@@ -44,7 +57,9 @@ def make_offer(snapshot: Snapshot, declined_before: Collection[str]) -> Offer:
     }
     left_out = [finding for finding in plan.remaining if finding not in unfixed]
     problems = sorted({*snapshot.problems, *plan.problems})
-    return Offer(snapshot, plan, names, left_out, unfixed, problems)
+    proven = proof.failures(plan.fixed) if proof else {}
+    rules = rules or all_rules(settings)
+    return Offer(snapshot, plan, names, left_out, unfixed, problems, rules, proven)
 
 
 def why_unfixed(finding: Finding) -> str:

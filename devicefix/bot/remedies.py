@@ -37,7 +37,7 @@ _FOR_GIT_BY_WORDING = {
     "but expected": _BRANCH_MOVED,
     "create or update workflow": (
         "GitHub takes this push for a change of workflows. Delete the bot's branch and run again, "
-        "or use a GitHub App with `workflows: write`."
+        "or use a GitHub App with `workflows: write`. With --fork, sync the fork first."
     ),
     "protected branch": "Exempt the bot's branch from protection, or name another with --branch.",
     "rule violations": "Exempt the bot's branch from the ruleset, or name another with --branch.",
@@ -51,6 +51,8 @@ _FOR_GIT_BY_WORDING = {
 
 
 def api_remedy(status: int, reason: str, path: str) -> str:
+    if status == 403 and (path == "/user" or path.endswith("/forks")):
+        return "--fork needs a personal token that may fork, and a repository that allows it."
     as_app = path.startswith("/app/") or path.endswith("/installation")
     by_status = _FOR_APP_BY_STATUS if as_app else _BY_STATUS
     return _match(_BY_WORDING, reason) or by_status.get(status, "Check --api-url and run again.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
 
 from .errors import BotError, FatalError
@@ -57,3 +57,13 @@ def _requested_wait(headers: Mapping[str, str]) -> float | None:
     except (KeyError, ValueError):
         pass
     return None
+
+
+def poll(seconds: float) -> Iterator[None]:
+    """Yield at once, and then after ever longer waits that add up to about this time."""
+    wait = 1.0
+    yield
+    while seconds > 0:
+        time.sleep(wait)
+        seconds, wait = seconds - wait, min(2 * wait, 30)
+        yield

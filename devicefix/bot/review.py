@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from ..engine.scan import scan
 from ..model.findings import Finding
 from ..output.diff import unified_diff
+from ..report import ci
 from ..report.items import describe
 from ..report.machine import github_report
 from . import marker
@@ -18,6 +19,7 @@ from .forge import ChangedFile, PullRequest, Repository, ReviewComment
 from .hunks import added_lines, stored_lines
 from .markdown import MAX_BODY_BYTES, Section, code, count, fenced, fit
 from .marker import Marker, read_marker
+from .proof import Proof
 from .remarks import Remark, make_remarks
 from .session import Action, Outcome, Session
 from .snapshot import Snapshot, take_snapshot
@@ -54,10 +56,15 @@ def _review_head(
 ) -> Outcome:
     snapshot = take_snapshot(clone, pull.head, session.overrides)
     found = scan(snapshot.project, snapshot.settings, snapshot.targets)
+    if session.trace:
+        found = Proof(session.trace, snapshot).added_to(found)
     added = {path: added_lines(patch) for path, patch in files if patch}
     for path, cause in (*snapshot.problems, *found.problems):
         if path in added:
             session.log.say(f"{repository.name}: warning: {path}: {cause}")
+    for cut in found.cuts:
+        if cut.path in added:
+            session.log.say(f"{repository.name}: not looked at: {cut.path}: {cut.cause}")
     for warning in _blind_spots(files, found.findings):
         session.log.say(f"{repository.name}: warning: {warning}")
 
@@ -141,11 +148,7 @@ def _comment(remark: Remark, anchors: Mapping[Finding, int], narrator: Narrator)
 
 
 def _annotations(snapshot: Snapshot, findings: Sequence[Finding]) -> str:
-    items = []
-    for finding in findings:
-        # GitHub wants paths from the top of the repository, not from the current folder.
-        item = describe(snapshot.project, finding)
-        pairs = zip(item.evidence, finding.evidence, strict=True)
-        notes = tuple(note._replace(path=evidence.path) for note, evidence in pairs)
-        items.append(item._replace(path=finding.path, evidence=notes))
+    project = snapshot.project
+    items = ci.items_from_folder(project.root, (describe(project, each) for each in findings))
+    ci.add_to_job_summary(ci.job_summary(items, ()))
     return f"{github_report(items, ())}\n"

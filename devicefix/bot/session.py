@@ -38,6 +38,8 @@ class Session(NamedTuple):
     dry_run: bool
     checkout: Path | None
     overrides: Mapping[str, Any]  # of the repository's settings
+    trace: Path | None = None
+    fork: bool = False  # keep the bot's branch in a fork
 
     @contextmanager
     def clone(self, repository: Repository) -> Iterator[Clone]:

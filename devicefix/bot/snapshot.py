@@ -43,6 +43,7 @@ def take_snapshot(clone: Clone, commit: str, overrides: Mapping[str, Any]) -> Sn
     }
     unwritten = _export(clone, wanted, root)
     private = {**overrides, "use_cache": False, "plugins": ()}
+    # Rules are not validated, as the settings may name those of a plug-in that is not here.
     project, settings, targets, problems = workspace_of(Project(root), [root], private)
     baselines = {posixpath.normpath(each.name): each.name for each in settings.baselines}
     for path, name in baselines.items():

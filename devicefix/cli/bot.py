@@ -16,7 +16,7 @@ from ..bot.errors import BotError
 from ..bot.log import Log
 from ..model.findings import UsageError
 from .console import CLEAN, FAILED, FINDINGS
-from .options import shared_options
+from .options import shared_options, trace_option
 
 if TYPE_CHECKING:
     from ..bot.forge import Forge
@@ -86,6 +86,8 @@ def _api_url(_context: click.Context, _option: click.Parameter, value: str) -> s
     type=click.IntRange(min=0),
     help=f"With --org: open at most N pull requests. Default: {_MAX_NEW}.",
 )
+@click.option("--fork", is_flag=True, help="Offer the fixes from a fork of the token's user.")
+@trace_option
 @click.option("--dry-run", is_flag=True, help="Change nothing; print the text and the diff.")
 @click.option(
     "--base", metavar="NAME", callback=_branch, help="Fix this branch, not the default one."
@@ -131,6 +133,8 @@ def command(
     org: str | None,
     shard: tuple[int, int] | None,
     max_new: int | None,
+    fork: bool,
+    trace: Path | None,
     dry_run: bool,
     base: str | None,
     branch: str | None,
@@ -147,12 +151,20 @@ def command(
     target = repository or org
     if target is None or (repository and org):
         raise click.UsageError("Name either one repository, as OWNER/REPO, or --org NAME.")
-    if org and (review or checkout):
-        raise click.UsageError("--review and --checkout are for one repository, not for --org.")
+    if org and (review or checkout or fork or trace):
+        raise click.UsageError(
+            "--review, --checkout, --fork and --trace are for one repository, not for --org."
+        )
+    if fork and app_id:
+        raise click.UsageError(
+            "--fork needs a user's token, as an App has no account to fork into."
+        )
     if not org and (shard or max_new is not None):
         raise click.UsageError("--shard and --max-new need --org.")
-    if review and (base or branch):
-        raise click.UsageError("--review pushes nothing, so it takes no --base or --branch.")
+    if review and (base or branch or fork):
+        raise click.UsageError(
+            "--review pushes nothing, so it takes no --base, --branch or --fork."
+        )
     if find_spec("github") is None:
         raise UsageError("The bot needs PyGithub. Install devicefix with its `bot` extra.")
     from ..bot.session import Session
@@ -164,7 +176,7 @@ def command(
     log = Log()
     try:
         forge = _sign_in(api_url, target, app_id, app_key_file, log)
-        session = Session(forge, log, branch, base, dry_run, checkout, overrides)
+        session = Session(forge, log, branch, base, dry_run, checkout, overrides, trace, fork)
         if org:
             sys.exit(_serve_account(session, org, shard, _MAX_NEW if max_new is None else max_new))
         sys.exit(_serve_repository(session, target, review))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,14 +42,20 @@ def open_workspace(
         (buffer,) = named
         overlay[Path(os.path.relpath(os.path.realpath(buffer), root)).as_posix()] = contents
     prefix = "".join(f"{part}/" for part in home.relative_to(root).parts)
-    return workspace_of(Project(root, overlay=overlay), named, overrides, prefix)
+    return workspace_of(
+        Project(root, overlay=overlay), named, overrides, prefix, require_known_rules
+    )
 
 
 def workspace_of(
-    project: Project, named: Sequence[Path], overrides: Mapping[str, Any], home: str = ""
+    project: Project,
+    named: Sequence[Path],
+    overrides: Mapping[str, Any],
+    home: str = "",
+    validate: Callable[[Settings], None] = lambda _: None,
 ) -> Workspace:
     files, problems = project.select(named)  # first, as naming a path can bring in more settings
-    settings, faults = configure(project, home, overrides, require_known_rules)
+    settings, faults = configure(project, home, overrides, validate)
     targets = [path for path in files if not project.is_excluded(path)]
     unlisted = set(project.problems)
     problems = [p for p in problems if p not in unlisted or not project.is_excluded(f"{p.path}/_")]

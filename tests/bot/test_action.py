@@ -46,7 +46,12 @@ class Runner:
         return subprocess.run(
             [step["shell"], "--noprofile", "--norc", "-e", "-o", "pipefail", script],
             cwd=expand(step.get("working-directory", str(self.workspace))),
-            env=environment | {"GITHUB_ACTION_PATH": str(self.action), "GITHUB_ACTIONS": "true"},
+            env=environment
+            | {
+                "GITHUB_WORKSPACE": str(self.workspace),
+                "GITHUB_ACTION_PATH": str(self.action),
+                "GITHUB_ACTIONS": "true",
+            },
             capture_output=True,
             text=True,
         )
@@ -86,6 +91,13 @@ def test_the_steps_as_a_runner_runs_them(runner, hub, app):
     assert len(pull.reviews) == 1
 
     assert "1 unchanged" in run(org="acme", shard="2/2", max_new="1", unsafe_fixes="false").stderr
+
+    made = ROOT / "tests" / "released" / "made"
+    shutil.copy(made / "trace.json", runner.workspace / "a trace.json")
+    app.commit({"main.py": (made / "traced" / "main.py").read_text()})
+    run(trace="a trace.json")
+    assert "Proof" in app.pulls[0].body
+    assert "runs devicefix itself" in run(fork="true").stderr
 
     text = "\"; touch ran; $(touch ran) `touch ran` '"
     assert "Unknown rule" in run(select=text, status=2).stderr

@@ -54,3 +54,13 @@ def test_a_revoked_token_ends_the_run(hub, bot):
     hub.stage("GET .*r0/pulls", reply(401))
     bot("--org", "acme", status=2)
     assert not any("r1" in line for line in hub.requests)
+
+
+def test_a_users_private_repositories_are_included(hub, app, bot):
+    hub.users.add("acme")
+    secret = hub.add({"model.py": FAULTY}, "acme/secret", private=True)
+    other = hub.add({"model.py": FAULTY}, "other/secret", private=True)
+    bot("--org", "acme")
+    assert [len(each.pulls) for each in (app, secret, other)] == [1, 1, 0]
+    hub.stage("GET /user/repos", reply(403))  # as for a workflow's token
+    assert "1 unchanged" in bot("--org", "acme").stderr

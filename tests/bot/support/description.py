@@ -29,7 +29,8 @@ class Description:
         if "$ref" in node:
             _, _, kind, name = node["$ref"].split("/")
             return self._inline(self._document["components"][kind][name])
-        return {key: self._inline(value) for key, value in node.items() if key != "examples"}
+        dropped = ("examples", "discriminator")  # The second names schemas, which are now inline.
+        return {key: self._inline(value) for key, value in node.items() if key not in dropped}
 
 
 class Operation:
@@ -81,7 +82,7 @@ def complete(schema, value):
         return [complete(schema["items"], item) for item in value]
     if not isinstance(value, dict):
         return value
-    for part in schema.get("allOf", ()):
+    for part in (*schema.get("allOf", ()), *schema.get("oneOf", ())[:1]):
         value = complete(part, value)
     properties = schema.get("properties", {})
     absent = (name for name in schema.get("required", ()) if name not in value)

@@ -19,6 +19,8 @@ class Pull:
     merged: bool = False
     final_head: str | None = None
     from_fork: bool = False
+    source: object = None  # the fork that has its branch, if the stand-in holds that
+    author: str = "maintainer"
     comments: list = field(default_factory=list)
     reviews: list = field(default_factory=list)
 
@@ -28,6 +30,7 @@ class Repository:
 
     def __init__(self, folder, name, **traits):
         self.name, self.traits, self.pulls = name, traits, []
+        self.parent = None
         self.bare = folder / f"{name}.git"
         self.bare.mkdir(parents=True)
         self.git("init", "-q", "--bare", "--template=", "-b", "main")
@@ -68,7 +71,9 @@ class Repository:
         return self.tip(branch)
 
     def head_of(self, pull):
-        return pull.final_head or self.tip(pull.branch)
+        if pull.source and not pull.final_head and pull.source.tip(pull.branch):
+            self.git("fetch", "-q", str(pull.source.bare), pull.branch)
+        return pull.final_head or (pull.source or self).tip(pull.branch)
 
     def propose(self, files, branch="feature"):
         self.commit(files, branch)

@@ -59,10 +59,14 @@ def repository_json(hub, repository):
 
 def pull_json(hub, repository, pull):
     source = {"id": 999} if pull.from_fork else repository_json(hub, repository)
+    if pull.source:
+        is_deleted = hub.repositories.get(pull.source.name) is not pull.source
+        source = None if is_deleted else repository_json(hub, pull.source)
     return {
         "number": pull.number,
         "html_url": f"{hub.url}/{repository.name}/pull/{pull.number}",
         "state": pull.state,
+        "user": {"login": pull.author},
         "title": pull.title,
         "body": pull.body or None,
         "merged_at": "2025-01-01T00:00:00Z" if pull.merged else None,
@@ -78,22 +82,47 @@ def check_length(body):
 
 @route("GET", REPO)
 def get_repository(hub, request, owner, name):
-    return repository_json(hub, find_repository(hub, owner, name))
+    repository = find_repository(hub, owner, name)
+    parent = {"parent": repository_json(hub, repository.parent)} if repository.parent else {}
+    return repository_json(hub, repository) | parent
+
+
+@route("GET", "/user")
+def get_user(hub, request):
+    return {"login": hub.login}
+
+
+@route("GET", "/user/repos")
+def list_for_token(hub, request):
+    assert request.query["visibility"] == "private"
+    private = [item for item in hub.repositories.values() if item.traits.get("private")]
+    return request.page([repository_json(hub, repository) for repository in private])
+
+
+@route("POST", REPO + "/forks", 202)
+def create_fork(hub, request, owner, name):
+    repository = find_repository(hub, owner, name)
+    return repository_json(hub, hub.fork_of(repository) or hub.fork(repository))
 
 
 @route("GET", "/orgs/{org}/repos")
 def list_for_organisation(hub, request, account):
     if account in hub.users:
         raise Refusal(404, "Not Found")
-    return list_for_user(hub, request, account)
+    return list_owned(hub, request, account, with_private=True)
 
 
 @route("GET", "/users/{username}/repos")
 def list_for_user(hub, request, account):
+    return list_owned(hub, request, account, with_private=False)
+
+
+def list_owned(hub, request, account, with_private):
     owned = [item for name, item in hub.repositories.items() if name.startswith(f"{account}/")]
     if not owned:
         raise Refusal(404, "Not Found")
-    return request.page([repository_json(hub, repository) for repository in owned])
+    shown = [item for item in owned if with_private or not item.traits.get("private")]
+    return request.page([repository_json(hub, repository) for repository in shown])
 
 
 @route("GET", "/installation/repositories")
@@ -135,7 +164,8 @@ def list_pulls(hub, request, owner, name):
     pulls = [
         pull
         for pull in reversed(repository.pulls)
-        if state in ("all", pull.state) and head in (None, f"{owner}:{pull.branch}")
+        if state in ("all", pull.state)
+        and head in (None, f"{pull.author if pull.source else owner}:{pull.branch}")
     ]
     return [pull_json(hub, repository, pull) for pull in request.page(pulls)]
 
@@ -145,6 +175,14 @@ def create_pull(hub, request, owner, name):
     repository, body = find_repository(hub, owner, name), request.body
     head, base = body["head"], body["base"]
     check_length(body["body"])
+    if ":" in head:
+        author, branch = head.split(":")
+        fork = hub.fork_of(repository)
+        if author != hub.login or not fork or not fork.tip(branch):
+            raise Refusal(422, "Validation Failed", [{"field": "head", "code": "invalid"}])
+        pull = repository.add_pull(body["title"], body["body"], branch, base)
+        pull.source, pull.author = fork, author
+        return pull_json(hub, repository, pull)
     for field in ("head", "base"):
         if repository.tip(body[field]) is None:
             raise Refusal(422, "Validation Failed", [{"field": field, "code": "invalid"}])

@@ -20,6 +20,7 @@ from .rest import ROUTES, Refusal
 TOKEN = "a-token-of-no-special-shape"
 APP_ID = "4242"
 API = "/api/v3"
+PUSH = {"push": True}
 DROP = "drop"  # in place of a reply: close the connection
 
 
@@ -34,7 +35,7 @@ class FakeGitHub(ThreadingHTTPServer):
         self.folder, self.description = folder, description
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.api_url = self.url + API
-        self.repositories, self.users = {}, set()
+        self.repositories, self.users, self.login = {}, set(), "helper"
         self.tokens, self.token_lifetime, self.app_key = {TOKEN: float("inf")}, 3600, None
         self.read_only, self.page_size, self.largest_patch = False, 100, 10**6
         self.requests, self.violations, self.staged = [], [], []
@@ -46,6 +47,19 @@ class FakeGitHub(ThreadingHTTPServer):
         if files:
             repository.commit(files)
         return repository
+
+    def fork_of(self, repository):
+        return next(
+            (each for each in self.repositories.values() if each.parent is repository), None
+        )
+
+    def fork(self, repository, name=None):
+        """A fork that shares no objects, so that a push must bring all that it lacks."""
+        name = name or f"{self.login}/{repository.name.partition('/')[2]}"
+        fork = self.add({}, name + "-1" * (name in self.repositories), fork=True)
+        fork.git("fetch", "-q", str(repository.bare), "main:main")
+        fork.parent = repository
+        return fork
 
     def stage(self, pattern, outcome, *, times=1, carried_out=False):
         """Meet the next requests that match with `outcome`, before or after carrying them out.
@@ -158,6 +172,8 @@ class Handler(BaseHTTPRequestHandler):
         if hub.read_only and "receive-pack" in self.path:
             return reply(403)
         repository = hub.repositories[self.target.path[1:].partition(".git/")[0]]
+        if "receive-pack" in self.path and not repository.traits.get("permissions", PUSH)["push"]:
+            return reply(403)
         repository.publish_pull_refs()
         environment = {
             "PATH": os.environ["PATH"],
