@@ -6,6 +6,7 @@ In `torch.eye(n, device=stray.device)` and `x.to(stray)`, the code is right and 
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,6 +32,7 @@ class _Thread(threading.local):
 
 
 _thread = _Thread()
+_read_before_a_move: deque[torch.device] = deque(maxlen=100)
 
 
 def forget_reads() -> None:
@@ -50,6 +52,8 @@ def _reading(handler: Handler) -> Handler:
                 forget_reads()
             device = torch.device(device.type, device.index)  # an object of its own
             _thread.reads[id(device)] = device, args[0]
+            if request and request.builds_module:
+                _read_before_a_move.append(device)
         return device
 
     return read
@@ -73,6 +77,11 @@ def _is_probe(device: object) -> bool:
     )
 
 
+def _is_chosen(device: object) -> bool:
+    """A device that a module has noted down while it was built is stale once it is moved."""
+    return not _is_probe(device) and not any(device is each for each in _read_before_a_move)
+
+
 def _inheriting(origin: Origin | None, handler: Handler, *call: Any) -> Any:
     if origin is None:
         return handler(*call)
@@ -86,7 +95,12 @@ def _inheriting(origin: Origin | None, handler: Handler, *call: Any) -> Any:
 def _moving(handler: Handler) -> Handler:
     def move(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
         target = kwargs.get("device", args[1] if len(args) > 1 else None)
-        return _inheriting(_followed(target), handler, function, args, kwargs)
+        origin = _followed(target)
+        result = _inheriting(origin, handler, function, args, kwargs)
+        if origin is None and result is not args[0] and isinstance(target, str | torch.device):
+            if (label := label_of(result)) is not label_of(args[0]):
+                _annotate(label, "", _is_chosen(target))
+        return result
 
     return move
 
@@ -99,7 +113,7 @@ def _making(handler: Handler) -> Handler:
         result = _inheriting(origin, handler, function, args, kwargs)
         if origin is None and isinstance(result, Tensor):
             _annotate(
-                label_of(result), function.__name__, "device" in kwargs and not _is_probe(device)
+                label_of(result), function.__name__, "device" in kwargs and _is_chosen(device)
             )
         return result
 

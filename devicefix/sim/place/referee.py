@@ -23,7 +23,7 @@ from .modules import state_of
 from .sites import Request, Stack, running
 from .values import home, stack_of
 
-_LITERAL_CPU = re.compile(r"""device\s*=\s*(torch\.device\()?["']cpu""")
+_LITERAL_CPU = re.compile(r"""["']cpu["']""")
 _ABOUT_A_MIX = re.compile(r"same device|cuda.*cpu|cpu.*cuda", re.IGNORECASE | re.DOTALL)
 _FROM_HOST_DATA = ("", "tensor", "as_tensor", "asarray")
 
@@ -135,9 +135,8 @@ def _is_at_fault(stray: Tensor) -> bool:
         return False
     if _is_awaiting_its_move(stray):
         return False
-    if origin.action == "moved" and made_in is not running.request:
-        with unobserved():  # a trainer has moved the model, and the test's inputs should follow
-            return not isinstance(_base(stray), torch.nn.Parameter)
+    if stack.moves_module and made_in is not running.request:
+        return False  # a trainer has moved the model, and a GPU user's inputs would follow
     if stack.has_device and place_of(stray) == CPU and made_in and not made_in.warms_up:
         # The project offers a choice of device, and the test has not made it.
         line = linecache.getline(os.path.join(process.session.root, stack[0].path), stack[0].line)
@@ -155,10 +154,6 @@ def _is_awaiting_its_move(stray: Tensor) -> bool:
                 if any(label_of(each) is label for each in state_of(module)):
                     return True
     return False
-
-
-def _base(tensor: Tensor) -> Tensor:
-    return tensor if tensor._base is None else tensor._base
 
 
 def _is_wanted_on_gpu(result: Tensor, action: str, stack: Stack) -> bool:

@@ -41,7 +41,8 @@ class Stack(tuple[Site, ...]):
 
     request: Request | None = None
     factory = ""  # the name of the torch function, if it made the tensor from nothing
-    has_device = False  # the factory had a `device=`
+    has_device = False  # the device was an argument, which a caller may have a say in
+    moves_module = False  # it was part of a module that was moved whole
 
 
 class ProjectSites(SiteFinder):
@@ -68,9 +69,12 @@ class ProjectSites(SiteFinder):
     def locate(
         self, frames: Iterable[FrameType], lines: Mapping[FrameType, int] | None = None
     ) -> tuple[tuple[Site, ...], Site | None]:
-        sites, dependency = super().locate(self._below_tests(frames), lines)
+        inner = list(self._below_tests(frames))
+        sites, dependency = super().locate(inner, lines)
         stack = Stack(sites)
         stack.request = running.request
+        if stack:
+            stack.moves_module = any(frame.f_code.co_name == "_apply" for frame in inner)
         return stack, dependency if stack else None
 
     def _below_tests(self, frames: Iterable[FrameType]) -> Iterator[FrameType]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import dataclasses
 from collections import UserDict, deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -27,6 +27,7 @@ PLACED = Origin("moved", (), None)
 KEPT = Origin("moved", Stack(), None)  # by a test's own `.cpu()`; told apart by identity
 _SIMPLE = frozenset({int, float, bool, str, bytes, complex, type(None), torch.dtype, torch.Size})
 _DEPTH = 5
+_MOST_OBJECTS = 500  # any object may lead to the whole test session
 
 
 def home() -> int:
@@ -58,6 +59,8 @@ def parts_of(values: Iterable[Any], *, of_engines: bool = False) -> list[Tensor 
             kind = type(item)
             if kind in _SIMPLE or id(item) in seen:
                 continue
+            if of_engines and len(seen) > _MOST_OBJECTS:
+                return
             seen.add(id(item))
             if issubclass(kind, Tensor | Module):
                 found.append(item)
@@ -80,7 +83,8 @@ def _contents(value: Any, of_engines: bool) -> Iterable[Any]:
             return () if len(items) > 100 and type(items[0]) in _SIMPLE else items
     if kind.__dictoffset__ and not issubclass(kind, type) and kind.__module__ != "builtins":
         if of_engines or is_data(value):
-            return list(object.__getattribute__(value, "__dict__").values())
+            with suppress(AttributeError):
+                return list(object.__getattribute__(value, "__dict__").values())
     return ()
 
 
