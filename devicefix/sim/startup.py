@@ -64,8 +64,10 @@ def start(session: Session) -> None:
 
 
 def record(event: Event) -> None:
-    if process.referee and event.mismatch:
-        event = event._replace(mismatch=process.referee.complete(event.mismatch))
+    if process.referee and event.kind == "mismatch" and event.mismatch:
+        for mismatch in process.referee.complete(event.mismatch):
+            append_event(process.session.journal, event._replace(mismatch=mismatch))
+        return
     if event.kind == "mismatch" and event.mismatch:
         process.mismatches.append(event.mismatch)
     append_event(process.session.journal, event)

@@ -62,6 +62,23 @@ def test_each_origin_is_found_once(check):
         def grid(size, device=None):
             return torch.linspace(0, 1, size)  # here
 
+        def waves(x):
+            steps = torch.arange(2.0)  # here
+            rates = torch.tensor(2.0) * torch.ones(2)[torch.tensor([0, 1])]  # here
+            half = torch.tensor(0.5)
+            return x * (half * steps * rates)
+
+        def noisy(x):
+            return torch.rand(2, device=x.device, generator=torch.Generator())  # here
+
+        class Stale(nn.Linear):
+            def __init__(self):
+                super().__init__(2, 2)
+                self.where = self.weight.device
+
+            def forward(self, x):
+                return x + torch.ones(2, device=self.where)  # here
+
         def checked(x):
             weight = torch.ones(2)  # here
             if weight.device != x.device:
@@ -81,6 +98,8 @@ def test_each_origin_is_found_once(check):
             assert as_array(x).tolist() == [1, 2]
             assert mask_for(x).shape == (2, 2)
             assert grid(2).tolist() == [0, 1]
+            assert waves(x).tolist() == [0, 2]
+            assert noisy(x).shape == Stale()(x).shape
             with contextlib.suppress(ValueError):
                 checked(x)
     """

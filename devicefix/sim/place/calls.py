@@ -22,7 +22,7 @@ from . import host, modules, provenance, rewriting, view
 from .callees import Role, builds_module, device_parameter, names_host, role_of, takes_gpu, unwrap
 from .referee import Referee
 from .sites import Request, running
-from .values import KEPT, during, home, home_device, is_data, on_host, parts_of, send
+from .values import KEPT, during, home, home_device, is_data, on_host, parts_of, send, stack_of
 
 __tracebackhide__ = True
 Kwargs = dict[str, Any]
@@ -106,7 +106,7 @@ def _call_tested(callee: Any, function: Any, receiver: Any, /, *args: Any, **kwa
     inputs = _gpu_tensors((*args, *kwargs.values()))
     args, kwargs = _with_device_argument(callee, function, receiver, args, kwargs, bool(inputs))
     names_gpu = any(view.seen(value) is not value for value in (*args, *kwargs.values()))
-    request = Request(on_gpu=bool(inputs) or names_gpu or _is_on_gpu(receiver, *args))
+    request = Request(bool(inputs) or names_gpu or _is_on_gpu(receiver, *args), names_gpu)
     request.builds_module = builds_module(function, receiver)
     if request.on_gpu:
         _tell_that_something_is_placed()
@@ -120,11 +120,10 @@ def _call_tested(callee: Any, function: Any, receiver: Any, /, *args: Any, **kwa
         except Exception as error:
             _referee.review_error(error)
             raise
+    if request.on_gpu and not isinstance(callee, type):
+        _review(result, request, has_inputs=bool(inputs))
     for part in parts_of([result]):
-        if isinstance(part, Tensor) and request.on_gpu:
-            if inputs or names_gpu:
-                _referee.review_result(part, request)
-        elif callee is function or not isinstance(receiver, Module) or isinstance(part, Tensor):
+        if not (request.on_gpu if isinstance(part, Tensor) else isinstance(receiver, Module)):
             _place(part)
     if isinstance(callee, type) and not request.on_gpu:
         _move_object(result)
@@ -134,6 +133,20 @@ def _call_tested(callee: Any, function: Any, receiver: Any, /, *args: Any, **kwa
 @functools.cache
 def _tell_that_something_is_placed() -> None:
     record(Event("placed"))
+
+
+def _review(result: Any, request: Request, has_inputs: bool) -> None:
+    """Older tensors count only as the direct answer to GPU inputs, as a cached table may be."""
+    direct = [part for part in parts_of([result]) if isinstance(part, Tensor)]
+    held: list[Tensor] = []
+    for part in parts_of([result], of_engines=True):
+        if isinstance(part, Tensor):
+            held.append(part)
+        elif request.names_gpu:  # a module that is made for a device gets no further move
+            held += modules.tensors_of(part)
+    new = [each for each in held if stack_of(labels.label_of(each)).request is request]
+    for tensor in [*new, *(direct if has_inputs else ())]:
+        _referee.review_result(tensor, request)
 
 
 def _place(part: Tensor | Module, *, only_own: bool = False) -> None:
@@ -146,7 +159,7 @@ def _place(part: Tensor | Module, *, only_own: bool = False) -> None:
 def _move_object(made: object) -> None:
     """An object may remember the device that it is sent to, for the tensors that it makes later."""
     if is_data(made) and not isinstance(made, Tensor | Module):
-        with suppress(Exception), during(Request(on_host=True)):
+        with suppress(Exception), during(Request(on_gpu=True)):
             made.to(home_device())  # type: ignore[attr-defined]
 
 
@@ -156,11 +169,11 @@ def _gpu_tensors(values: Sequence[Any]) -> list[Tensor]:
 
 
 def _is_on_gpu(*values: Any) -> bool:
-    """A module without parameters or buffers cannot know that it was moved."""
+    """A module without any tensor cannot know that it was moved."""
     return any(
         place_of(tensor) != CPU
         for part in parts_of(values, of_engines=True)
-        for tensor in ([part] if isinstance(part, Tensor) else modules.state_of(part)[:1])
+        for tensor in ([part] if isinstance(part, Tensor) else modules.tensors_of(part))
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from itertools import chain
@@ -32,6 +32,14 @@ def state_of(module: Module) -> list[Tensor]:
     return [tensor for tensor in chain.from_iterable(owned) if tensor is not None]
 
 
+def tensors_of(module: Module) -> Iterator[Tensor]:
+    """Its parameters and buffers, and the tensors that it holds in plain attributes."""
+    for part in Module.modules(module) if "_modules" in vars(module) else ():
+        for value in chain(part._parameters.values(), part._buffers.values(), vars(part).values()):
+            if issubclass(type(value), Tensor):
+                yield value
+
+
 def is_placed(module: Module) -> bool:
     return id(module) in _placed
 
@@ -50,7 +58,7 @@ def place(module: Module) -> None:
     if state and all(place_of(tensor) == home() for tensor in state):
         if type(module).to is Module.to and type(module)._apply is Module._apply:
             return
-    with during(Request(on_host=True)):
+    with during(Request(on_gpu=True)):
         try:
             module.to(home_device(), **_same_dtype(module, state))
         except Exception:  # it has a `to` with another meaning, or refuses to move

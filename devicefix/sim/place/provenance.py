@@ -23,6 +23,8 @@ from .values import home, stack_of
 
 __tracebackhide__ = True
 _MOST_READS = 1000
+_MOST_ORIGINS = 8
+_INDEXING = frozenset({Tensor.__getitem__, Tensor.__setitem__, Tensor.expand_as, Tensor.view_as})
 
 
 class _Thread(threading.local):
@@ -41,6 +43,40 @@ def forget_reads() -> None:
 
 def tensors_asked_for_their_device() -> list[Tensor]:
     return [tensor for _, tensor in _thread.reads.values()]
+
+
+def combine(function: Any, args: Sequence[Any], label: Label, other: Tensor) -> Label:
+    """The label of what is computed from two CPU tensors. Indices and scalars are not to blame."""
+    own = label_of(other)
+    if own is None or own.origin is None or function in _INDEXING or not other.dim():
+        return label
+    if running.request and running.request.on_host:
+        return label
+    if label.origin is None or _is_of_scalars(label, args):
+        return own
+    stack = stack_of(label)
+    known = {each.stack[:1] for each in origins_of(label.origin)}
+    added = [each for each in origins_of(own.origin) if each.stack[:1] not in known]
+    if not added or len(known) >= _MOST_ORIGINS or not stack:
+        return label
+    wider = Stack(stack)
+    vars(wider).update(vars(stack), merged=(*stack.merged, *added))
+    return Label(label.place, label.origin._replace(stack=wider))
+
+
+def origins_of(origin: Origin) -> tuple[Origin, ...]:
+    return origin, *getattr(origin.stack, "merged", ())
+
+
+def causes_among(origin: Origin) -> list[Origin]:
+    """On a detour through the CPU, the move there is the cause, and the constants only follow."""
+    origins = origins_of(origin)
+    return [each for each in origins if each.action == "moved"] or list(origins)
+
+
+def _is_of_scalars(label: Label, args: Sequence[Any]) -> bool:
+    bearers = [each for each in labels.tensors_in(args) if label_of(each) is label]
+    return bool(bearers) and not any(each.dim() for each in bearers)
 
 
 def _reading(handler: Handler) -> Handler:

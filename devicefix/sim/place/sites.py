@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import FrameType
 
-from ..records import Site
+from ..records import Origin, Site
 from ..sites import Owner, SiteFinder
 
 _TEST_PATH = re.compile(r"(^|/)((tests?|testing)/|(test_[^/]*|[^/]*_test|tests|conftest)\.py$)")
@@ -24,6 +24,7 @@ class Request:
     """A call that a test makes of the code under test."""
 
     on_gpu: bool = False  # it was given something that is on a GPU
+    names_gpu: bool = False  # that was a device
     on_host: bool = False  # it runs on the CPU, so nothing is placed or judged
     builds_module: bool = False
     warms_up: bool = False  # a module's call on the CPU, before it is moved
@@ -42,6 +43,7 @@ class Stack(tuple[Site, ...]):
     request: Request | None = None
     factory = ""  # the name of the torch function, if it made the tensor from nothing
     has_device = False  # the device was an argument, which a caller may have a say in
+    merged: tuple[Origin, ...] = ()  # of the other CPU tensors that it was computed from
     moves_module = False  # it was part of a module that was moved whole
 
 

@@ -87,6 +87,8 @@ def compute(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
             label = own
         elif own.place != label.place:
             return _compute_mixed(function, args, kwargs)
+        elif own.place == CPU and own is not label and process.referee:
+            label = process.referee.combine(function, args, label, tensor)
     result = function(*args, **kwargs)
     if label is not None:
         label_new(result, label)

@@ -101,5 +101,8 @@ def draw_on(place: int, call: Callable[[], Any]) -> Any:
 def check_generator(generator: torch.Generator, place: int) -> None:
     """Follows `check_generator` in aten/src/ATen/core/Generator.h."""
     wanted, found = gpus.kind() if place >= 0 else "cpu", generator.device.type
-    if found != wanted and not (process.referee and process.referee.accepts_generator(generator)):
-        raise RuntimeError(f"Expected a '{wanted}' device type for generator but found '{found}'")
+    if found != wanted:
+        error = RuntimeError(f"Expected a '{wanted}' device type for generator but found '{found}'")
+        if process.referee is None:
+            raise error
+        process.referee.review_generator(generator, error)
