@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..model.findings import FileResult, Finding, Problem
 from ..model.rules import AnalysisOptions, Rule
 from .file_analysis import FileAnalysis
+from .knowledge.catalogue import placing_words
 from .project.modules import ModuleIndex, Sources
 from .project.prefilter.depths import Depth
 from .project.prefilter.keywords import uses_only_other_framework
@@ -107,7 +108,8 @@ class Analyser:
 def _relevance(index: ModuleIndex, options: AnalysisOptions) -> Relevance:
     from .project.prefilter.relevance import Relevance  # a small project starts sooner without it
 
-    return Relevance(index, frozenset(name.rpartition(".")[2] for name in options.loaders))
+    loaders = (name.rpartition(".")[2] for name in options.loaders)
+    return Relevance(index, placing_words(options.libraries).union(loaders))
 
 
 def _is_built_in(rule: Rule) -> bool:

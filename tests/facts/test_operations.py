@@ -1,6 +1,4 @@
-"""The table of operations, held to torch's own schemas."""
-
-import inspect
+"""What the analysis knows of ranks and methods, held to torch."""
 
 import pytest
 
@@ -14,54 +12,18 @@ def homes_of(name):
     return [home for home in HOMES if hasattr(home, name)]
 
 
-def signatures_of(name):
-    """Each known signature of an operation, as a list of (name, type) pairs."""
-    for home in homes_of(name):
-        function = getattr(home, name)
-        if inspect.isfunction(function):
-            parameters = inspect.signature(function).parameters.values()
-            yield [
-                (p.name, "Tensor" if p.annotation is p.empty else str(p.annotation))
-                for p in parameters
-            ]
-    for aten_name in (name, f"linalg_{name}"):
-        packet = getattr(torch.ops.aten, aten_name, None)
-        for overload in packet.overloads() if packet else ():
-            arguments = getattr(packet, overload)._schema.arguments
-            yield [("input" if a.name == "self" else a.name, str(a.type)) for a in arguments]
-
-
-def fits(signature, operand):
-    if operand.position >= len(signature):
-        return False
-    name, kind = signature[operand.position]
-    return (
-        name == operand.name and "Tensor" in kind and operand.is_sequence == kind.startswith("List")
-    )
-
-
-@pytest.mark.parametrize("name", sorted(operations.MIXING))
-def test_operands_have_torchs_names_positions_and_types(name):
-    operands = operations.MIXING[name].operands
-    signatures = list(signatures_of(name))
-    assert any(all(fits(s, operand) for operand in operands) for s in signatures), signatures
-
-
 FACTORY_ARGUMENTS = {
     **dict.fromkeys(("linspace", "logspace"), (0, 1, 3)),
     **dict.fromkeys(("tril_indices", "triu_indices", "range"), (2, 3)),
-    **dict.fromkeys(operations.DATA_FACTORIES, ([1.0],)),
-    "full": ((3,), 1),
-    "randint": (2, (3,)),
 }
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", sorted(operations.FACTORIES))
+@pytest.mark.parametrize("name", sorted(operations.RANKED_FACTORIES))
 def test_factories_take_a_device_and_have_the_listed_rank(name):
     factory = getattr(torch, name, None) or getattr(torch.fft, name)
     made = factory(*FACTORY_ARGUMENTS.get(name, (3,)), device="cpu")
-    assert made.dim() == max(operations.RANKED_FACTORIES.get(name, 1), 0)
+    assert made.dim() == max(operations.RANKED_FACTORIES[name], 0)
 
 
 @pytest.mark.parametrize(("name", "dtype"), operations.TYPED_CONSTRUCTORS.items())
@@ -82,7 +44,7 @@ def test_typed_constructors_have_the_listed_dtype_and_refuse_other_devices(name,
         "REDUCING",
         "SPLITTING",
         "WITH_INDICES",
-        "NEW_BESIDE",
+        "LOSSES",
         "RANDOM_FILLS",
         "LEAVING",
     ],

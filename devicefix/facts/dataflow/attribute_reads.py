@@ -63,6 +63,9 @@ def read_attribute(
         )
         if held.lazy or is_derived or (part.strays and not part.place):
             kept.strays = (origin,)
+        elif part is value and owner.generic and _is_unplaced_state(cls, held, part):
+            kept.strays, origin.guessed = (origin,), True
+            kept.rank = part.rank or 1
         elif part.pins and owner.is_module and _is_built_once(cls, held):
             origin.device, origin.inner = part.pins[0].device, part.pins
             kept.place, kept.pins = part.place, (origin,)
@@ -78,6 +81,14 @@ def read_attribute(
         known = {key: after_module_move(item) for key, item in value.known.items()}
         return Entries(known, value.others and after_module_move(value.others))
     return after_module_move(value)
+
+
+def _is_unplaced_state(cls: Class, held: AttributeSummary, tensor: Tensor) -> bool:
+    """A tensor that a module's constructor is given, or gets from code that is out of sight."""
+    if cls.kind != "module" or tensor.place or tensor.pins or tensor.role or tensor.moved:
+        return False
+    in_constructor = all(store.site.frame.name == "__init__" for store in held.stores)
+    return in_constructor and tensor.is_used_as_tensor and not tensor.maybe_not_tensor
 
 
 def _is_built_once(cls: Class, held: AttributeSummary) -> bool:

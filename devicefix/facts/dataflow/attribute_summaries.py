@@ -38,7 +38,11 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> AttributeSummary:
     if registered:
         # `nn.Parameter(w) if trainable else w` leaves a plain tensor on the other path.
         plain = [s.value for s in live if s.site.frame is registered.site.frame and s.site.branches]
-        values = [value for value in plain if isinstance(value, Tensor) and value.strays]
+        values = [
+            value for value in plain if isinstance(value, Tensor) and not (value.role or value.pins)
+        ]
+        if values and registered.site.branches:  # a report leads with the store that is at fault
+            stores = sorted(stores, key=lambda store: store.value is not values[0])
         if rebuilt := [s.value for s in live if _is_rebuilt_on_cpu(cls, s)]:
             return AttributeSummary(rebuilt[0], tuple(stores), managed=False, lazy=False)
         if not (values and registered.site.branches):

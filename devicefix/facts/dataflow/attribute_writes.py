@@ -7,10 +7,11 @@ import ast
 from ...syntax import last_name
 from ..domain import traits
 from ..domain.classes import Store
-from ..domain.events import Attachment
+from ..domain.events import Attachment, Operand
 from ..domain.frames import Frame
 from ..domain.values import NONE, UNKNOWN, Constant, Entries, Instance, Items, Tensor, Value
 from .containers import LAYERS, was_moved
+from .cpu_uses import note_cpu_uses
 from .narrowing import variable_key
 
 
@@ -24,6 +25,8 @@ def store(frame: Frame, target: ast.expr, owner: Value, name: str, value: Value)
             frame.variables.set(
                 key, owner if owner.role == "parameter" and not owner.strays else value
             )
+    if isinstance(value, Tensor) and not (isinstance(owner, Instance) and owner.is_module):
+        note_cpu_uses(frame, target, "field", [Operand(None, value)])
     if not isinstance(owner, Instance):
         return
     if owner is frame.receiver:

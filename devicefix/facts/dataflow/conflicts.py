@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from ...syntax import dropped_values, words_in
+from ...syntax import dropped_values, last_name, words_in
 from ..domain.events import DeviceConflict, HostNeed, HostUse, Operand
-from ..domain.frames import Frame
+from ..domain.frames import Argument, Frame
 from ..domain.joins import union
 from ..domain.places import CPU, Place, may_be_gpu, note_together, on_other_gpus, on_other_shards
 from ..domain.values import SCALAR, Instance, Origin, Tensor, Usage
 from ..knowledge import name_hints
+from .cpu_uses import note_cpu_uses, note_result_placed
 
 
 def combine_operands(
@@ -52,6 +53,9 @@ def combine_operands(
             if other and may_be_gpu(other.tensor.place):
                 _record(frame, DeviceConflict(frame.site(node), operation, home, other, module))
     place = anchor.place
+    if strays and place != CPU and not (place and anchor.seems_tensor and not anchor.strays):
+        if not all(operand.tensor.strays for operand in operands):
+            note_cpu_uses(frame, node, "operand", operands)
     if may_be_gpu(place) and anchor.seems_tensor:
         others = [o.tensor for o in operands if o is not home]
         settled = any(other.place and other.seems_tensor and not other.strays for other in others)
@@ -80,6 +84,8 @@ def _record(frame: Frame, conflict: DeviceConflict) -> None:
         if stray.attribute and conflict.operation != "index" and _is_often_on_cpu(conflict.second):
             stray.needed_in_place = True  # a buffer would then be the one that is out of place
         stray.site.frame.conflicts.setdefault(stray.site.node, []).append(conflict)
+    if conflict.second.tensor.seems_tensor:
+        note_result_placed(frame, conflict.first.tensor.strays)
     frame.record(conflict)
 
 
@@ -103,6 +109,23 @@ def gather_layers(frame: Frame, node: ast.expr, operand: Operand) -> Operand:
         DeviceConflict(frame.site(node), "across layers", operand, Operand(None, gathered))
     )
     return given._replace(tensor=gathered)
+
+
+def note_kept_for_joining(frame: Frame, node: ast.Call, holder: ast.expr, item: Argument) -> None:
+    """`self.losses.append(loss)`, where only some paths make `loss` on the CPU."""
+    tensor, owner = item.value, frame.owner
+    if not (isinstance(tensor, Tensor) and tensor.strays and may_be_gpu(tensor.place) and owner):
+        return
+    if isinstance(holder, ast.Attribute) and any(
+        isinstance(call, ast.Call)
+        and last_name(call) in ("stack", "cat")
+        and holder.attr in map(last_name, call.args[:1])
+        for call in ast.walk(owner.node)
+    ):
+        others = Operand(None, Tensor(tensor.place))
+        _record(
+            frame, DeviceConflict(frame.site(node), "stack", Operand(item.node, tensor), others)
+        )
 
 
 def _passes_as_number(operand: Operand) -> bool:
@@ -184,6 +207,8 @@ def combine_index(frame: Frame, node: ast.expr, table: Operand, index: Operand) 
         for stray in picks.strays:
             stray.partners.update(dict.fromkeys(rows.strays))
             stray.needed_in_place = stray.needed_in_place or not rows.strays
+    if rows.strays and picks.rank != SCALAR and not (picks.place or picks.strays):
+        note_cpu_uses(frame, node, "operand", [table, index])
     if picks.rank == SCALAR or not may_be_gpu(picks.place):
         return rows.place
     if rows.strays or rows.place == CPU:
@@ -198,6 +223,7 @@ def use_on_host(frame: Frame, node: ast.expr, operand: Operand, need: HostNeed) 
     """Note a use that works only for a tensor on the CPU."""
     tensor = operand.tensor
     tensor.hold_on_cpu()
+    note_result_placed(frame, tensor.strays)
     for pin in tensor.pins:
         pin.needs_cpu = True
     if any(_is_dropped(pin) for pin in tensor.pins):

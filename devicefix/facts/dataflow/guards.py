@@ -95,9 +95,24 @@ def chooses_by_device(site: Site) -> bool:
     for branch in site.branches:
         if _mentions(branch, name_hints.TESTS_DEVICE):
             needs_gpu = branch.taken and last_name(branch.test) == "is_available"
-            if not needs_gpu:
+            if not needs_gpu and not _only_rules_out(site, branch):
                 return True
     return False
+
+
+def _only_rules_out(site: Site, branch: Branch) -> bool:
+    """An earlier `if` has left for mixed devices or a rare one, which says nothing of the rest."""
+    if branch.taken or _mentions(branch, name_hints.TESTS_CPU_OR_GPU):
+        return False
+    compares_devices = any(
+        isinstance(part, ast.Compare)
+        and "device" in words_in(part.left) & words_in(part.comparators[0])
+        for part in ast.walk(branch.test)
+    )
+    return (compares_devices or _mentions(branch, name_hints.TESTS_RARE_DEVICE)) and any(
+        isinstance(statement, ast.If) and statement.test is branch.test and not statement.orelse
+        for statement in site.frame.entered
+    )
 
 
 def pins_by_device(site: Site) -> bool:

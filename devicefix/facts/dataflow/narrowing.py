@@ -87,6 +87,10 @@ def _narrow_type(frame: Frame, test: ast.Call) -> tuple[Narrowed, Narrowed]:
     name, value = subject.id, frame.variables.current.get(subject.id)
     if not isinstance(value, Tensor):
         return {}, {}
+    if len(test.args) > 1 and last_name(test.args[1]) == "Parameter":
+        parameter = value.derive(value.rank)
+        parameter.role = "parameter"
+        return {name: parameter}, {}
     admits, only = _tests_for_tensor(test)
     if value.usage is None and not admits and not value.optional:
         return {name: UNKNOWN}, {}
@@ -123,7 +127,7 @@ def outcome(frame: Frame, test: ast.expr) -> bool | None:
     elif isinstance(test, ast.Call) and test.args and last_name(test) in _TENSOR_TESTS:
         given = _argument(frame, test.args[0])
         if isinstance(given, Tensor) and not given.optional and not given.usage:
-            return _tests_for_tensor(test)[0]
+            return None if last_name(test.args[-1]) == "Parameter" else _tests_for_tensor(test)[0]
     return None
 
 

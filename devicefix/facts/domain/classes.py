@@ -7,8 +7,10 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from ...model.libraries import LibraryClass
 from ...syntax import last_name
 from ..knowledge import name_hints
+from ..knowledge.catalogue import catalogue
 from .frames import Frame, Site
 from .values import External, Function, Value
 
@@ -26,6 +28,10 @@ def names_a_model(name: str) -> bool:
     return bool(name_hints.MODEL_CLASS.search(name)) and not re.search(
         "Collator|Config|Output", name
     )
+
+
+def _dotted_path(path: str) -> str:
+    return path.rpartition("src/")[2].removesuffix(".py").replace("/", ".")
 
 
 class Store(NamedTuple):
@@ -97,13 +103,20 @@ class Class(Value):
             package, name = base.partition(".")[0], base.rpartition(".")[2]
             if name in PRETRAINED_BASES or (package == "transformers" and names_a_model(name)):
                 return "pretrained"
-            if base.startswith(("torch.nn.", "torch.jit.", "torchvision.models.")) or (
-                name in ("LightningModule", "Metric") and name != base
-            ):
+            if base.startswith(("torch.nn.", "torch.jit.", "torchvision.models.")):
                 kind = "object" if "Parameter" in name else "module"
+        if self.described and self.described.kind == "module":
+            return "module"
         if kind == "object" and self.outside_bases and self._looks_like_module():
             return "module"
         return kind
+
+    @cached_property
+    def described(self) -> LibraryClass | None:
+        """What a library file says of this class, or of the nearest base that one names."""
+        known = catalogue(self.analysis.options.libraries)
+        own = [f"{_dotted_path(cls.module.path)}.{cls.name}" for cls in self.lineage]
+        return next(filter(None, map(known.class_named, own + self.outside_bases)), None)
 
     def _looks_like_module(self) -> bool:
         """For a class whose base is out of sight: it has a `forward`, and its file uses torch."""

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 
 from .dispatch import Dispatch
 from .frames import Argument, Arguments, Site
+from .places import Place
 from .values import Device, Instance, Origin, Tensor, Value
 
-HostNeed = Literal["numpy", "lengths", "index", "random state"]
+HostNeed = Literal["numpy", "lengths", "argument", "index", "random state"]
 
 
 class Operand(NamedTuple):
@@ -66,6 +67,15 @@ class UnplacedCall(NamedTuple):
     """A module that has not been moved is called with a tensor that may be on a GPU."""
 
     site: Site
+    module: Instance
+    tensor: Tensor
+
+
+class PartlyPlacedCall(NamedTuple):
+    """A module that only some paths move gets a tensor that was sent to a device."""
+
+    site: Site
+    unmoved: Instance  # as it is on the other paths
     module: Instance
     tensor: Tensor
 
@@ -128,12 +138,47 @@ class Attachment(NamedTuple):
     owner_moves: int | None  # how often the owner had been moved; None if it had no place yet
 
 
+CpuUseKind = Literal[
+    "operand",  # of an operation whose other operands may or may not be tensors on a GPU
+    "argument",  # of a call that cannot be followed
+    "field",  # of an object
+    "filled",  # by slices, with values from elsewhere
+    "state",  # it becomes a parameter or a buffer
+    "collective",
+]
+
+
+class CpuUse(NamedTuple):
+    """A use of a CPU tensor that shows no conflict by itself, and the tensors beside it."""
+
+    site: Site
+    kind: CpuUseKind
+    operand: Operand
+    others: tuple[Operand, ...] = ()
+
+
+class Return(NamedTuple):
+    """A `return` in a function's run for all its callers."""
+
+    site: Site
+    value: Value
+
+
+class RandomDraw(NamedTuple):
+    """Numbers drawn with a `generator=`. `place` is None for a new tensor with no `device=`."""
+
+    site: Site
+    generator: Argument
+    place: Place | None
+
+
 Event = (
     DeviceConflict
     | ModelMove
     | HolderMove
     | ModelCall
     | UnplacedCall
+    | PartlyPlacedCall
     | ModelWrap
     | HostUse
     | TensorMove
@@ -141,4 +186,7 @@ Event = (
     | DeviceUse
     | LibraryCall
     | Attachment
+    | CpuUse
+    | Return
+    | RandomDraw
 )

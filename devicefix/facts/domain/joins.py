@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .places import CPU, Place, place_named
+from .places import CPU, Place, may_be_gpu, place_named
 from .values import (
     ARRAY,
     NONE,
@@ -19,6 +19,7 @@ from .values import (
     Guard,
     Instance,
     Items,
+    Lambda,
     Origin,
     Tensor,
     Usage,
@@ -51,8 +52,11 @@ def join(a: Value | None, b: Value | None, guard: Guard | None = None, depth: in
         return _or_nothing(b or UNKNOWN, guard and guard.negated(), unbound=a is None)
     if b is None or b is NONE:
         return _or_nothing(a, guard, unbound=b is None)
+    if isinstance(a, Lambda) != isinstance(b, Lambda):
+        # `d() if callable(d) else d`
+        a, b = (side.result if isinstance(side, Lambda) else side for side in (a, b))
     if isinstance(a, Tensor) and isinstance(b, Tensor):
-        return _join_tensors(a, b)
+        return _join_tensors(a, b, guard)
     if isinstance(a, Instance) or isinstance(b, Instance):
         return _join_instances(a, b, guard)
     if strategy := _strategy_among(a, b):
@@ -60,9 +64,9 @@ def join(a: Value | None, b: Value | None, guard: Guard | None = None, depth: in
     if isinstance(a, Device) or isinstance(b, Device):
         return _join_devices(a, b)
     if isinstance(a, Tensor):
-        return _tensor_or_other(a, b)
+        return _tensor_or_other(a, b, guard)
     if isinstance(b, Tensor):
-        return _tensor_or_other(b, a)
+        return _tensor_or_other(b, a, guard)
     if isinstance(a, Items) and isinstance(b, Items):
         if a.exact and b.exact and len(a.values) == len(b.values):
             pairs = zip(a.values, b.values, strict=True)
@@ -114,20 +118,23 @@ def _or_nothing(value: Value, guard: Guard | None, unbound: bool) -> Value:
     return value
 
 
-def _tensor_or_other(tensor: Tensor, other: Value) -> Tensor:
+def _tensor_or_other(tensor: Tensor, other: Value, guard: Guard | None) -> Tensor:
     usage = Usage((tensor.usage,)) if tensor.usage else Usage(as_tensor=True)
     usage.maybe_not_tensor = True
     joined = tensor.derive(tensor.rank, usage)
     if other is UNKNOWN or other is ARRAY:
-        joined.strays = ()  # the other path may well be a move that is out of sight
+        # The other path may well be a move that is out of sight.
+        joined.strays = _made_under(guard, tensor.strays) if other is UNKNOWN else ()
     return joined
 
 
-def _join_tensors(a: Tensor, b: Tensor) -> Tensor:
+def _join_tensors(a: Tensor, b: Tensor, guard: Guard | None) -> Tensor:
     moved = union(a.moved, b.moved)
     strays = tuple(stray for stray in union(a.strays, b.strays) if stray not in moved)
     if a.pins or b.pins or "relocated" in (a.role, b.role):
-        strays = ()  # the program picks the device itself
+        # The program picks the device itself, unless its test is about something else.
+        is_fixed = any(pin.device and pin.device.hardcoded for pin in (*a.pins, *b.pins))
+        strays = () if is_fixed else _made_under(guard, strays)
         if any(side.place and side.place.kind == "input" for side in (a, b)):
             for pin in (*a.pins, *b.pins):  # a fallback for callers that give no tensor
                 if pin.device and not (pin.device.hardcoded or pin.device.stored):
@@ -158,6 +165,17 @@ def _join_tensors(a: Tensor, b: Tensor) -> Tensor:
         not joined.optional and (a.not_none or not a.usage) and (b.not_none or not b.usage)
     )
     return joined
+
+
+def _made_under(guard: Guard | None, strays: tuple[Origin, ...]) -> tuple[Origin, ...]:
+    """The CPU tensors that one side of the test makes anew."""
+    return tuple(
+        stray
+        for stray in strays
+        if guard
+        and stray.kind == "factory"
+        and any(branch.test is guard.branch.test for branch in stray.site.branches)
+    )
 
 
 def _may_be_none(tensor: Tensor) -> bool:
@@ -221,8 +239,12 @@ def _join_instances(a: Value, b: Value, guard: Guard | None) -> Value:
         joined.cls, joined.attributes = None, {}
     if other is None or other.name != a.name:
         joined.name = f"{a.name}|{other.name if other else ''}"[:400]
+    joined.quantised = a.quantised or bool(other and other.quantised)
     if other is None or other.place != a.place:
-        joined.place = joined.pin = None
+        joined.place = joined.pin = joined.left_behind = None
+        for moved, unmoved in ((a, other), (other, a)) if other else ():
+            if moved.pin and may_be_gpu(moved.place) and not (unmoved.history or unmoved.placed):
+                joined.left_behind, joined.history = unmoved, moved.history
     if a.dispatch and not (other and other.dispatch):
         sure = a.dispatch.certain
         joined.dispatch = a.dispatch._replace(certain=False, guard=guard if sure else None)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from typing import Literal, NamedTuple
+
+from ...syntax import words_in
 
 _ACCELERATOR = re.compile(r"(cuda|mps|xpu|npu)(?::(\d+))?")
 
@@ -15,7 +18,8 @@ class Parameter:
         self.subject = f"{function}({name})"
         self.name = name
         self.assumed = assumed  # only the callers can tell whether it is ever on a GPU
-        self.cpu_by_default = False  # on the CPU unless a caller shows otherwise, as in data code
+        self.may_be_raw_data = False  # in data code, or the field of a record
+        self.function: ast.AST | None = None
         self.untyped = False  # only its uses and its callers say that it is a tensor
         self.defaults_to_cpu = False  # of a `device` parameter
         self.met: set[Parameter | None] = set()  # used together with these; None is the module
@@ -32,12 +36,18 @@ class Parameter:
     def depends_on_callers(self, value: bool) -> None:
         self.whole._depends_on_callers = value
 
+    @property
+    def cpu_by_default(self) -> bool:
+        """On the CPU unless a caller shows otherwise. Code that reads devices expects any."""
+        function = self.whole.function
+        return self.may_be_raw_data and not (function and "device" in words_in(function))
+
     def fields(self) -> Parameter:
         """Stands for the fields of a record that is passed here, which may be raw data."""
         whole = self.whole
         if whole._fields is None:
             whole._fields = fields = Parameter("", self.name, assumed=True)
-            fields.subject, fields.whole, fields.cpu_by_default = self.subject, whole, True
+            fields.subject, fields.whole, fields.may_be_raw_data = self.subject, whole, True
         return whole._fields
 
 
@@ -76,6 +86,7 @@ class Place(NamedTuple):
 CPU = Place("cpu")
 OWN = Place("own")
 AT_CONSTRUCTION = Place("variable", "wherever the module was built")
+PROCESS_DEVICE = Place("variable", "accelerator.device")  # where trainers put their models
 ANY_SHARD = frozenset({"*"})
 FIRST_GPU = Place("fixed", "cuda:0")
 

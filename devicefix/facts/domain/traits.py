@@ -22,6 +22,7 @@ DEFAULT_DEVICE = "default device"  # new tensors may be on a GPU from the start
 SEEDED = "seeded"
 SELECTS_GPU = "selects gpu"  # "cuda" is not always the first GPU
 DISTRIBUTED = "distributed"
+CPU_BACKEND = "cpu backend"  # a process group may use gloo
 
 # Of a class; those that it holds and its bases inherit them
 CAST = "cast"
@@ -46,6 +47,7 @@ OMITTED = "omitted"
 
 # Of an attribute, or of a dispatched model
 MOVED = "moved"
+RESULT_PLACED = "result placed"  # of a function: a caller deals with its CPU result
 HELD = "held"  # used on the CPU somewhere
 
 ConditionSet = tuple[Condition, ...]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from .places import CPU, Place
 
 if TYPE_CHECKING:
+    from ...model.libraries import LibraryClass
     from ...syntax import FunctionNode
     from ..project.modules import Import, Module
     from .classes import Attribute, Class
@@ -83,6 +84,16 @@ class Partial(Value):
         self.callee, self.arguments = callee, arguments
 
 
+class Lambda(Value):
+    """`result` is what it gives for unknown arguments."""
+
+    __slots__ = ("is_running", "result", "site")
+
+    def __init__(self, site: Site, result: Value) -> None:
+        self.site, self.result = site, result
+        self.is_running = False
+
+
 class Package(Value):
     """A module or package of the project; `stem` is its path without `.py`."""
 
@@ -125,6 +136,7 @@ OriginKind = Literal[
     "loaded",  # by `torch.load`
     "attribute",  # read from an object
     "loss",  # a loss module that holds weights
+    "array",  # a numpy array that a library turns into a tensor
     "layer",  # built where it is used
     "move",  # `.to(device)` or `.cuda()`
     "default",  # a call that leaves out a `device` whose default is a GPU
@@ -143,6 +155,7 @@ class Origin:
         "device",
         "guessed",
         "inner",
+        "is_moved",
         "keyword",
         "kind",
         "maybe_moved_by_callee",
@@ -163,6 +176,7 @@ class Origin:
         self.partners: dict[Origin, None] = {}  # they must move if this one does
         self.needed_in_place = False  # some use needs it where it is
         self.created_here = True  # made here, not handed in
+        self.is_moved = False  # a CPU tensor, or one computed from it, is moved somewhere
         self.random = False
         self.keyword = "device"  # the name of the parameter that a call left out
         self.guessed = False  # only a name says that it is a tensor
@@ -317,6 +331,15 @@ class Tensor(Value):
         )
 
 
+class TypeName(Value):
+    """What `tensor.type()` returns: it says CPU or GPU, but not which GPU."""
+
+    __slots__ = ("tensor",)
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor = tensor
+
+
 class Lookup(NamedTuple):
     """A device that was read from a model or one of its parameters."""
 
@@ -379,6 +402,7 @@ class Instance(Value):
     __slots__ = (
         "attributes",
         "cls",
+        "described",
         "dispatch",
         "generic",
         "history",
@@ -386,10 +410,12 @@ class Instance(Value):
         "is_split_inside",
         "kind",
         "label",
+        "left_behind",
         "name",
         "parent",
         "pin",
         "place",
+        "quantised",
         "registered",
         "site",
         "split",
@@ -418,12 +444,16 @@ class Instance(Value):
         self.is_split_inside = False  # a part of a split model that is itself split
         self.holds: tuple[str, ...] = ()  # the project classes in a container of layers
         self.history: list[Site] = []  # every move, shared among copies
+        self.described: LibraryClass | None = None  # what a library file says of its class
+        self.left_behind: Instance | None = None  # what it is on a path that does not move it
+        self.quantised = False  # it may have been loaded in 8 bits
 
     def copy(self) -> Instance:
         twin = Instance(self.kind, self.name, self.site, self.cls)
         twin.attributes, twin.history = dict(self.attributes), self.history
         twin.place, twin.pin, twin.dispatch = self.place, self.pin, self.dispatch
-        twin.wrapped, twin.holds = self.wrapped, self.holds
+        twin.wrapped, twin.holds, twin.described = self.wrapped, self.holds, self.described
+        twin.left_behind, twin.quantised = self.left_behind, self.quantised
         return twin
 
     @property

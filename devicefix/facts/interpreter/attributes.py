@@ -30,7 +30,7 @@ from ..domain.values import (
     Value,
 )
 from ..knowledge import name_hints
-from ..libraries import moves, tensors
+from ..libraries import described, moves, tensors
 from ..summaries import functions
 
 
@@ -109,6 +109,8 @@ def part_of(whole: Tensor, key: str | None) -> Tensor:
         return part
     usage = whole.usage.part(key) if whole.usage else Usage()
     paired = usage is whole.usage
+    if whole.usage and whole.usage.batch:
+        usage.suggested = True
     part = whole.derive(whole.rank - paired if paired else 0, usage)
     if whole.place and whole.place.assumed and (parameter := whole.place.parameter):
         if not name_hints.MODEL_OUTPUT.search(f"{parameter.name}.{key}") and not paired:
@@ -161,6 +163,8 @@ def _of_instance(frame: Frame, node: ast.Attribute, owner: Instance, name: str) 
                 return _module_device(frame, node, owner)
             return functions.call(frame, node, member, Arguments())
         return member
+    if known := described.attribute(frame, node, owner, name):
+        return known
     if name == "device":
         if cls and owner.kind == "module" and cls.method("__getattr__") and owner.generic:
             # Borrowed from a wrapped model, whose inputs may be anywhere once it is split.

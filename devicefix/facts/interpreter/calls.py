@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from ...syntax import call_in_thread, last_name
 from ..dataflow import containers
+from ..dataflow.conflicts import note_kept_for_joining
+from ..dataflow.cpu_uses import note_cpu_uses
 from ..domain import traits
 from ..domain.classes import Class, names_a_model
 from ..domain.events import LibraryCall
 from ..domain.frames import Argument, Arguments, Frame
+from ..domain.joins import MOST_ITEMS
 from ..domain.places import Place
 from ..domain.values import (
     ARRAY,
@@ -23,26 +25,32 @@ from ..domain.values import (
     Function,
     Instance,
     Items,
+    Lambda,
     Package,
     Partial,
     Tensor,
     Usage,
     Value,
+    tensors_in,
 )
 from ..knowledge import name_hints
 from ..libraries import (
     by_name,
     datasets,
+    described,
     distributions,
     factories,
+    generators,
     moves,
     nn_modules,
     pretrained,
     tensors,
 )
+from ..libraries.inputs import inputs_of
 from ..summaries import functions
+from ..summaries.signatures import parameters_of
 from ..summaries.specialise import arguments_differ
-from . import attributes
+from . import attributes, lambdas
 
 # Calls that bear on no placement, and would draw in much of a project's utility code.
 _ONLY_TESTS = ("is_", "_is_", "has_", "requires_", "isinstance", "hasattr")
@@ -108,7 +116,11 @@ def call(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> V
             return Partial(arguments.positional.pop(0).value, arguments)
         if callee.name.endswith(".checkpoint") and arguments.positional:
             return call(frame, node, arguments.positional.pop(0).value, arguments)
+        if callee.name == "builtins.map" and len(arguments.positional) > 1:
+            return _map(frame, node, arguments.positional[0].value, arguments.positional[1:])
         return by_name.call(frame, node, callee.name, arguments)
+    if isinstance(callee, Lambda):
+        return lambdas.call(callee, arguments)
     if isinstance(callee, Function):
         return functions.call(frame, node, callee, arguments)
     if isinstance(callee, Class):
@@ -123,6 +135,34 @@ def call(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> V
     return _encoded(frame, node, arguments) or nn_modules.call_unknown(
         frame, node, callee, arguments
     )
+
+
+def _map(frame: Frame, node: ast.Call, function: Value, sources: list[Argument]) -> Value:
+    if not isinstance(function, (Lambda, Function)):
+        return UNKNOWN
+    (given, first), *rest = sources
+    if not rest and isinstance(first, Items) and first.exact and len(first.values) <= MOST_ITEMS:
+        rows, exact = [[item] for item in first.values], True
+    else:
+        rows, exact = [[containers.item_of(frame, *source) for source in sources]], False
+    unwritten = ast.copy_location(ast.Starred(given, ast.Load()), given)
+    results = [
+        call(frame, node, function, Arguments([Argument(unwritten, item) for item in row]))
+        if isinstance(function, Lambda) or not _may_be_reported(row)
+        else UNKNOWN
+        for row in rows
+    ]
+    # A tensor that the function makes has no expression here that a fix could move.
+    return Items([UNKNOWN if _starts_at(node, result) else result for result in results], exact)
+
+
+def _may_be_reported(values: list[Value]) -> bool:
+    return any(tensor.strays or tensor.pins for value in values for tensor in tensors_in(value))
+
+
+def _starts_at(node: ast.Call, value: Value) -> bool:
+    origins = (origin for tensor in tensors_in(value) for origin in (*tensor.strays, *tensor.pins))
+    return any(origin.site.node is node for origin in origins)
 
 
 def _encoded(frame: Frame, node: ast.Call, arguments: Arguments) -> Tensor | None:
@@ -140,6 +180,9 @@ def _encoded(frame: Frame, node: ast.Call, arguments: Arguments) -> Tensor | Non
 
 
 def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -> Value:
+    note_cpu_uses(frame, node, "field", inputs_of(arguments))
+    if cls.inherits(r"^torch\.Tensor$") and isinstance(data := arguments.value(0), Tensor):
+        return data.derive(data.rank)
     if cls.name.endswith(("Output", "Config")) or ("Output" in cls.name and cls.kind == "object"):
         fields = Entries({key: argument.value for key, argument in arguments.keywords.items()})
         return fields if "Output" in cls.name else UNKNOWN
@@ -153,7 +196,12 @@ def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -
         datasets.note_transforms(frame, arguments)
     elif frame.handles_data and instance.is_module:
         traits.mark(frame, instance, traits.CPU_ONLY)
+    if cls.described and cls.described.placed:
+        described.initialise(frame, node, instance, cls.described, arguments)
+        return instance
     constructor = cls.method("__init__")
+    if constructor and cls.kind == "module":
+        _note_given_tensors(frame, cls, constructor, arguments)
     if constructor is None:
         names = [last_name(s.target) for s in cls.node.body if isinstance(s, ast.AnnAssign)]
         if cls.inherits("NamedTuple$"):
@@ -167,6 +215,23 @@ def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -
     elif arguments_differ(arguments) or functions.takes_device(constructor):
         functions.call(frame, node, constructor.bound_to(instance), arguments)
     return instance
+
+
+def _note_given_tensors(
+    frame: Frame, cls: Class, constructor: Function, arguments: Arguments
+) -> None:
+    """A tensor that a module is given, and that is not known to be on the CPU, may be in place."""
+    if frame.name == "__init__" and not any(
+        t.place for _, v in arguments.all() for t in tensors_in(v)
+    ):
+        return  # it passes on what its own caller gave
+    names = [parameter.arg for parameter, _ in parameters_of(constructor.node)][1:]
+    given = {**dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
+    for name, (_, value) in given.items():
+        if (value is UNKNOWN or (isinstance(value, Tensor) and not value.strays)) and cls.writers(
+            name
+        ):
+            frame.analysis.add_trait(frame, traits.attribute_named(name), traits.MOVED)
 
 
 def _call_super(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
@@ -186,6 +251,8 @@ def _call_method(
     frame: Frame, node: ast.Call, func: ast.Attribute, receiver: Value, arguments: Arguments
 ) -> Value:
     name = func.attr
+    if name == "append" and arguments.positional:
+        note_kept_for_joining(frame, node, func.value, arguments.positional[0])
     if name == "numpy" and isinstance(func.value, ast.Attribute):
         frame.analysis.add_trait(frame, traits.attribute_named(func.value.attr), traits.HELD)
     if name in _WATCHED_METHODS:
@@ -199,6 +266,8 @@ def _call_method(
         if name in moves.MOVES and isinstance(receiver, External) and receiver.name != "torch":
             return moves.move_value(frame, node, UNKNOWN, name, arguments)
         return call(frame, node, attributes.read(frame, func, receiver, name), arguments)
+    if name in ("prepare", "setup") and _is_accelerator(func.value, receiver):
+        return pretrained.prepare(frame, node, arguments)
     if isinstance(receiver, Instance):
         return _call_on_instance(frame, node, func, receiver, arguments)
     if isinstance(receiver, Class):
@@ -207,10 +276,11 @@ def _call_method(
         return containers.call_method(frame, node, receiver, name, arguments)
     if name == "from_pretrained":
         return pretrained.from_pretrained(frame, node, last_name(func.value), None, arguments)
+    if hinted := _known_by_name(frame, func.value):
+        if result := described.call_method(frame, node, hinted, name, arguments):
+            return result
     if name.endswith("from_config") and names_a_model(last_name(func.value)):
         return Instance("pretrained", last_name(func.value), frame.site(node))
-    if name in ("prepare", "setup") and re.search("accel|fabric", last_name(func.value)):
-        return pretrained.prepare(frame, node, arguments)
     if name in nn_modules.CASTS - {"float"} and name_hints.MODULE_VARIABLE.search(
         last_name(func.value)
     ):
@@ -228,6 +298,19 @@ def _call_method(
     if receiver is ARRAY and name in ("astype", "reshape", "copy", "transpose", "flatten"):
         return ARRAY
     return tensors.call_on_unknown(frame, node, name, arguments)
+
+
+def _is_accelerator(node: ast.expr, value: Value) -> bool:
+    if isinstance(value, Instance):
+        return value.name.endswith(("Accelerator", "Fabric"))
+    return name_hints.ACCELERATOR.search(last_name(node)) is not None
+
+
+def _known_by_name(frame: Frame, node: ast.expr) -> Instance | None:
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    name = name_hints.LIBRARY_OBJECTS.get(last_name(node))
+    return described.instance_of(frame, node, name) if name else None
 
 
 def _call_on_class(
@@ -253,7 +336,13 @@ def _call_on_instance(
         return by_name.call_parser(frame, owner, name, arguments)
     if owner.name == distributions.NAME:
         return distributions.call_method(frame, node, owner, name, arguments)
+    if owner.name == generators.NAME:
+        return owner if name == "manual_seed" else UNKNOWN
     defined = cls is not None and cls.method(name) is not None
+    # In a library's own repository, its file stands in for a method that others call.
+    if not defined or (cls and cls.described and cls.described.placed and not owner.generic):
+        if result := described.call_method(frame, node, owner, name, arguments):
+            return result
     if name in moves.MOVES and (owner.is_module or (cls is None and "Pipeline" in owner.name)):
         return moves.move_module(frame, node, owner, name, arguments)
     outside = name == "forward" and owner is not frame.receiver
@@ -262,6 +351,7 @@ def _call_on_instance(
         if result is not None:
             return result
         if cls is None and name not in owner.attributes and not _is_part(owner, name):
+            note_cpu_uses(frame, node, "argument", inputs_of(arguments))
             return UNKNOWN
     member = attributes.read(frame, func, owner, name)
     if owner.is_module and (member is UNKNOWN or isinstance(member, Tensor)):

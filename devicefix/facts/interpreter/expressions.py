@@ -26,7 +26,7 @@ from ..domain.values import (
     Value,
 )
 from ..project.modules import Import
-from . import attributes, calls, indexing, operators
+from . import attributes, calls, indexing, lambdas, operators
 from .statements import assign, assign_item
 
 _SHORTEST_TABLE = 12
@@ -35,6 +35,7 @@ _TESTS_OF_IDENTITY = frozenset({ast.Is, ast.IsNot, ast.In, ast.NotIn})
 
 EVALUATORS[ast.Call] = calls.evaluate
 EVALUATORS[ast.Attribute] = attributes.evaluate
+EVALUATORS[ast.Lambda] = lambdas.define
 EVALUATORS[ast.Subscript] = indexing.evaluate
 
 
@@ -192,17 +193,6 @@ def _comprehension(frame: Frame, node: ast.ListComp | ast.DictComp) -> Value:
         result = Items([frame.evaluate(node.elt)])
     frame.variables.rewind(clock)
     return result
-
-
-@handles(EVALUATORS, ast.Lambda)
-def _lambda(frame: Frame, node: ast.Lambda) -> Value:
-    clock, signature = len(frame.variables.log), node.args
-    for parameter in (*signature.args, *signature.kwonlyargs, signature.vararg, signature.kwarg):
-        if parameter:
-            frame.variables.set(parameter.arg, UNKNOWN)
-    frame.evaluate(node.body)
-    frame.variables.rewind(clock)
-    return UNKNOWN
 
 
 @handles(EVALUATORS, ast.NamedExpr)

@@ -7,6 +7,7 @@ import ast
 from ...syntax import last_name, receiver_of
 from ..dataflow import attribute_writes, containers
 from ..dataflow.conflicts import combine_index, combine_operands, use_on_host
+from ..dataflow.cpu_uses import note_cpu_uses
 from ..dataflow.narrowing import variable_key
 from ..domain.events import Operand
 from ..domain.frames import Frame
@@ -144,6 +145,8 @@ def store(frame: Frame, node: ast.Subscript, value: Value) -> None:
             holder.values = [value] * len(holder.values)
         else:
             containers.add_item(holder, value)
+    elif holder is UNKNOWN and any(isinstance(v, Tensor) and v.seems_tensor for _, v in index):
+        _store_in_tensor(frame, node, Tensor(), index, value)
     elif isinstance(holder, Tensor):
         named = isinstance(key, Constant) and isinstance(key.value, str)
         if holder.role == "bundle" or named or (holder.usage and _moves_own_item(frame, node)):
@@ -186,3 +189,9 @@ def _store_in_tensor(
         )
         if tensor.seems_tensor and (value.rank > 0 or not value.strays):
             combine_operands(frame, node, "assignment", [table, source], takes_cpu_scalars=True)
+    elif isinstance(value, Tensor) and value.strays:
+        for origin in value.strays:  # the copy may be its move
+            origin.is_moved = origin.is_moved or not tensor.strays
+    elif tensor.strays:
+        sources = [Operand(None, value)] if isinstance(value, Tensor) else []
+        note_cpu_uses(frame, node, "filled", [table, *sources, *picks])

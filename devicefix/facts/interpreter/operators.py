@@ -7,10 +7,11 @@ import ast
 from ...syntax import assigned_names
 from ..dataflow import containers
 from ..dataflow.conflicts import combine_operands, gather_layers
+from ..dataflow.cpu_uses import note_cpu_uses
 from ..domain.events import Operand
 from ..domain.frames import Argument, Frame
 from ..domain.joins import MOST_ITEMS, is_number
-from ..domain.values import ARRAY, NUMBER, SHAPE, UNKNOWN, Instance, Items, Tensor, Value
+from ..domain.values import ARRAY, NUMBER, SHAPE, UNKNOWN, Instance, Items, Tensor, Usage, Value
 from ..libraries.tensors import note_tensor_use
 
 
@@ -49,6 +50,11 @@ def arithmetic(
                 and (value.place.shards or value.place.kind == "model")
             ):
                 note_tensor_use(value)  # a module's output, and no tuple
+    for tensor, other in ((left, right), (right, left)):
+        if other.value is UNKNOWN and isinstance(tensor.value, Tensor) and tensor.value.strays:
+            is_product = isinstance(operator, ast.MatMult)
+            unknown = Operand(other.node, Tensor(usage=Usage(as_tensor=is_product)))
+            note_cpu_uses(frame, node, "operand", [Operand(tensor.node, tensor.value), unknown])
     if isinstance(a, Tensor):
         if isinstance(b, Tensor):
             is_product = isinstance(operator, ast.MatMult)

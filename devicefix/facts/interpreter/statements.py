@@ -7,9 +7,11 @@ from functools import partial
 
 from ...syntax import FunctionNode, last_name, words_in
 from ..dataflow import attribute_writes, containers
+from ..dataflow.cpu_uses import ask_about_callers
 from ..dataflow.narrowing import branch, narrow
 from ..dataflow.shards import after_layers, each_of
 from ..domain.classes import Class
+from ..domain.events import Return
 from ..domain.frames import EXECUTORS, Argument, Frame, handles
 from ..domain.joins import MOST_ITEMS, join
 from ..domain.values import (
@@ -23,6 +25,7 @@ from ..domain.values import (
     Items,
     Tensor,
     Value,
+    tensors_in,
 )
 from ..domain.variables import Variables
 from ..project.modules import imports_of
@@ -87,6 +90,10 @@ def _expression(frame: Frame, node: ast.Expr) -> bool:
 @handles(EXECUTORS, ast.Return)
 def _return(frame: Frame, node: ast.Return) -> bool:
     value = frame.evaluate(node.value) if node.value else NONE
+    if node.value and frame.caller is None:
+        if any(tensor.strays for tensor in tensors_in(value)):
+            ask_about_callers(frame)
+        frame.record(Return(frame.site(node.value), value))
     if node.value or frame.returned is None or not isinstance(frame.returned, Items):
         frame.returned = value if frame.returned is None else join(frame.returned, value)
     return False

@@ -9,6 +9,8 @@ TESTS_DISPATCH = re.compile(
     r"|(n|num|multi)_?gpus?"
 )
 TESTS_DEVICE = re.compile(r"(?i)cuda|cpu|gpu|device|mps|^meta$|proxy")
+TESTS_CPU_OR_GPU = re.compile(r"(?i)cuda|cpu|gpu")
+TESTS_RARE_DEVICE = re.compile(r"(?i)mps|^(is_)?meta$|proxy")
 TESTS_ANY_GPU = re.compile(r"is_cuda|_?(use_|on_)?(cuda|gpu)")
 DEVICE = re.compile(r"(?i)(^|_)(device|dev|gpu|rank|cuda)(_?id|_?idx|_?index|_?\d)?$")
 DTYPE = re.compile(r"(?i)type|precision")
@@ -60,6 +62,22 @@ SETUP_METHOD = re.compile(
     r"^_*(init|reset_param|load_|post_init|tie_|add_(layer|block))|_init$|init_weights|^_*setup$"
 )
 LAYER_BUILDER = re.compile(r"make|build|create|get_\w*layer")
+
+# Objects that are known by the name of their variable where their class is out of sight
+ACCELERATOR = re.compile("accel|fabric")
+LIBRARY_OBJECTS = {
+    "accelerator": "accelerate.Accelerator",
+    **dict.fromkeys(("ax", "axs", "axes", "ax1", "ax2"), "matplotlib.axes.Axes"),
+}
+# Calls that keep, show or check their arguments, and compute nothing with them
+BOOKKEEPING_CALL = re.compile(
+    r"(?i)^_*(append|extend|insert|add|put|set|update|save|store|dump|write|log|print|format|plot"
+    r"|show|draw|vis|register|assert|check|validate|debug|info|warn|record|push|copy|get$|to_)"
+)
+INDEX = re.compile(r"(?i)^(index|indices|idxs?|ids?)$")
+FUNCTION = re.compile(r"(?i)(^|_)(fn|func\w*)$|transform|process|token|sched|metric|sampl")
+# What often stays on the CPU on purpose
+HOST_VALUE = re.compile(r"(?i)(^|_)(i?lens?|lengths?|sizes?|shapes?|splits?|seeds?|cpu|host)(_|$)")
 
 # Data code, which works on the CPU
 DATA_LOADER = re.compile(r"(?i)loader$|(^|_)dl$")

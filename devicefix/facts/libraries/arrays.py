@@ -7,63 +7,43 @@ import re
 
 from ..dataflow.conflicts import use_on_host
 from ..domain.events import Operand
-from ..domain.frames import Arguments, Frame
+from ..domain.frames import Argument, Arguments, Frame
 from ..domain.joins import is_number
-from ..domain.values import ARRAY, NUMBER, SCALAR, UNKNOWN, Items, Tensor, Value, tensors_in
+from ..domain.values import ARRAY, NUMBER, UNKNOWN, Items, Tensor, Value, tensors_in
 from ..knowledge import operations
 
-_READING = frozenset(
-    "argmax argmin argsort mean average std median percentile concatenate stack vstack hstack "
-    "unique where histogram save".split()
+HOST_PACKAGES = frozenset(
+    {"numpy", "scipy", "sklearn", "matplotlib", "pandas", "cv2", "PIL", "librosa", "soundfile"}
 )
+_GIVING_ARRAYS = re.compile(r"librosa\.(filters\.|\w+_(weighting|frequencies))")
 
 
-_CONVERTING = frozenset({"array", "asarray", "ascontiguousarray"})
+def read_on_host(frame: Frame, node: ast.Call, argument: Argument, converts: bool) -> None:
+    """A call that `converts` is where a parameter of any type would turn into an array."""
+    given, value = argument
+    if isinstance(value, Tensor) and (converts or value.is_used_as_tensor):
+        use_on_host(frame, node, Operand(given, value), "numpy")
+    elif isinstance(value, Items) and value.values and all(map(_is_tensor, value.values)):
+        for tensor in tensors_in(value, 1):
+            use_on_host(frame, node, Operand(None, tensor, container=given), "numpy")
 
 
-_MAKING_ARRAYS = frozenset(
-    "zeros ones empty full eye arange linspace concatenate stack outer tile cumprod cumsum "
-    "hanning hamming meshgrid append interp".split()
-)
-
-_ON_ARRAYS = re.compile(
-    r"sklearn\.metrics\.|scipy\.stats\.\w+r$|matplotlib\.pyplot\.(plot|scatter|hist|imshow|bar)$"
-)
-_GIVING_ARRAYS = re.compile(
-    r"librosa\.(filters\.|\w+_(weighting|frequencies))|scipy\.signal\.(get_window|windows|firwin)"
-)
+def _is_tensor(value: Value) -> bool:
+    return isinstance(value, Tensor) and value.usage is None
 
 
-def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
-    """A function of numpy."""
-    for argument in arguments.positional[:2]:
-        for tensor in tensors_in(argument.value, 1):
-            if tensor is argument.value and (
-                name in _CONVERTING or (name in _READING and tensor.usage is None)
-            ):
-                use_on_host(frame, node, Operand(argument.node, tensor), "numpy")
-            elif name in _CONVERTING | _READING and _holds_only_tensors(argument.value):
-                use_on_host(frame, node, Operand(None, tensor, container=argument.node), "numpy")
-            tensor.hold_on_cpu()
-    first = arguments.value(0)
-    if name in _MAKING_ARRAYS or (name in _CONVERTING and not is_number(first)):
-        return ARRAY
-    if first is ARRAY and name in operations.KEEPING_RANK | operations.AT_LEAST_1D:
-        return ARRAY
-    return NUMBER if is_number(first) else UNKNOWN
-
-
-def _holds_only_tensors(value: Value) -> bool:
-    items = value.values if isinstance(value, Items) else []
-    return bool(items) and all(isinstance(item, Tensor) and item.usage is None for item in items)
-
-
-def call_on_host(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
-    """A function of a library that stands on numpy."""
-    for given, value in arguments.all():
+def after_call(name: str, arguments: Arguments, described: Value | None) -> Value:
+    """The result of any call of these libraries. `described` is what their files say."""
+    for _, value in arguments.all():
         for tensor in tensors_in(value):
             tensor.hold_on_cpu()
-        if isinstance(value, Tensor) and value.is_used_as_tensor and value.rank != SCALAR:
-            if _ON_ARRAYS.match(name):
-                use_on_host(frame, node, Operand(given, value), "numpy")
-    return ARRAY if _GIVING_ARRAYS.match(name) else UNKNOWN
+    first, short = arguments.value(0), name.rpartition(".")[2]
+    if name.startswith("numpy."):
+        if is_number(first) and (described is not ARRAY or short.endswith("array")):
+            return NUMBER
+        if first is ARRAY and short in _KEEPING_ARRAYS:
+            return ARRAY
+    return ARRAY if _GIVING_ARRAYS.match(name) else described or UNKNOWN
+
+
+_KEEPING_ARRAYS = operations.KEEPING_RANK | operations.AT_LEAST_1D

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import sys
 
 from ...syntax import assigned_names, last_name, words_in
 from ..dataflow import containers
 from ..dataflow.conflicts import use_on_host
+from ..dataflow.cpu_uses import note_cpu_uses
 from ..domain import traits
 from ..domain.classes import names_a_model
 from ..domain.events import LibraryCall, Operand
@@ -14,6 +16,7 @@ from ..domain.frames import Arguments, Frame
 from ..domain.places import Place, may_be_gpu, place_named
 from ..domain.values import (
     NUMBER,
+    SHAPE,
     UNKNOWN,
     Constant,
     Device,
@@ -26,26 +29,27 @@ from ..domain.values import (
     Value,
     tensors_in,
 )
-from ..knowledge import operations
+from ..knowledge import operations, operators
 from . import (
     arrays,
     checkpoints,
     datasets,
+    described,
     distributions,
     factories,
+    generators,
     moves,
     nn_modules,
     pretrained,
     tensors,
 )
+from .inputs import inputs_of
 
 _FUNCTION_HOMES = frozenset(
     {"torch", "torch.nn.functional", "torch.linalg", "torch.fft", "torch.special"}
+    | {"torch.sparse", "torch.signal.windows", "torch.functional"}
 )
-_PASSING_ON = frozenset(
-    "torch.compile torch.jit.script torch.autograd.Variable peft.get_peft_model "
-    "peft.prepare_model_for_kbit_training peft.prepare_model_for_int8_training".split()
-)
+_PASSING_ON = frozenset({"torch.compile", "torch.jit.script", "torch.autograd.Variable"})
 _WRAPPERS = frozenset({"DataParallel", "DistributedDataParallel", "FullyShardedDataParallel"})
 _PARAMETER_HOLDERS = ("ParameterList", "ParameterDict")
 _LAYER_CONTAINERS = frozenset({"ModuleList", "ModuleDict", "Sequential"})
@@ -59,10 +63,11 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
         return containers.call_builtin(frame, node, short, arguments)
     if name in _PASSING_ON:
         return arguments.value(0, "model") or UNKNOWN
+    if package in arrays.HOST_PACKAGES:
+        return arrays.after_call(name, arguments, described.call(frame, node, name, arguments))
     if package == "torch":
-        return _call_torch(frame, node, home, short, arguments)
-    if package == "numpy":
-        return arrays.call(frame, node, short, arguments)
+        result = described.call(frame, node, name, arguments)
+        return result or _call_torch(frame, node, home, short, arguments)
     if name in ("os.getenv", "os.environ.get"):
         return _from_environment(arguments)
     if name in ("types.SimpleNamespace", "argparse.Namespace"):
@@ -75,14 +80,15 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
         return arguments.value(1) or UNKNOWN
     if package == "math":
         return NUMBER
+    if package in ("transformers", "trl") and short != "from_pretrained":
+        return _call_transformers(frame, node, name, short, arguments)
+    if "device_map" not in arguments.keywords and package not in ("transformers", "trl"):
+        if result := described.call(frame, node, name, arguments):
+            return result
     if short == "from_pretrained":
         return pretrained.from_pretrained(frame, node, home, None, arguments)
     if package == "accelerate":
         return _call_accelerate(frame, node, short, arguments)
-    if package in ("transformers", "trl"):
-        return _call_transformers(frame, node, name, short, arguments)
-    if package == "einops" and isinstance(first, Tensor):
-        return first.derive(max(first.rank, short != "reduce"), first.usage)
     if name in ("copy.deepcopy", "copy.copy"):
         return _duplicate(frame, node, first) if isinstance(first, Instance) else first
     if name == "argparse.ArgumentParser":
@@ -97,8 +103,10 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
         return Items([factories.stray(frame, node, "part", 2), NUMBER], exact=True)
     if home == "torchaudio.transforms" and short in operations.SIGNAL_TRANSFORMS:
         return Instance("module", name, frame.site(node))
-    if package in ("scipy", "sklearn", "matplotlib", "pandas", "cv2", "PIL", "librosa"):
-        return arrays.call_on_host(frame, node, name, arguments)
+    if name in ("torchaudio.save", "torchvision.io.write_video") and (data := arguments.get(1)):
+        arrays.read_on_host(frame, node, data, converts=False)
+    elif package not in sys.stdlib_module_names:
+        note_cpu_uses(frame, node, "argument", inputs_of(arguments))
     return UNKNOWN
 
 
@@ -132,12 +140,18 @@ def _call_torch(frame: Frame, node: ast.Call, home: str, name: str, arguments: A
         return pretrained.wrap(frame, node, name, arguments.value(0, "module"))
     if _note_setting(frame, node, name, arguments):
         return UNKNOWN
+    if name == "Generator" and home == "torch":
+        return generators.construct(frame, node, arguments)
     if name == "load" and home == "torch":
         return checkpoints.load(frame, node, arguments)
     if name == "save" and home == "torch":
         return checkpoints.save(frame, arguments)
     if home in _FUNCTION_HOMES:
-        return tensors.call_function(frame, node, name, arguments)
+        if operation := operators.function(f"{home}.{name}"):
+            return tensors.call_function(frame, node, name, operation, arguments)
+        return SHAPE if name in ("Size", "broadcast_shapes") else UNKNOWN
+    if name == "annotate" and home == "torch.jit":
+        return arguments.value(1) or UNKNOWN
     if home.startswith(distributions.NAME) and name[0].isupper():
         return distributions.construct(frame, node, arguments)
     if home == "torch.autograd" and name == "grad":
@@ -174,6 +188,8 @@ def _call_torch(frame: Frame, node: ast.Call, home: str, name: str, arguments: A
         return optimizer
     if home.startswith("torch.nn") and name[0].isupper():
         return _construct_layer(frame, node, name, arguments)
+    if home.startswith("torch.ops."):
+        note_cpu_uses(frame, node, "argument", inputs_of(arguments))
     return UNKNOWN
 
 
@@ -202,6 +218,9 @@ def _note_setting(frame: Frame, node: ast.Call, name: str, arguments: Arguments)
         analysis.add_trait(frame, traits.PROJECT, traits.SELECTS_GPU)
     elif name == "init_process_group":
         analysis.add_trait(frame, frame.module.path, traits.DISTRIBUTED)
+        backend = arguments.value(0, "backend")
+        if isinstance(backend, Constant) and "gloo" in str(backend.value):
+            analysis.add_trait(frame, traits.PROJECT, traits.CPU_BACKEND)
         frame.record(LibraryCall(frame.site(node), name, arguments, UNKNOWN))
     elif name == "set_rng_state" and first and isinstance(first.value, Tensor):
         if first.value.pins:
@@ -215,6 +234,7 @@ def _construct_layer(frame: Frame, node: ast.Call, name: str, arguments: Argumen
     if name in ("Parameter", "Buffer"):
         parameter = nn_modules.as_parameter(arguments.value(0, "data"))
         parameter.optional = False
+        note_cpu_uses(frame, node, "state", inputs_of(arguments))
         if _stands_alone(frame, node):
             parameter.strays, parameter.moved = parameter.moved, ()
         return parameter
@@ -274,8 +294,11 @@ def _call_transformers(
     frame: Frame, node: ast.Call, name: str, short: str, arguments: Arguments
 ) -> Value:
     if short.endswith("Trainer"):
-        return datasets.trainer(frame, node, arguments)
-    if short.endswith("TrainingArguments") or (short.endswith("Config") and name.startswith("trl")):
+        datasets.trainer(frame, node, arguments)
+        return described.call(frame, node, name, arguments) or UNKNOWN
+    if short.endswith(("TrainingArguments", "BitsAndBytesConfig")) or (
+        short.endswith("Config") and name.startswith("trl")
+    ):
         return Entries({key: argument.value for key, argument in arguments.keywords.items()})
     if short == "set_seed":
         frame.analysis.add_trait(frame, traits.PROJECT, traits.SEEDED)

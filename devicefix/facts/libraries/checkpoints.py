@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from ..domain.events import LibraryCall
 from ..domain.frames import Arguments, Frame
 from ..domain.places import CPU
 from ..domain.values import NONE, UNKNOWN, Entries, Tensor, Usage, Value, tensors_in
@@ -20,6 +21,8 @@ def save(frame: Frame, arguments: Arguments) -> Value:
 def load(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
     file, target = arguments.get(0, "f"), arguments.get(1, "map_location")
     saved = frame.analysis.saved.get(frame.module.source(file.node)) if file else None
+    if target is None and saved is None and not arguments.spread:
+        frame.record(LibraryCall(frame.site(node), "load", arguments, UNKNOWN))
     if target is None or target.value is NONE:
         held = tensors_in(saved)
         on_cpu = bool(held) and all(t.place == CPU or (t.strays and not t.place) for t in held)

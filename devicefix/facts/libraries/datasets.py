@@ -78,7 +78,7 @@ def _all_on_cpu(frame: Frame, node: ast.Call, value: Value, depth: int) -> Value
     return factories.stray(frame, node, "loader", 1, None if value is NUMBER else Usage())
 
 
-def trainer(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
+def trainer(frame: Frame, node: ast.Call, arguments: Arguments) -> None:
     model = arguments.value(0, "model")
     if isinstance(model, Instance):
         traits.mark(frame, model, traits.SPREAD)  # it replicates the model over the visible GPUs
@@ -87,7 +87,6 @@ def trainer(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
     sample = _sample(frame, node, arguments.value(3, "train_dataset", "eval_dataset"))
     batch = _collate(frame, node, collator, sample) if collator else UNKNOWN
     frame.record(LibraryCall(frame.site(node), "Trainer", arguments, batch))
-    return UNKNOWN
 
 
 def _sample(frame: Frame, node: ast.Call, dataset: Value | None) -> Value:

@@ -7,7 +7,7 @@ import ast
 from ...syntax import last_name
 from ..dataflow.containers import rank_of_data
 from ..domain.frames import Argument, Arguments, Frame
-from ..domain.places import FIRST_GPU
+from ..domain.places import FIRST_GPU, may_be_gpu
 from ..domain.values import (
     NONE,
     SCALAR,
@@ -23,15 +23,22 @@ from ..domain.values import (
     Value,
 )
 from ..knowledge import name_hints, operations
+from .generators import note_draw
 from .moves import as_device, placed_on
 
 
-def make(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Tensor:
+def make(frame: Frame, node: ast.Call, name: str, arguments: Arguments, is_random: bool) -> Tensor:
     """The result of a factory that takes `device=`."""
     rank, data = _rank(name, arguments), arguments.value(0, "data")
     given = arguments.get(None, "device")
+    if given and isinstance(data, Tensor):
+        for origin in data.strays:
+            origin.is_moved = True
     if given and given.value is not NONE:
-        return placed_on(frame, node, Tensor(rank=rank), as_device(frame, given), given.node)
+        device = as_device(frame, given)
+        if device.place:
+            note_draw(frame, node, arguments, device.place)
+        return placed_on(frame, node, Tensor(rank=rank), device, given.node)
     if arguments.get(None, "out") or any(k.arg is None for k in node.keywords):
         return Tensor(rank=rank)
     if name in operations.DATA_FACTORIES and isinstance(data, Tensor):
@@ -44,12 +51,12 @@ def make(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Tenso
         return Tensor()
     if name in operations.DATA_FACTORIES and arguments.get(None, "pin_memory"):
         return Tensor(rank=rank)
+    if not frame.default_device and may_be_gpu(note_draw(frame, node, arguments, None)):
+        return Tensor(rank=rank)  # as it will be once it is drawn beside its generator
     made = stray(frame, node, "constructor" if given else "factory", rank)
     for origin in made.strays:
         # A moved copy is no leaf, so a tensor that is trained must be made in place.
-        origin.random = (
-            name in operations.RANDOM_FACTORIES and "requires_grad" not in arguments.keywords
-        )
+        origin.random = is_random and "requires_grad" not in arguments.keywords
         if arguments.get(None, "generator", "pin_memory") or name == "normal":
             origin.kind = "constructor"
     return made
@@ -76,8 +83,6 @@ def construct(frame: Frame, node: ast.Call, arguments: Arguments, on_gpu: bool) 
         return Tensor(FIRST_GPU, pins=(pin,), rank=rank)
     if isinstance(first, Tensor) and first.usage is None:
         return first.derive(rank)
-    if not arguments.positional and not arguments.spread:
-        return Tensor(rank=rank)  # an empty tensor, which `cat` skips
     return stray(frame, node, "constructor", rank)
 
 
@@ -94,7 +99,8 @@ def _rank(name: str, arguments: Arguments) -> int:
     size = arguments.get(None, "size")
     if name == "full":
         return rank_of_size([size] if size else arguments.positional[:1])
-    return rank_of_size([size] if size else arguments.positional)
+    sizes = [size] if size else arguments.positional
+    return len(sizes) + 1 if arguments.spread else rank_of_size(sizes)
 
 
 def _is_named_as_sequence(node: ast.expr) -> bool:

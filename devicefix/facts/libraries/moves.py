@@ -6,6 +6,7 @@ import ast
 from typing import NamedTuple
 
 from ...syntax import assigned_names, dropped_values, last_name, receiver_of
+from ..dataflow.cpu_uses import note_result_placed
 from ..dataflow.guards import excludes_dispatch
 from ..dataflow.narrowing import variable_key
 from ..dataflow.shards import dispatched_part
@@ -94,6 +95,9 @@ def placed_on(
     result.moved = tuple(origin for origin in result.moved if origin not in device.strays)
     result.role = tensor.role if tensor.role == "bundle" else None
     result.not_none = True
+    for origin in result.moved:
+        origin.is_moved = True
+    note_result_placed(frame, tensor.strays)
     for earlier in tensor.pins:
         earlier.moved_again = True
     is_factory = isinstance(node, ast.Call) and last_name(node) not in MOVES | {"type_as"}
@@ -127,6 +131,9 @@ def move_value(
         return tensor.derive(tensor.rank, tensor.usage) if tensor is value else value
     result = placed_on(frame, node, tensor, move.device, move.device_node)
     statement, receiver = frame.statement, receiver_of(node)
+    if isinstance(receiver, ast.Call) and tensor.usage:  # of a helper that was not found
+        subject = traits.attribute_named(last_name(receiver))
+        frame.analysis.add_trait(frame, subject, traits.RESULT_PLACED)
     dropped = node in dropped_values(statement)
     if tensor.role == "parameter" or (dropped and tensor.role != "bundle"):
         frame.record(TensorMove(frame.site(node), tensor, result))
@@ -162,7 +169,7 @@ def move_module(
     for holder in inner.lineage()[1:]:
         if holder.place and holder.place != place and not holder.generic:
             holder.place = Place("variable", site)  # it is now on more than one device
-    inner.dispatch = inner.pin = None
+    inner.dispatch = inner.pin = inner.left_behind = None
     is_unknown = place is None and move.device.source == "followed"  # it may be the CPU
     inner.place = None if is_unknown else place or Place("variable", site)
     if move.device.source != "followed":

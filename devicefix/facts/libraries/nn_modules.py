@@ -9,9 +9,10 @@ from ..dataflow import attribute_writes
 from ..dataflow.attribute_reads import parameter_of
 from ..dataflow.conflicts import combine_operands
 from ..dataflow.containers import LAYERS, add_layer, item_of
+from ..dataflow.cpu_uses import note_cpu_uses
 from ..dataflow.shards import output_shards, parts_of
 from ..domain import traits
-from ..domain.events import Operand, UnplacedCall
+from ..domain.events import Operand, PartlyPlacedCall, UnplacedCall
 from ..domain.frames import Argument, Arguments, Frame
 from ..domain.places import FIRST_GPU, Place, may_be_gpu, note_together, on_other_gpus
 from ..domain.values import (
@@ -30,6 +31,7 @@ from ..domain.values import (
 )
 from ..knowledge import name_hints
 from ..knowledge.operations import STATELESS_LAYERS
+from ..project.class_bodies import REGISTERING
 from ..summaries import functions
 from . import factories, moves, tensors
 from .dispatched_calls import call_dispatched
@@ -48,7 +50,7 @@ _COMPANIONS = frozenset(
 
 def has_state(module: Instance) -> bool:
     """Whether the module is known to hold parameters or buffers."""
-    if module.kind == "pretrained" or module.cls:
+    if module.kind == "pretrained" or module.cls or module.described:
         return True
     if LAYERS in module.attributes:
         inner = module.attributes[LAYERS]
@@ -87,8 +89,9 @@ def call_method(
         return Entries({}, parameter_of(module.wrapped or module))
     if name == "generate_square_subsequent_mask" and len(arguments.all()) == 1:
         return factories.stray(frame, node, "constructor", 2)
-    if name in ("register_buffer", "register_parameter", "add_module"):
-        value = arguments.value(1, "tensor", "param", "module") or UNKNOWN
+    if name in REGISTERING:
+        value = arguments.value(1, "tensor", "param", "module", "default") or UNKNOWN
+        note_cpu_uses(frame, node, "state", inputs_of(arguments))
         if name != "add_module":
             value = as_parameter(value)
         if LAYERS in module.attributes:
@@ -153,6 +156,8 @@ def call(
     if lead and module.location is None and not module.history and module.parent is None:
         if not _places_its_parts(module):
             frame.record(UnplacedCall(frame.site(node), module, lead))
+    if lead and lead.pins and (missed := path_without_move(frame, module)):
+        frame.record(PartlyPlacedCall(frame.site(node), missed, module.lineage()[-1], lead))
     incoming = lead.place.shards if lead and lead.place else frozenset()
     shards = output_shards(frame, module, incoming)
     forward = (
@@ -194,6 +199,18 @@ def call(
     if isinstance(output, Tensor) and output.usage and module.kind == "pretrained":
         output.usage.is_output = True
     return output
+
+
+def path_without_move(frame: Frame, module: Instance) -> Instance | None:
+    """The module as it is on a path to here that does not move it, if another path does."""
+    whole = module.lineage()[-1]
+    if whole.left_behind:
+        return whole.left_behind
+    built, moved = whole.site, whole.history[0] if len(whole.history) == 1 else None
+    if not (built and moved and whole.pin and moved.frame is built.frame is frame):
+        return None
+    skipped = [test for test in moved.branches if test not in (*built.branches, *frame.branches)]
+    return whole if skipped else None
 
 
 def _places_its_parts(module: Instance) -> bool:
@@ -239,6 +256,7 @@ def _call_outside(
     if not has_state(module):
         if is_layer and inputs:
             return inputs[0].tensor.derive(inputs[0].tensor.rank)
+        note_cpu_uses(frame, node, "argument", [*inputs, *_parameters_of(module)])
         return Tensor(usage=Usage())
     location = module.location
     if location and not location.portable:
@@ -264,6 +282,11 @@ def _call_outside(
             operand.tensor.hold_on_cpu()
     certain = is_layer and not name_hints.LAYER_GIVING_TUPLE.search(module.name)
     return Tensor(rank=1) if certain else Tensor(usage=Usage(as_tensor=method == "generate"))
+
+
+def _parameters_of(module: Instance) -> list[Operand]:
+    is_layer = module.location and not name_hints.FUNCTION.search(module.label)
+    return [Operand(None, Tensor(module.location))] if is_layer else []
 
 
 def _is_placed(tensor: Tensor) -> bool:
@@ -321,8 +344,11 @@ def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Argumen
     if any(operand.tensor.strays for operand in companions):
         combine_operands(frame, node, "call", companions, False)
     inputs = inputs_of(arguments)
-    if isinstance(callee, Tensor) and callee.pins:
+    moved_callee = []
+    if isinstance(callee, Tensor) and callee.pins:  # what is moved and then called is a module
         note_module_input(inputs)
+        moved_callee = [Operand(None, Tensor(callee.place, pins=callee.pins))]
+    note_cpu_uses(frame, node, "argument", [*moved_callee, *inputs])
     lead = leading([operand for operand in inputs if operand.tensor.seems_tensor])
     if lead is None and name_hints.MODEL_CALL.search(last_name(node)):
         lead = leading(inputs)

@@ -10,7 +10,7 @@ from ..domain.classes import Class, names_a_model
 from ..domain.dispatch import Dispatch, read_device_map
 from ..domain.events import LibraryCall, ModelWrap
 from ..domain.frames import Argument, Arguments, Branch, Frame
-from ..domain.places import Place
+from ..domain.places import PROCESS_DEVICE, Place
 from ..domain.values import (
     UNKNOWN,
     Conditional,
@@ -23,6 +23,7 @@ from ..domain.values import (
     Value,
 )
 from ..knowledge import name_hints
+from ..knowledge.catalogue import catalogue, method_of
 from ..summaries import functions
 
 DISPATCHERS = frozenset(
@@ -53,8 +54,27 @@ def from_pretrained(
     if placement := _requested(frame, node, arguments.keywords.get("device_map"), arguments):
         model.dispatch = placement
         _note_dispatch(frame, model, placement)
+    if model.kind == "pretrained" and model is not first:
+        _note_quantisation(frame, node, model, arguments)
     frame.record(LibraryCall(frame.site(node), "from_pretrained", arguments, model))
     return model
+
+
+def _note_quantisation(frame: Frame, node: ast.Call, model: Instance, arguments: Arguments) -> None:
+    if not arguments.keywords:
+        return
+    base = catalogue(frame.analysis.options.libraries).class_named("transformers.PreTrainedModel")
+    loader = method_of(base, "from_pretrained") if base else None
+    for keyword in loader.placed_by if loader else ():
+        given = arguments.value(None, keyword)
+        settings = given.value if isinstance(given, Conditional) else given
+        flags = settings.known if isinstance(settings, Entries) else {keyword: settings}
+        eight, four = flags.get("load_in_8bit"), flags.get("load_in_4bit")
+        model.quantised |= eight is not None and bool(getattr(eight, "value", True))
+        is_certain = any(isinstance(flag, Constant) and flag.value for flag in (eight, four))
+        if is_certain and settings is given and not (model.dispatch or arguments.spread):
+            model.place = Place("variable", "current device")
+            model.history.append(frame.site(node))
 
 
 def pipeline(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
@@ -172,7 +192,7 @@ def prepare(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
             traits.mark(frame, value, traits.ON_VARIABLE)
             value.history.append(frame.site(node))
             if not value.generic:
-                value.place, value.pin = Place("variable", "accelerator.device"), None
+                value.place, value.pin, value.left_behind = PROCESS_DEVICE, None, None
         prepared.append(value if isinstance(value, Instance) else UNKNOWN)
     if arguments.spread or not prepared:
         return UNKNOWN

@@ -6,8 +6,9 @@ import ast
 
 from ...syntax import last_name, receiver_of
 from ..dataflow.conflicts import combine_operands, gather_layers, use_on_host
+from ..dataflow.cpu_uses import note_cpu_uses
 from ..dataflow.narrowing import present, variable_key
-from ..domain.events import Operand
+from ..domain.events import LibraryCall, Operand
 from ..domain.frames import Argument, Arguments, Frame
 from ..domain.places import FIRST_GPU
 from ..domain.values import (
@@ -23,12 +24,16 @@ from ..domain.values import (
     Items,
     Origin,
     Tensor,
+    TypeName,
     Usage,
     Value,
     tensors_in,
 )
-from ..knowledge import operations
+from ..knowledge import operations, operators
+from ..knowledge.operators import Operation
 from . import factories, moves
+from .generators import note_draw
+from .inputs import inputs_of
 
 
 def note_tensor_use(value: Value) -> None:
@@ -36,36 +41,26 @@ def note_tensor_use(value: Value) -> None:
         value.usage.as_tensor = True
 
 
-def call_function(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
-    """A function of `torch`, `torch.nn.functional`, `torch.linalg` or `torch.fft`."""
-    first = arguments.get(0, "input")
-    value = first.value if first else None
-    if name in operations.FACTORIES:
-        return factories.make(frame, node, name, arguments)
-    if name == "normal" and not any(isinstance(a.value, Tensor) for a in arguments.all()[:2]):
-        return factories.make(frame, node, name, arguments)
-    if name == "from_numpy":
+def call_function(
+    frame: Frame, node: ast.Call, name: str, operation: Operation, arguments: Arguments
+) -> Value:
+    """A function in the table of operators, by its short name."""
+    bound = _bind(operation, arguments)
+    has_tensors = any(isinstance(argument.value, Tensor) for _, argument in bound)
+    if name in operations.DATA_FACTORIES or (
+        operation.is_factory and not (has_tensors and operation.result != "default")
+    ):
+        if operation.operands and name not in (*operations.DATA_FACTORIES, "normal"):
+            if operation.result != "default":
+                return Tensor(rank=1)  # it follows operands that are out of sight
+        return factories.make(frame, node, name, arguments, operation.is_random)
+    if operation.result == "host":
         return factories.stray(frame, node, "constructor", 1)
-    if name == "einsum":
-        return mix(frame, node, name, arguments.positional[1:] + arguments.spread)
-    if name == "broadcast_tensors":
+    if operation.result == "each":
         return Items([argument.value for argument in arguments.positional], not arguments.spread)
-    if name == "meshgrid":
-        mixed = mix(frame, node, name, arguments.positional + arguments.spread)
-        return Items([mixed.derive(2)])
-    if name in operations.MIXING and not (name == "where" and len(arguments.all()) == 1):
-        return _apply(frame, node, name, arguments)
-    if name.startswith(("is_", "get_", "set_", "has_")) or name in ("numel", "finfo", "iinfo"):
+    if name in operations.LEAVING or name.startswith("is_"):
         return UNKNOWN
-    if name == "Size":
-        return SHAPE
-    if isinstance(value, Tensor):
-        note_tensor_use(value)
-        return _transform(frame, node, name, value, arguments, 1)
-    return Tensor() if name in _KNOWN_TO_GIVE_TENSORS else UNKNOWN
-
-
-_KNOWN_TO_GIVE_TENSORS = operations.KEEPING_RANK | operations.AT_LEAST_1D | operations.REDUCING
+    return _apply(frame, node, name, operation, arguments, None)
 
 
 def call_method(
@@ -79,8 +74,8 @@ def call_method(
         note_not_none(frame, receiver.node, tensor)
         if name in operations.TENSOR_ONLY and (name != "float" or not _is_statement(frame, node)):
             note_tensor_use(tensor)
-        elif tensor.usage is not None and name not in _METHODS:
-            return _call_on_unknown(tensor, name, arguments)
+        elif tensor.usage is not None and not _is_tensors_method(tensor, name):
+            return _call_on_unknown(frame, node, tensor, name, arguments)
     if name == "size":
         return NUMBER if arguments.positional or arguments.keywords else SHAPE
     if name in operations.LEAVING:
@@ -96,25 +91,24 @@ def call_method(
         return moves.device_of(tensor)
     if name in ("type_as", "type"):
         return _retype(frame, node, tensor, name, arguments.get(0))
-    if (base := name.removesuffix("_")) in operations.MIXING:
-        arguments.positional.insert(0, receiver)
-        return _apply(frame, node, base, arguments, name)
     if name in operations.RANDOM_FILLS:
         for origin in tensor.strays:
             origin.random = True
+    if name == "copy_":
+        for origin in (o for source in tensors_in(arguments.value(0)) for o in source.strays):
+            origin.is_moved = True
+    if operation := operators.method(name):
+        arguments.positional.insert(0, receiver)
+        return _apply(frame, node, name, operation, arguments, tensor)
     return _transform(frame, node, name, tensor, arguments, 0)
 
 
-_METHODS = frozenset().union(
-    _KNOWN_TO_GIVE_TENSORS,
-    operations.MIXING,
-    operations.AT_LEAST_2D,
-    operations.RESHAPING,
-    operations.WITH_INDICES,
-    operations.LEAVING,
-    operations.NEW_BESIDE,
-    ("numpy", "type", "squeeze", "split"),
-) - {"add", "pad", "normalize", "sort", "take", "solve", "embedding", "linear", "dropout"}
+def _is_tensors_method(tensor: Tensor, name: str) -> bool:
+    """Whether a call on a value of unknown type is taken for the method that tensors have."""
+    if name in operations.COMMON_METHODS:
+        is_plain = tensor.is_used_as_tensor and not tensor.maybe_not_tensor
+        return is_plain and tensor.role != "bundle" and name not in ("values", "indices")
+    return name in ("numpy", "type", "half", "double", "new") or operators.method(name) is not None
 
 
 def _is_statement(frame: Frame, node: ast.expr) -> bool:
@@ -129,7 +123,9 @@ def note_not_none(frame: Frame, node: ast.expr, tensor: Tensor) -> None:
             frame.variables.set(key, present(tensor))
 
 
-def _call_on_unknown(value: Tensor, name: str, arguments: Arguments) -> Value:
+def _call_on_unknown(
+    frame: Frame, node: ast.Call, value: Tensor, name: str, arguments: Arguments
+) -> Value:
     assert value.usage is not None
     if name == "items":
         return Items([Items([UNKNOWN, value.derive(value.rank, Usage())], exact=True)])
@@ -141,7 +137,10 @@ def _call_on_unknown(value: Tensor, name: str, arguments: Arguments) -> Value:
         part = value.derive(value.rank, value.usage.part(key.value))
         part.optional = name == "get" or len(arguments.positional) > 1
         return part
-    return value if name in ("eval", "train") else UNKNOWN
+    if name not in ("eval", "train"):
+        note_cpu_uses(frame, node, "argument", inputs_of(arguments))
+        return UNKNOWN
+    return value
 
 
 def call_on_unknown(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
@@ -155,6 +154,7 @@ def call_on_unknown(frame: Frame, node: ast.Call, name: str, arguments: Argument
     receiver = receiver_of(node)
     if receiver and (name in operations.TENSOR_ONLY or name == "type_as"):
         return call_method(frame, node, Argument(receiver, Tensor()), name, arguments)
+    note_cpu_uses(frame, node, "argument", inputs_of(arguments))
     return UNKNOWN
 
 
@@ -162,7 +162,8 @@ def _retype(
     frame: Frame, node: ast.Call, tensor: Tensor, name: str, target: Argument | None
 ) -> Value:
     if target is None:
-        return UNKNOWN
+        note_tensor_use(tensor)
+        return TypeName(tensor)
     value = target.value
     if name == "type_as":
         device = moves.device_of(value) if isinstance(value, Tensor) else Device(None, "followed")
@@ -184,10 +185,14 @@ def _retype(
         return factories.stray(frame, node, "constructor", tensor.rank or 1)
     if on_cpu:
         return tensor.derive(tensor.rank)
+    if tensor.strays and not tensor.place and isinstance(value, TypeName):
+        frame.record(LibraryCall(frame.site(node), "type", Arguments([target]), value.tensor))
+        if value.tensor.place and value.tensor.place.parameter:
+            value.tensor.place.parameter.depends_on_callers = True
     return moves.placed_on(frame, node, tensor, Device(None, "followed"), None)
 
 
-def _operands_in(argument: Argument) -> list[Operand]:
+def operands_in(argument: Argument) -> list[Operand]:
     """The tensors in a sequence, each with its own expression if the sequence is written out."""
     node, value = argument
     if isinstance(value, Tensor):
@@ -199,7 +204,7 @@ def _operands_in(argument: Argument) -> list[Operand]:
 
 
 def mix(frame: Frame, node: ast.Call, name: str, arguments: list[Argument]) -> Tensor:
-    operands = [operand for argument in arguments for operand in _operands_in(argument)]
+    operands = [operand for argument in arguments for operand in operands_in(argument)]
     for operand in operands:
         note_tensor_use(operand.tensor)
     return (
@@ -209,42 +214,93 @@ def mix(frame: Frame, node: ast.Call, name: str, arguments: list[Argument]) -> T
     )
 
 
+def _bind(operation: Operation, arguments: Arguments) -> list[tuple[operators.Operand, Argument]]:
+    variadic = [operand for operand in operation.operands if operand.is_variadic]
+    spread = [(operand, argument) for operand in variadic for argument in arguments.spread]
+    return operation.bind(arguments.positional, arguments.keywords) + spread
+
+
 def _apply(
-    frame: Frame, node: ast.Call, name: str, arguments: Arguments, method: str = ""
+    frame: Frame,
+    node: ast.Call,
+    name: str,
+    operation: Operation,
+    arguments: Arguments,
+    receiver: Tensor | None,
 ) -> Value:
-    is_method, in_place = bool(method), method.endswith("_")
-    operation = operations.MIXING[name]
+    """`arguments` start with the receiver of a method."""
+    bound = _bind(operation, arguments)
+    if receiver and len(operation.operands) > 1:
+        note_tensor_use(receiver)
+    for parameter, (given, value) in bound:
+        if parameter.role == "host" and isinstance(value, Tensor):
+            use_on_host(frame, node, Operand(given, value), "argument")
+    shared = [pair for pair in bound if pair[0].shares_device and not _is_plain(pair[1].value)]
+    if name in ("max", "min"):  # the second argument is more often a dimension
+        shared = shared[:1] + [pair for pair in shared[1:] if _seems_tensor(pair[1].value)]
+    is_single = len(shared) < 2 and not any(p.is_sequence or p.is_variadic for p, _ in shared)
+    if is_single and name not in operations.LOSSES:
+        first = shared[0][1].value if shared else receiver or arguments.value(0, "input")
+        if isinstance(first, Tensor):
+            if receiver is None:
+                note_tensor_use(first)
+            result = _transform(frame, node, name, first, arguments, 1)
+        else:
+            result = Tensor()
+        return UNKNOWN if operation.result == "none" else result
+    operands = _operands(frame, node, shared)
+    if device := arguments.get(None, "device"):
+        for origin in (origin for operand in operands for origin in operand.tensor.strays):
+            origin.is_moved = True
+        return moves.placed_on(
+            frame, node, Tensor(rank=1), moves.as_device(frame, device), device.node
+        )
+    if not operands:
+        return UNKNOWN if operation.result == "none" else Tensor()
+    base, lenient = name.removesuffix("_"), any(p.takes_cpu_scalar for p, _ in shared)
+    combined = combine_operands(frame, node, base, operands, lenient or base == "masked_fill")
+    if base in operations.LOSSES or base == "dot":
+        combined.rank = 0 if arguments.keywords.keys() & {"reduction", "reduce"} else SCALAR
+    elif not (lenient or operation.is_elementwise):
+        combined.rank = max(combined.rank + base.endswith("stack"), 1)
+    if receiver is None or combined.seems_tensor:
+        combined.usage = None
+    if base == "meshgrid":
+        return Items([combined.derive(2)])
+    return UNKNOWN if operation.result == "none" else combined
+
+
+def _seems_tensor(value: Value) -> bool:
+    return isinstance(value, Tensor) and value.seems_tensor
+
+
+def _is_plain(value: Value) -> bool:
+    return isinstance(value, Constant) or value in (NUMBER, SHAPE, DTYPE)
+
+
+def _operands(
+    frame: Frame, node: ast.Call, shared: list[tuple[operators.Operand, Argument]]
+) -> list[Operand]:
+    """What is out of sight, and has to be a tensor, counts as one with no known place."""
     operands: list[Operand] = []
-    for position, keyword, may_be_number, is_sequence in operation.operands:
-        argument = arguments.get(position, keyword)
-        if argument is None:
-            continue
-        value = argument.value
-        if is_sequence:
-            if isinstance(value, Tensor):  # a list that came as a parameter
-                operands.append(Operand(None, value.derive(0)))
-                continue
-            for operand in _operands_in(argument):
+    for parameter, argument in shared:
+        given, value = argument
+        if parameter.is_sequence and isinstance(value, Tensor):  # a list that came as a parameter
+            operands.append(Operand(None, value.derive(0)))
+        elif parameter.is_sequence or parameter.is_variadic:
+            for operand in operands_in(argument):
                 note_tensor_use(operand.tensor)
-                operands.append(
-                    gather_layers(frame, node, operand) if operand.container else operand
-                )
+                is_listed = operand.container and parameter.is_sequence
+                operands.append(gather_layers(frame, node, operand) if is_listed else operand)
+            if value is UNKNOWN or (isinstance(value, Items) and UNKNOWN in value.values):
+                operands.append(Operand(None, Tensor(usage=Usage(as_tensor=True))))
         elif isinstance(value, Tensor):
-            if not may_be_number:
+            if not parameter.may_be_number:
                 note_tensor_use(value)
-            operands.append(Operand(argument.node, value, in_place and position == 0))
-    if name in ("equal", "allclose") or not operands:
-        if operands:
-            combine_operands(frame, node, name, operands, operation.takes_cpu_scalars)
-        return Tensor() if operands == [] else UNKNOWN
-    result = combine_operands(frame, node, name, operands, operation.takes_cpu_scalars)
-    if name in operations.LOSSES or name == "dot":
-        result.rank = 0 if arguments.keywords.keys() & {"reduction", "reduce"} else SCALAR
-    elif not operation.takes_cpu_scalars and name not in ("clamp", "clip"):
-        result.rank = max(result.rank + name.endswith("stack"), 1)
-    if not is_method or result.seems_tensor:
-        result.usage = None
-    return result
+            operands.append(Operand(given, value, parameter.is_written))
+        elif value is UNKNOWN and not parameter.may_be_number:
+            operands.append(Operand(given, Tensor(usage=Usage(as_tensor=True))))
+    return operands
 
 
 def _transform(
@@ -256,20 +312,13 @@ def _transform(
     if device := arguments.get(None, "device"):
         made = Tensor(rank=max(tensor.rank, name in operations.RESHAPING))
         return moves.placed_on(frame, node, made, moves.as_device(frame, device), device.node)
-    if name in operations.WITH_INDICES and rest and isinstance(rest[0].value, Tensor):
-        other = rest[0].value
-        if name in ("max", "min") and other.seems_tensor:
-            operands = [
-                Operand(arguments.positional[0].node if skip else receiver_of(node), tensor)
-            ]
-            return combine_operands(
-                frame, node, name, [*operands, Operand(rest[0].node, other)], True
-            )
     if name in ("bernoulli", "multinomial", "normal", "poisson", "rand_like", "randn_like"):
         for origin in tensor.strays:
             origin.random = True
     if "generator" in arguments.keywords:
         tensor.hold_on_cpu()  # a generator draws on its own device only
+        if tensor.place and not tensor.strays:
+            note_draw(frame, node, arguments, tensor.place)
     rank = _rank_after(name, tensor.rank, rest, arguments)
     result = tensor.derive(rank, usage)
     if name in operations.SPLITTING:
@@ -306,4 +355,6 @@ def _rank_after(name: str, rank: int, rest: list[Argument], arguments: Arguments
         return 1
     if name in operations.AT_LEAST_1D or name in operations.SPLITTING or name == "new_full":
         return max(rank, 1)
-    return rank if name in operations.RANDOM_FILLS else 0
+    operation = operators.method(name)
+    keeps_rank = name in operations.RANDOM_FILLS or (operation and operation.is_elementwise)
+    return rank if keeps_rank else 0

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...syntax import FunctionNode, last_name, statements_in, targets_of
 
-_REGISTERING = ("register_buffer", "register_parameter", "add_module")
+REGISTERING = ("register_buffer", "register_parameter", "add_module", "add_state")
 
 
 class ClassBody:
@@ -38,7 +38,7 @@ def _attributes_written(method: FunctionNode) -> set[str]:
     for statement in statements_in(method.body):
         if type(statement) is ast.Expr and type(call := statement.value) is ast.Call:
             first = call.args[0] if call.args else None
-            if type(first) is ast.Constant and last_name(call) in _REGISTERING:
+            if type(first) is ast.Constant and last_name(call) in REGISTERING:
                 names.add(str(first.value))
         for target in targets_of(statement):
             attribute = target.value if type(target) is ast.Subscript else target

@@ -44,7 +44,24 @@ def device_beside(
     found = device_at(site, place, hints, loosely)
     if found is None and (place.kind == "own" or (loosely and same_place(place, OWN))):
         return _own_device(site, conflict, other)
-    return found
+    return found or _callees_device(site, conflict)
+
+
+def _callees_device(site: Site, conflict: DeviceConflict) -> str | None:
+    """For a model that is only reached through another object, as in `trainer.model(x)`."""
+    used, model = conflict.site, conflict.module
+    callee = used.node.func if isinstance(used.node, ast.Call) else None
+    if callee is None or model is None or site.frame is not used.frame:
+        return None
+    if isinstance(callee, ast.Attribute) and callee.attr in ("generate", "forward"):
+        callee = callee.value
+    if not isinstance(callee, ast.Attribute) or not is_repeatable(callee):
+        return None
+    holder = used.value_of(dotted_name(callee.value) or "")
+    is_part = isinstance(holder, Instance) and holder.attributes.get(callee.attr) is model
+    if not is_part or not _root_is_unchanged(site, used, callee):
+        return None
+    return model_device(used.source(callee), model)
 
 
 def _sources_of(node: ast.expr, site: Site) -> list[ast.expr]:
@@ -190,6 +207,8 @@ def model_device(code: str, model: Instance, inputs: Arguments | None = None) ->
         or (model.kind != "pretrained" and not dispatch.layout and not dispatch.single)
     ):
         return first_real_device(code)
+    if model.described and ("device", "device") in model.described.attributes:
+        return f"{code}.device"
     if model.kind != "pretrained":
         return f"next({code}.parameters()).device"
     if dispatch and takes_text(model, inputs):

@@ -89,6 +89,8 @@ def _may_be_the_callers_too(origin: Origin, conflict: DeviceConflict) -> bool:
 def _is_placeholder(origin: Origin, conflict: DeviceConflict) -> bool:
     """It only declares a variable, which a loop's first turn or some branch then assigns."""
     made, used = origin.site, conflict.site
+    if origin.kind == "constructor" and _has_no_arguments(made.node):  # `torch.Tensor()`
+        return not conflict.operation.startswith(("cat", "concat"))
     if origin.kind != "factory" or used.frame is not made.frame:
         return False
     if last_name(made.node) != "tensor" and [*map(made.source, made.call.args)] == ["0"]:
@@ -101,6 +103,10 @@ def _is_placeholder(origin: Origin, conflict: DeviceConflict) -> bool:
         and any(names.intersection(assigned_names(statement)) for statement in first.body)
         for first in (used.frame.entered if used.branches else ())
     )
+
+
+def _has_no_arguments(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and last_name(node).endswith("Tensor") and not node.args
 
 
 def _converts_array(origin: Origin) -> bool:

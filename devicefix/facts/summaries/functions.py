@@ -70,7 +70,7 @@ def start_generic(analysis: Context, function: Function, receiver: Instance | No
         _bind(frame, parameter.arg, generic_value(frame, parameter, default))
     signature = function.node.args
     if signature.vararg:
-        _bind(frame, signature.vararg.arg, Items([]))
+        _bind(frame, signature.vararg.arg, Items([generic_value(frame, signature.vararg, None)]))
     if signature.kwarg:
         _bind(frame, signature.kwarg.arg, Entries({}, UNKNOWN))
     return frame

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from ...syntax import FunctionNode, last_name
 from ..dataflow.attribute_summaries import is_construction
+from ..domain.classes import Class
 from ..domain.frames import Frame
 from ..domain.places import Parameter, Place, place_named
 from ..domain.values import (
@@ -23,14 +24,15 @@ from ..domain.values import (
     Value,
 )
 from ..knowledge import name_hints
+from ..knowledge.catalogue import matches
 
 _CONTAINERS = frozenset({"List", "list", "Sequence", "Iterable", "Tuple", "tuple"})
+_MAPPINGS = frozenset({"Dict", "dict", "Mapping"})
+# Lightning's names, which many projects' own base classes use too.
+_STEPS = frozenset({"training_step", "validation_step", "test_step", "predict_step"})
 _PLAIN = frozenset({"int", "float", "bool"})
 # Whose methods the libraries call with tensors on the model's device.
 _HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
-_ENTRY_POINTS = frozenset(
-    {"forward", "__call__", "training_step", "validation_step", "test_step", "predict_step"}
-)
 
 
 def parameters_of(node: FunctionNode) -> Iterator[tuple[ast.arg, ast.expr | None]]:
@@ -108,6 +110,7 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         owner = frame.owner if name in ("input_ids", "scores") else None
         if owner and frame.name == "__call__" and owner.inherits(_HOOKS):
             tensor.usage.as_tensor = True
+        tensor.usage.batch = bool(tensor_types and types & _MAPPINGS)
         tensor.usage.is_output = _is_hooked_output(frame, name)
     tensor.optional = optional
     return tensor
@@ -146,15 +149,23 @@ def _place(frame: Frame, name: str) -> Place | None:
     if frame.handles_data or is_construction(frame.name):
         return None
     owner = frame.function.owner
-    called_on_gpu = (
-        owner and frame.name in _ENTRY_POINTS and (owner.kind != "object" or owner.inherits(_HOOKS))
-    )
+    called_on_gpu = owner and _is_entry_point(owner, frame.name)
     parameter = frame.parameters[name] = Parameter(frame.function.subject, name, not called_on_gpu)
-    parameter.cpu_by_default = parameter.assumed and _is_cpu_side(frame)
+    parameter.may_be_raw_data = parameter.assumed and _is_cpu_side(frame)
+    parameter.function = frame.function.node
     shards: frozenset[str] = frozenset()
     if owner and owner.kind == "pretrained" and "reorder" in frame.name and "idx" not in name:
         shards = frozenset({"layers"})  # the cache of each layer is on that layer's device
     return Place("input", parameter, shards)
+
+
+def _is_entry_point(owner: Class, method: str) -> bool:
+    """Whether a library calls the method with tensors on the model's device."""
+    if method in ("forward", "__call__"):
+        return owner.kind != "object" or owner.inherits(_HOOKS)
+    if method in _STEPS and owner.kind != "object":
+        return True
+    return owner.described is not None and matches(owner.described.hooks, method)
 
 
 def _is_cpu_side(frame: Frame) -> bool:

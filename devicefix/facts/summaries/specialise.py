@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...syntax import words_in
 from ..domain.frames import Argument, Arguments, Frame
-from ..domain.values import Device, Entries, Function, Instance, Items, Tensor, Value
+from ..domain.values import Device, Entries, Function, Instance, Items, Lambda, Tensor, Value
 
 
 def needs_specialising(
@@ -68,6 +68,8 @@ def differs_from_summary(value: Value | None, depth: int = 2) -> bool:
         return bool(value.dispatch or value.place) or any(
             differs_from_summary(p, depth - 1) for p in parts
         )
+    if isinstance(value, Lambda):
+        return differs_from_summary(value.result, depth)
     if isinstance(value, Items) and depth:
         return any(differs_from_summary(item, depth - 1) for item in value.values)
     if isinstance(value, Entries) and depth:

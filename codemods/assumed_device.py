@@ -1,0 +1,79 @@
+"""An input goes to a `device` that was passed in, while its model has a `device_map`.
+
+## Cause
+The map decides where the model takes its inputs, and the argument knows nothing of it. The two
+agree on one machine, and differ where the model lands on another GPU or on the CPU.
+
+## Before
+```python
+def answer(name, ids, device):
+    model = AutoModelForCausalLM.from_pretrained(name, device_map="auto")
+    return model.generate(ids.to(device))
+```
+
+## After
+```python
+def answer(name, ids, device):
+    model = AutoModelForCausalLM.from_pretrained(name, device_map="auto")
+    return model.generate(ids.to(model.get_input_embeddings().weight.device))
+```
+
+## Safety
+Unsafe: other tensors on that device may meet the outputs, and the callers may already pass the
+model's own device. A device whose default is a GPU is for `hardcoded-input`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devicefix.facts.queries import (
+    FileFacts,
+    ModelCall,
+    Origin,
+    excludes_dispatch,
+    lacks,
+    model_device_at,
+    model_named,
+    tensors_in,
+    traits,
+)
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
+
+from .repairs.fixed_device import retarget
+from .repairs.reporting import note, report
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for call in facts.events(ModelCall):
+        dispatch = call.dispatch
+        if dispatch.single or dispatch.always_hooked or not dispatch.evident or call.part:
+            continue
+        inputs = [tensor for _, value in call.arguments.all() for tensor in tensors_in(value)]
+        for pin in dict.fromkeys(pin for tensor in inputs for pin in tensor.pins):
+            if not _is_argument(pin) or excludes_dispatch(pin.site, dispatch):
+                continue
+            found = model_named(pin.site, call)
+            device = found and model_device_at(pin.site, *found, call.arguments)
+            edits = retarget(pin, device) if device and not pin.partners else None
+            fix = Fix(f"Send it to `{device}`", tuple(edits), safe=False) if edits else None
+            message = (
+                "This tensor goes to a device that was passed in, but its model has a `device_map`"
+            )
+            evidence = [
+                note(call.site, "reaches the model here"),
+                note(dispatch.site, "placed here"),
+            ]
+            when = [(lacks(dispatch.subject, traits.MOVED),)]  # else it is for `hardcoded-input`
+            yield from report(RULE.name, pin.site, message, fix, evidence, when)
+
+
+def _is_argument(pin: Origin) -> bool:
+    device = pin.device
+    if device is None or device.place is None or device.source != "given" or pin.attribute:
+        return False
+    return device.place.parameter is not None or device.stored
+
+
+RULE = Rule("assumed-device", __doc__, check)

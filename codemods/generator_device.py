@@ -1,0 +1,79 @@
+"""Random numbers are drawn with a generator of another device.
+
+## Cause
+A `torch.Generator` belongs to one kind of device, the CPU unless it is told otherwise. A factory
+does not follow its generator, and a generator does not follow the tensor that it fills.
+
+## Before
+```python
+def jitter(x: torch.Tensor, seed: int):
+    generator = torch.Generator().manual_seed(seed)
+    return x + torch.randn(x.shape, generator=generator, device=x.device)
+```
+
+## After
+```python
+def jitter(x: torch.Tensor, seed: int):
+    generator = torch.Generator().manual_seed(seed)
+    return x + torch.randn(x.shape, generator=generator).to(x.device)
+```
+
+## Safety
+Unsafe: the generator may have been replaced out of sight. The numbers are drawn on the generator's
+device, so a seed gives what it gave wherever the code worked. A draw into an existing tensor is
+reported only.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devicefix.facts.queries import (
+    CPU,
+    FileFacts,
+    Instance,
+    RandomDraw,
+    chooses_by_device,
+    made_on_cpu,
+    may_be_gpu,
+    traits,
+)
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
+from devicefix.syntax import (
+    is_repeatable,
+    keyword_of,
+)
+
+from .repairs.reporting import editor, note, quote, report
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for site, (node, generator), place in facts.events(RandomDraw):
+        if not isinstance(generator, Instance) or generator.site is None:
+            continue
+        if chooses_by_device(site) or chooses_by_device(generator.site):
+            continue
+        call, edit, fix = site.call, editor(site), None
+        if place is None and may_be_gpu(generator.place):
+            message = f"This tensor is made on the CPU, but {quote(site, node)} may draw on a GPU"
+            when = [made_on_cpu(site)]
+            if is_repeatable(node):
+                edits = (edit.add_keyword(call, "device", f"{site.source(node)}.device"),)
+                fix = Fix("Make it on the generator's device", edits, safe=False)
+        elif place and may_be_gpu(place) and generator.place == CPU:
+            message = f"{quote(site, node)} draws on the CPU, but this tensor may be on a GPU"
+            when = traits.reaches_gpu(place.parameter if place.kind == "input" else None)
+            if (given := keyword_of(call, "device")) and not keyword_of(call, "requires_grad"):
+                moved = edit.append(call, f".to({site.source(given.value)})")
+                fix = Fix(
+                    "Draw on the CPU, then move",
+                    (edit.remove_argument(call, given), moved),
+                    safe=False,
+                )
+        else:
+            continue
+        yield from report(RULE.name, site, message, fix, [note(generator.site, "made here")], when)
+
+
+RULE = Rule("generator-device", __doc__, check)

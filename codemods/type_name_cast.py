@@ -1,0 +1,78 @@
+"""A CPU tensor is brought to another one with `x.type(y.type())`.
+
+## Cause
+`y.type()` is a name such as `torch.cuda.FloatTensor`, which does not say which GPU. The copy lands
+on the current GPU, so the line fails for a `y` on any other.
+
+## Before
+```python
+class Scale(nn.Module):
+    def forward(self, x):
+        return x * torch.ones(3).type(x.type())
+```
+
+## After
+```python
+class Scale(nn.Module):
+    def forward(self, x):
+        return x * torch.ones(3).to(x)
+```
+
+## Safety
+Unsafe: the current GPU may be meant. A project that calls `torch.cuda.set_device` is left alone,
+and so is a module that it puts only on the first GPU.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devicefix.facts.queries import (
+    ANY_GPU_IS_FIRST,
+    FIRST_GPU,
+    ConditionSet,
+    FileFacts,
+    LibraryCall,
+    Tensor,
+    has,
+    lacks,
+    may_be_gpu,
+    traits,
+)
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
+from devicefix.syntax import (
+    receiver_of,
+)
+
+from .repairs.reporting import also, editor, report
+
+
+def check(facts: FileFacts) -> Iterator[Finding]:
+    for site, name, arguments, other in facts.events(LibraryCall):
+        place = other.place if isinstance(other, Tensor) else None
+        if name != "type" or place is None or not may_be_gpu(place) or place == FIRST_GPU:
+            continue
+        owner = site.frame.owner
+        parameter = place.parameter if place.kind == "input" else None
+        subject = (
+            owner.subject if owner and owner.kind != "object" else parameter and parameter.subject
+        )
+        when: list[ConditionSet] = [(ANY_GPU_IS_FIRST,)]
+        if subject:
+            elsewhere = (has(subject, traits.ON_OTHER_GPU, traits.ON_VARIABLE, traits.ANYWHERE),)
+            when = also(when, elsewhere, (lacks(subject, *traits.ON_GPU, traits.ON_CPU),))
+        receiver, source, fix = (
+            receiver_of(site.node),
+            receiver_of(arguments.positional[0].node),
+            None,
+        )
+        if receiver and source:
+            code = site.source(source).removesuffix(".data")
+            edit = editor(site).rewrap(site.node, receiver, "", f".to({code})")
+            fix = Fix(f"Use `.to({code})`", (edit,), safe=False)
+        message = "A type's name does not say which GPU, so this copy goes to the current one"
+        yield from report(RULE.name, site, message, fix, when=when)
+
+
+RULE = Rule("type-name-cast", __doc__, check)

@@ -1,0 +1,16 @@
+import filters
+import torch
+from torch import nn
+
+
+class Smooth(nn.Module):
+    def forward(self, x: torch.Tensor):
+        filters.log_image(x, torch.ones(3, 3))
+        lengths = torch.full((len(x),), 3)
+        x = filters.pack(x, lengths)
+        x = filters.blend(x, torch.ones(3), device=x.device)
+        return filters.convolve(x.cpu(), torch.ones(3, 3))
+
+
+def table(size):
+    return filters.normalise(filters.load(), torch.ones(size))
