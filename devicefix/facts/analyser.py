@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Iterable, Iterator, Sequence, Set
 
-from ..model.findings import FileResult, Finding, Problem
+from ..model.findings import Condition, Dependency, FileResult, Finding, Problem
 from ..model.rules import AnalysisOptions, Rule
 from .file_analysis import FileAnalysis
-from .knowledge.catalogue import placing_words
-from .project.modules import ModuleIndex, Sources
-from .project.prefilter.depths import Depth
-from .project.prefilter.keywords import uses_only_other_framework
+from .project.frameworks import uses_only_other_framework
+from .project.meanings import Meanings
+from .project.modules import Module, ModuleIndex, Sources
+from .project.reads import TEXT, Reads
 from .queries.file_facts import FileFacts
 from .runs.analysis import new_table
 
-if TYPE_CHECKING:
-    from .project.prefilter.relevance import Relevance
-
 __all__ = ["Analyser", "Sources"]
 
-_SMALL_PROJECT = 200  # files; there is too little time to save in it to take any short cut
+_NUMBER = re.compile(r"\b\d")
 
 
 class Analyser:
-    """A file's result depends only on its text, `depends_on`, the list of paths and the options."""
+    """A file's result depends only on its text, the options, and what the result itself names."""
 
     def __init__(
         self,
@@ -32,84 +29,89 @@ class Analyser:
         rules: Sequence[Rule],
         options: AnalysisOptions,
         *,
-        exhaustive: bool | None = None,
         shares_summaries: bool = True,
     ) -> None:
-        """`exhaustive` also runs the code that has no GPU in sight, as in a small project."""
-        self.sources, self.rules, self.options = sources, rules, options
+        self.rules, self.options = rules, options
         self._index = ModuleIndex(sources)
+        self._meanings = Meanings(self._index)
         self._table = new_table(self._index, options) if shares_summaries else None
-        if exhaustive is None:
-            exhaustive = len(sources.paths) <= _SMALL_PROJECT
-        self._relevance = None if exhaustive else _relevance(self._index, options)
         self._has_other_rules = not all(map(_is_built_in, rules))
+
+    @property
+    def sources(self) -> Sources:
+        return self._index.sources
+
+    def move_to(self, sources: Sources, changed: Set[str]) -> None:
+        """Go on with the same list of files, some of which have other texts."""
+        self._index.sources = sources
+        self._index.forget(changed)
+        self._meanings.forget(changed)
+        if self._table and changed:
+            self._table.forget(changed, changed)
+
+    def still_holds(self, dependency: Dependency) -> bool:
+        return self._meanings.digest(dependency.path, dependency.parts) == dependency.digest
 
     def wants(self, path: str) -> bool:
         """Whether the file can matter; the others need only a check of their syntax."""
         return self._has_other_rules or not uses_only_other_framework(self.sources.text(path))
 
+    def start(self, module: Module) -> FileAnalysis:
+        return FileAnalysis(self._index, self._table, module, self.options)
+
     def analyse(self, path: str) -> FileResult:
-        analysis, dependencies = self._run(path)
-        # Other rules may look for anything, so theirs is a full run, made only if they ask.
-        analyses = (
-            [analysis] if analysis.depth is Depth.EVERYTHING else [analysis, self._start(path)]
+        analysis = self.start(self._index.load(path))
+        reads, recorder = analysis.reads, analysis.recorder
+        with self._index.listener.into(reads):
+            if not (self._has_other_rules and uses_only_other_framework(self.sources.text(path))):
+                analysis.run()
+            findings, problems = self._run_rules(FileFacts(analysis))
+        analysis.close()
+        result = FileResult(
+            findings,
+            tuple(recorder.traits),
+            tuple(recorder.links),
+            problems=problems,
+            cuts=tuple(recorder.cuts),
         )
-        built_in, other = FileFacts(analyses[0]), FileFacts(analyses[-1])
+        _note_positions(result, reads)
+        result = result._replace(
+            depends_on=tuple(self._meanings.dependencies(reads, path)),
+            module_names="/".join(sorted(reads.module_names)),
+        )
+        if (dropped := self._index.trim(reads.trees)) and self._table:
+            self._table.forget(dropped)
+        return result
+
+    def _run_rules(self, facts: FileFacts) -> tuple[tuple[Finding, ...], tuple[Problem, ...]]:
         findings: dict[Finding, None] = {}
         problems = []
         for rule in self.rules:
             try:
-                findings.update(
-                    dict.fromkeys(rule.check(built_in if _is_built_in(rule) else other))
-                )
+                findings.update(dict.fromkeys(rule.check(facts)))
             except Exception as error:  # one rule's crash must not end the others
                 cause = f"rule {rule.name} crashed: {type(error).__name__}: {error}"
-                problems.append(Problem(path, cause))
-        result = FileResult(
-            tuple(findings),
-            tuple({trait: None for analysis in analyses for trait in analysis.recorder.traits}),
-            tuple({link: None for analysis in analyses for link in analysis.recorder.links}),
-            tuple(
-                sorted(
-                    dependencies.union(
-                        *({p for p, _ in analysis.reads.parts} for analysis in analyses)
-                    )
-                    - {path}
-                )
-            ),
-            tuple(problems),
-        )
-        in_use = {path for analysis in analyses for path in analysis.reads.trees}
-        for analysis in analyses:
-            analysis.close()
-        if (dropped := self._index.trim(in_use)) and self._table:
-            self._table.forget(dropped)
-        return result
-
-    def _run(self, path: str) -> tuple[FileAnalysis, frozenset[str]]:
-        """The file's run, and the files that its depth was chosen from."""
-        depth, dependencies = Depth.EVERYTHING, frozenset[str]()
-        if self._has_other_rules and uses_only_other_framework(self.sources.text(path)):
-            return self._start(path, Depth.NOTHING), dependencies
-        if self._relevance:
-            depth, dependencies = self._relevance.judge(self._index.load(path))
-        analysis = self._start(path, depth)
-        analysis.run()
-        if depth < Depth.EVERYTHING and analysis.may_have_gpu_tensors():
-            analysis.close()
-            analysis = self._start(path)
-            analysis.run()
-        return analysis, dependencies
-
-    def _start(self, path: str, depth: Depth = Depth.EVERYTHING) -> FileAnalysis:
-        return FileAnalysis(self._index, self._table, self._index.load(path), self.options, depth)
+                problems.append(Problem(facts.path, cause))
+        return tuple(findings), tuple(problems)
 
 
-def _relevance(index: ModuleIndex, options: AnalysisOptions) -> Relevance:
-    from .project.prefilter.relevance import Relevance  # a small project starts sooner without it
+def _note_positions(result: FileResult, reads: Reads) -> None:
+    """A result that names a line of another file is outdated by any change of that file."""
+    if reads.trees:
+        subjects = {subject for subject, _ in result.traits}.union(*result.links)
+        named = {*filter(_NUMBER.search, subjects), *_strings([*result.findings, *result.cuts])}
+        numbered = "\n".join(filter(_NUMBER.search, named))
+        reads.parts.update((p, TEXT) for p in reads.trees if p in named or p in numbered)
 
-    loaders = (name.rpartition(".")[2] for name in options.loaders)
-    return Relevance(index, placing_words(options.libraries).union(loaders))
+
+def _strings(items: Iterable[object]) -> Iterator[str]:
+    for item in items:
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, Condition):  # Its subject may be a whole file, which has no line.
+            yield from filter(_NUMBER.search, [item.subject])
+        elif isinstance(item, tuple):
+            yield from _strings(item)
 
 
 def _is_built_in(rule: Rule) -> bool:

@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 from ..model.edits import Span, span_of
 from ..model.findings import Evidence
-from ..model.rules import AnalysisOptions
 from ..syntax import is_repeatable
+from .analyser import Analyser
 from .domain.frames import EXECUTORS, Frame, Site, handles
 from .domain.places import Place
 from .domain.values import Instance, Origin, Tensor, Value
-from .file_analysis import FileAnalysis
-from .project.modules import Module, ModuleIndex
-from .project.prefilter.depths import Depth
+from .project.modules import Module
 
 _MOST_CASES = 4
 _LONGEST_QUOTE = 60
@@ -42,17 +40,15 @@ class _Probe(ast.stmt):
     seen: list[tuple[Site | None, Tensor | Case]]
 
 
-def whereabouts(
-    index: ModuleIndex, options: AnalysisOptions, path: str, line: int, column: int
-) -> Whereabouts | None:
+def whereabouts(analyser: Analyser, path: str, line: int, column: int) -> Whereabouts | None:
     """None unless a variable or attribute that holds a tensor or a module is at that position."""
-    tree = index.sources.parse(path)
+    tree = analyser.sources.parse(path)
     chain = list(_nodes_around(tree, line, column))
     probe = _insert_probe(chain)
     if probe is None:
         return None
-    module = Module(path, index.sources.text(path), tree)
-    analysis = FileAnalysis(index, None, module, options, Depth.EVERYTHING)
+    module = Module(path, analyser.sources.text(path), tree)
+    analysis = analyser.start(module)
     analysis.run()
     cases: dict[str, Case] = {}
     for caller, value in probe.seen:

@@ -108,12 +108,21 @@ class UsageError(Exception):
     """Raised with a message that names the remedy when a run cannot start."""
 
 
+class Dependency(NamedTuple):
+    """What the analysis of one file has used of another, and a digest of what that meant."""
+
+    path: str
+    parts: str  # with spaces between them
+    digest: str
+
+
 class FileResult(NamedTuple):
     """All that analysing one file yields. Its findings may lie in files that it calls into."""
 
     findings: tuple[Finding, ...] = ()
     traits: tuple[tuple[str, str], ...] = ()  # (subject, trait)
     links: tuple[tuple[str, str], ...] = ()  # the second subject inherits the first one's traits
-    depends_on: tuple[str, ...] = ()  # the other files that were read
+    depends_on: tuple[Dependency, ...] = ()
     problems: tuple[Problem, ...] = ()
     cuts: tuple[Cut, ...] = ()
+    module_names: str = ""  # those looked for, with slashes between them

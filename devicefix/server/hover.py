@@ -5,21 +5,21 @@ from __future__ import annotations
 from lsprotocol import types
 
 from ..engine.scan.checker import stack_of_fixed_depth
-from ..facts.project.modules import ModuleIndex
+from ..engine.scan.records import ScanRequest
 from ..facts.whereabouts import whereabouts
 from ..model.findings import Evidence, FileError
 from .view import View
 
 
 def hover(view: View, uri: str, position: types.Position) -> types.Hover | None:
-    path = view.path_of(uri)
+    path, state = view.path_of(uri), view.found.state
     try:
         place = None if path in view.broken else view.position_in_source(uri, position)
-        if place is None:
+        if place is None or state is None:
             return None
         with stack_of_fixed_depth():
-            index = ModuleIndex(view.project)
-            found = whereabouts(index, view.settings.analysis_options, path, *place)
+            request = ScanRequest(view.project, view.settings, frozenset(), None)
+            found = whereabouts(state.checker.get(request, state).analyser, path, *place)
     except (FileError, RecursionError):  # The diagnostics name the cause.
         return None
     if found is None:

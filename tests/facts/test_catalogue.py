@@ -12,7 +12,6 @@ from devicefix.facts.knowledge.catalogue import (
     built_in_names,
     catalogue,
     matches,
-    placing_words,
 )
 from devicefix.model.libraries import EVERY_ARGUMENT, RESULTS, ROLES
 
@@ -158,10 +157,3 @@ def test_host_functions_refuse_a_tensor_on_another_device(name, monkeypatch, tmp
 )
 def test_a_class_is_found_through_any_of_its_modules(name, found):
     assert (catalogue().class_named(name) is not None) == found
-
-
-def test_the_first_look_at_a_file_knows_all_that_places_a_model():
-    classes = [entry for name in built_in_names() for entry in built_in(name).classes]
-    words = {name for entry in classes if entry.placed for name in entry.names}
-    words.update(word for entry in classes for call in entry.methods for word in call.placed_by)
-    assert words <= placing_words(())

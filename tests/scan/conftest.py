@@ -48,7 +48,16 @@ class Tree:
     def add_users(self, count):
         self.write({f"user_{number:02}.py": USER for number in range(count)})
 
-    def scan(self, *targets, overlay=None, rules=None, earlier=None, progress=None, **settings):
+    def scan(
+        self,
+        *targets,
+        overlay=None,
+        rules=None,
+        earlier=None,
+        progress=None,
+        until=None,
+        **settings,
+    ):
         def count(done, total):
             self.checked = done
             if progress:
@@ -63,6 +72,7 @@ class Tree:
             rules=rules,
             earlier=earlier,
             progress=count,
+            until=until,
         )
 
     def faulty(self, *targets, **options):

@@ -10,6 +10,7 @@ import weakref
 import pytest
 
 from devicefix.engine.scan import collector, jobs, workers
+from devicefix.engine.scan.records import KeptChecker
 from devicefix.facts.analyser import Analyser
 from devicefix.model.edits import Span
 from devicefix.model.findings import Finding
@@ -50,7 +51,7 @@ def test_workers_find_what_one_process_finds(crowd, monkeypatch, method):
     overlay = {"user_03.py": b"x = 1\n"}
     alone = crowd.scan(jobs=1, overlay=overlay)
     monkeypatch.setattr(workers, "start_method", lambda: method)
-    monkeypatch.setattr(jobs, "FileChecker", None)  # This process must not step in.
+    monkeypatch.setattr(KeptChecker, "get", None)  # This process must not step in.
     assert crowd.scan(jobs=3, overlay=overlay)[:3] == alone[:3]
     assert (len(alone.findings), len(alone.problems)) == (12, 1)
     assert multiprocessing.active_children() == []
@@ -105,7 +106,7 @@ def test_a_dead_worker_costs_one_file_for_one_run(crowd, monkeypatch, death, cau
     fatal = ["user_01.py", "user_02.py", "user_09.py"]
     with monkeypatch.context() as patch:
         patch.setattr(jobs, "_BATCHES_PER_JOB", 1)
-        patch.setattr(jobs, "FileChecker", None)
+        patch.setattr(KeptChecker, "get", None)
         fail_on(patch, fatal, death)
         result = crowd.scan(jobs=2)
     assert result.problems == [(path, f"the process that analysed it {cause}") for path in fatal]

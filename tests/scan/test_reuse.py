@@ -174,3 +174,56 @@ def test_a_warm_run_imports_neither_the_analysis_nor_the_rules(tree):
     assert heavy <= cold
     assert not heavy & warm
     assert not {"multiprocessing", "libcst", "git", "pickle"} & cold
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "checked"),
+    [
+        ("def make", "# A comment.\n\ndef make", 1),
+        ("    return 1", "    # Why.\n    return 1  # So.", 1),
+        ("return 2", "return 3", 1),
+        ("return 1", "return 3", 2),
+        ("return 1", "return other()", 2),
+    ],
+)
+def test_a_file_depends_only_on_the_code_that_it_uses(tree, old, new, checked):
+    parts = "def make():\n    return 1\ndef other():\n    return 2\n"
+    tree.write({"parts.py": parts, "main.py": "from parts import make\nx = make()\n"})
+    tree.scan()
+    tree.edit("parts.py", old, new)
+    tree.scan()
+    assert tree.checked == checked
+
+
+def test_evidence_in_another_file_follows_its_line(tree):
+    def lines():
+        return [each.line for each in tree.scan().findings[0].evidence if each.path == "loader.py"]
+
+    assert lines() == [5]
+    tree.edit("loader.py", "def load", "# A comment.\ndef load")
+    assert lines() == [6]
+
+
+def test_a_new_file_costs_only_itself_and_those_that_looked_for_it(tree):
+    tree.write({"hopeful.py": "import later\nlater.start()\n"})
+    tree.scan()
+    tree.write({"unrelated.py": "x = 1\n"})
+    tree.scan()
+    assert tree.checked == 1
+    tree.write({"later.py": "x = 1\n"})
+    tree.scan()
+    assert tree.checked == 2
+
+
+def test_a_project_without_torch_is_only_checked_for_its_syntax(tree):
+    helper = "import numpy as np\ndef show(logits):\n    return logits.detach().numpy()\n"
+    tree.write({"loader.py": "# like torch\n", "user.py": helper, "plain.py": "def (:\n"})
+    script = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
+        "from devicefix.cli import main; main()"
+    )
+    assert "devicefix.facts.analyser" not in tree.python("-c", script, "check").split()
+    assert [problem.path for problem in tree.scan().problems] == ["plain.py"]
+    tree.write({"loader.py": "import torch\n"})
+    tree.scan()
+    assert tree.checked == 3

@@ -3,25 +3,50 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from ...facts.analyser import Analyser
-from ...model.findings import FileError, FileResult, Problem
-from ...plugins.registry import all_rules
+from ...model.findings import Dependency, FileError, FileResult, Problem
+from ...plugins.registry import all_rules, load_plugins
 from .collector import Pacer
-from .records import Record, ScanRequest
+from .records import Record, ScanRequest, Scope
+
+if TYPE_CHECKING:
+    from ...facts.analyser import Analyser
 
 _STACK_FRAMES = 2500
 
 
 class FileChecker:
-    def __init__(self, request: ScanRequest) -> None:
+    def __init__(self, request: ScanRequest, scope: Scope) -> None:
         self._request = request
         self._project = request.project.with_overlay({})  # Holds no text read before now.
-        self._rules = all_rules(request.settings) if request.rules is None else request.rules
-        self._analyser = self._new_analyser()
         self._pacer = Pacer()
+        settings = request.settings
+        has_other_rules = request.rules is not None or load_plugins(settings.plugins).rules
+        options = settings.analysis_options
+        is_described = options.loaders or options.libraries  # as having tensors all the same
+        self._analyses = bool(scope.may_use_torch or is_described or has_other_rules)
+
+    @cached_property
+    def analyser(self) -> Analyser:
+        from ...facts.analyser import Analyser  # A project without torch does without.
+
+        _, settings, _, rules = self._request
+        rules = all_rules(settings) if rules is None else rules
+        return Analyser(self._project, rules, settings.analysis_options)
+
+    def move_to(self, request: ScanRequest, changed: Set[str]) -> None:
+        """Go on with the same list of files, some of which have other texts."""
+        self._request, self._project = request, request.project.with_overlay({})
+        if "analyser" in vars(self):
+            self.analyser.move_to(self._project, changed)
+
+    def still_holds(self, dependency: Dependency) -> bool:
+        with stack_of_fixed_depth():
+            return self.analyser.still_holds(dependency)
 
     def check(self, path: str) -> Record:
         self._pacer.collect_if_due()
@@ -32,15 +57,12 @@ class FileChecker:
                 failure = _describe(error)
             if cause := self._syntax_problem(path):
                 return Record(FileResult(problems=(Problem(path, cause),)))
-        self._analyser = self._new_analyser()  # The old one may hold half-made summaries.
+        vars(self).pop("analyser", None)  # It may hold half-made summaries.
         return failed(path, failure)
 
-    def _new_analyser(self) -> Analyser:
-        return Analyser(self._project, self._rules, self._request.settings.analysis_options)
-
     def _analyse(self, path: str) -> Record:
-        if self._analyser.wants(path):
-            return Record(self._analyser.analyse(path))
+        if self._analyses and self.analyser.wants(path):
+            return Record(self.analyser.analyse(path))
         if path not in self._request.targets:
             return Record(FileResult(), parsed=False)
         self._project.check_syntax(path)

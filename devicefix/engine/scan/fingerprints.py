@@ -8,6 +8,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from ...config.suppressions import MARKER
+from ...facts.project.frameworks import may_use_torch
 from ...model.findings import FileError
 from .records import Fingerprint
 
@@ -34,7 +35,9 @@ def fingerprint(project: Project, path: str, known: Fingerprint | None = None) -
         data = project.read(path)
     except FileError as error:
         return Fingerprint(str(error))
-    return Fingerprint(digest_of(data), len(data), MARKER.encode() in data, stamp, settled)
+    return Fingerprint(
+        digest_of(data), len(data), MARKER.encode() in data, may_use_torch(data), stamp, settled
+    )
 
 
 def digest_of(data: bytes) -> str:

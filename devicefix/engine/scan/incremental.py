@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Set
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from contextlib import closing
+from functools import cache
 
 from ...facts.project_conditions import conclude
+from ...model.findings import Dependency
 from .fingerprints import fingerprint
-from .records import Record, ScanRequest, ScanResult, ScanState
+from .records import Fingerprint, Record, ScanRequest, ScanResult, ScanState, Scope
 
 Progress = Callable[[int, int], None]  # files checked, files to check
 
@@ -20,42 +22,78 @@ def update(
 ) -> tuple[ScanResult, ScanState]:
     """The project's result, and the state to keep: `known` itself if nothing is new."""
     project, targets = request.project, request.targets
-    if known is None or known.fingerprints.keys() != project.paths:
-        known = ScanState({}, {})
-    before = known.fingerprints
+    before = known.fingerprints if known else {}
     now = {path: fingerprint(project, path, before.get(path)) for path in project.paths}
-    changed = {path for path, old in before.items() if old.digest != now[path].digest}
+    scope = Scope(any(file.may_use_torch for file in now.values()), project.installable_folders)
+    if known is None or known.scope != scope:
+        known, before = ScanState.empty(scope), {}
+    changed = _changed_files(before, now)
     if known.result and not changed and targets.isdisjoint(known.result.unparsed):
         return known.result, known if now == before else known._replace(fingerprints=now)
 
-    records = known.untouched_by(changed)
+    state = ScanState(scope, now, {}, known.checker)
+    records = dict(_still_right(known, state, request, changed))
+    state = state._replace(records=records)
     due = {
         path: now[path].size
         for path in sorted(now, key=lambda path: (path not in changed, path not in targets))
         if path not in records or (not records[path].parsed and path in targets)
     }
+    checked = []
     if due:
         from .jobs import check_all
 
-        with closing(check_all(request, due)) as checked:
-            for done, (path, record) in enumerate(checked, 1):
+        with closing(check_all(request, state, due)) as new_records:
+            for path, record in new_records:
                 records[path] = record
+                checked.append(path)
                 if progress:
-                    progress(done, len(due))
-                if until and done < len(due) and until():
-                    return _so_far(known, ScanState(now, records), changed)
-    result = _add_up({path: records[path] for path in now})
-    return result, _confirm(ScanState(now, records, result), request, due)
+                    progress(len(checked), len(due))
+                if until and len(checked) < len(due) and until():
+                    records.update(_stand_ins(known, now.keys() - records.keys(), changed))
+                    state = state._replace(was_stopped=True)
+                    break
+    result = _add_up({path: records[path] for path in now if path in records})
+    return result, _confirm(state, result, request, {*checked, *changed})
 
 
-def _so_far(known: ScanState, state: ScanState, changed: Set[str]) -> tuple[ScanResult, ScanState]:
-    """Let outdated records stand in until their turn, but not for the text that has changed."""
-    records = dict(state.records)
-    for path in known.records.keys() - records.keys():
+def _changed_files(old: Mapping[str, Fingerprint], new: Mapping[str, Fingerprint]) -> set[str]:
+    """Also those that came or went."""
+    both = old.keys() & new.keys()
+    return (old.keys() ^ new.keys()) | {p for p in both if old[p].digest != new[p].digest}
+
+
+def _still_right(
+    known: ScanState, state: ScanState, request: ScanRequest, changed: Set[str]
+) -> Iterator[tuple[str, Record]]:
+    """The records of unchanged files, if all that they used of other files means the same."""
+    names: set[str] = set()
+    if known.records and known.fingerprints.keys() != state.fingerprints.keys():
+        from ...facts.project.layout import Layout
+
+        names = Layout(state.fingerprints).names_changed_since(Layout(known.fingerprints))
+    checker = cache(lambda: state.checker.get(request, state))
+
+    @cache
+    def holds(dependency: Dependency) -> bool:
+        return dependency.path in state.fingerprints and checker().still_holds(dependency)
+
+    for path, record in known.records.items():
+        result = record.result
+        if record.lasting and path not in changed:
+            if not names or names.isdisjoint(result.module_names.split("/")):
+                if all(holds(each) for each in result.depends_on if each.path in changed):
+                    yield path, record
+
+
+def _stand_ins(
+    known: ScanState, paths: Set[str], changed: Set[str]
+) -> Iterator[tuple[str, Record]]:
+    """Outdated records serve until their turn, but not for the text that has changed."""
+    for path in known.records.keys() & paths:
         result = known.records[path].result
         findings = tuple(each for each in result.findings if each.path not in changed)
-        records[path] = Record(result._replace(findings=findings), lasting=False)
-    return _add_up(records), state._replace(records=records, was_stopped=True)
+        yield path, Record(result._replace(findings=findings), lasting=False)
 
 
 def _add_up(records: dict[str, Record]) -> ScanResult:
@@ -66,9 +104,13 @@ def _add_up(records: dict[str, Record]) -> ScanResult:
     return ScanResult(conclude(results), problems, unparsed, cuts)
 
 
-def _confirm(state: ScanState, request: ScanRequest, checked: Collection[str]) -> ScanState:
+def _confirm(
+    state: ScanState, result: ScanResult, request: ScanRequest, checked: Collection[str]
+) -> ScanState:
     """Drop the records that may have been made from a file while someone was editing it."""
-    read = {*checked}.union(*(state.records[path].result.depends_on for path in checked))
+    records = state.records
+    used = (records[path].result.depends_on for path in checked if path in records)
+    read = {*checked, *(each.path for dependencies in used for each in dependencies)}
     edited = set()
     for path in read & state.fingerprints.keys():
         old = state.fingerprints[path]
@@ -76,5 +118,13 @@ def _confirm(state: ScanState, request: ScanRequest, checked: Collection[str]) -
         if (new.digest, new.stamp) != (old.digest, old.stamp):
             edited.add(path)
     if edited:
-        return ScanState(state.fingerprints, state.untouched_by(edited))
-    return state if all(r.lasting for r in state.records.values()) else state._replace(result=None)
+        kept = {
+            path: record
+            for path, record in records.items()
+            if edited.isdisjoint([path, *(each.path for each in record.result.depends_on)])
+        }
+        return ScanState.empty(state.scope)._replace(
+            fingerprints=state.fingerprints, records=kept, was_stopped=state.was_stopped
+        )
+    is_whole = not state.was_stopped and all(record.lasting for record in records.values())
+    return state._replace(result=result) if is_whole else state

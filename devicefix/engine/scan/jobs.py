@@ -6,15 +6,16 @@ import os
 from collections.abc import Generator, Mapping
 from contextlib import closing
 
-from .checker import FileChecker
-from .records import Record, ScanRequest
+from .records import Record, ScanRequest, ScanState
 
 BYTES_PER_JOB = 400_000  # Less is checked before another process is ready.
 _MOST_AUTOMATIC_JOBS = 3  # Each holds up to 150 MB of parsed modules and summaries.
 _BATCHES_PER_JOB = 24
 
 
-def check_all(request: ScanRequest, sizes: Mapping[str, int]) -> Generator[tuple[str, Record]]:
+def check_all(
+    request: ScanRequest, state: ScanState, sizes: Mapping[str, int]
+) -> Generator[tuple[str, Record]]:
     """Yield a record for each path of `sizes`, in that order if there is one process."""
     left = dict.fromkeys(sizes)
     jobs = request.settings.jobs or _automatic_jobs()
@@ -23,12 +24,12 @@ def check_all(request: ScanRequest, sizes: Mapping[str, int]) -> Generator[tuple
         from .workers import check_in_workers
 
         batches = neighbours(sizes, jobs * _BATCHES_PER_JOB)
-        with closing(check_in_workers(request, batches, jobs)) as records:
+        with closing(check_in_workers(request, state.scope, batches, jobs)) as records:
             for path, record in records:
                 del left[path]
                 yield path, record
     if left:  # There is little to do, or workers cannot be had.
-        checker = FileChecker(request)
+        checker = state.checker.get(request, state)
         for path in left:
             yield path, checker.check(path)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...model.findings import Cut, FileResult, Finding, Problem
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ...config.settings import Settings
     from ...files.project import Project
     from ...model.rules import Rule
+    from .checker import FileChecker
 
 
 class ScanRequest(NamedTuple):
@@ -24,6 +25,7 @@ class Fingerprint(NamedTuple):
     digest: str  # of the content, or else the reason why it cannot be read
     size: int = 0
     may_suppress: bool = False  # whether the file may hold an ignore comment
+    may_use_torch: bool = False
     stamp: str = ""  # the file's times and identity on disk
     settled: bool = False  # whether any later edit is sure to change the stamp
 
@@ -43,19 +45,43 @@ class ScanResult(NamedTuple):
     cuts: list[Cut]
 
 
-class ScanState(NamedTuple):
-    """Each record is right for the files as the fingerprints describe them."""
+class Scope(NamedTuple):
+    """What holds for the whole project, and may bear on every record."""
 
+    may_use_torch: bool
+    installable_folders: tuple[str, ...]
+
+
+class KeptChecker:
+    """Keeps parsed files and summaries in this process, from one scan to the next."""
+
+    def __init__(self) -> None:
+        self._checker: FileChecker | None = None
+        self._fingerprints: dict[str, Fingerprint] = {}
+
+    def get(self, request: ScanRequest, state: ScanState) -> FileChecker:
+        """A checker for the files as the state describes them."""
+        from .checker import FileChecker  # A warm run does without.
+
+        old, new = self._fingerprints, dict(state.fingerprints)
+        if self._checker is None or old.keys() != new.keys():
+            self._checker = FileChecker(request, state.scope)
+        else:
+            self._checker.move_to(request, {p for p in new if new[p].digest != old[p].digest})
+        self._fingerprints = new
+        return self._checker
+
+
+class ScanState(NamedTuple):
+    """Each lasting record is right for the files as the fingerprints describe them."""
+
+    scope: Scope
     fingerprints: dict[str, Fingerprint]
     records: Mapping[str, Record]
-    result: ScanResult | None = None  # None unless every file has a record
+    checker: KeptChecker
+    result: ScanResult | None = None  # None unless every file has a lasting record
     was_stopped: bool = False
 
-    def untouched_by(self, changed: Set[str]) -> dict[str, Record]:
-        return {
-            path: record
-            for path, record in self.records.items()
-            if record.lasting
-            and path not in changed
-            and changed.isdisjoint(record.result.depends_on)
-        }
+    @staticmethod
+    def empty(scope: Scope) -> ScanState:
+        return ScanState(scope, {}, {}, KeptChecker())

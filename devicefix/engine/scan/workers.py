@@ -20,11 +20,11 @@ from typing import Any
 
 from .checker import FileChecker, failed
 from .collector import collector_paused
-from .records import Record, ScanRequest
+from .records import Record, ScanRequest, Scope
 
 
 def check_in_workers(
-    request: ScanRequest, batches: list[list[str]], jobs: int
+    request: ScanRequest, scope: Scope, batches: list[list[str]], jobs: int
 ) -> Generator[tuple[str, Record]]:
     """Yield records as they come. Files are left out only if no worker can be started."""
     workers: dict[Any, _Worker] = {}
@@ -32,7 +32,7 @@ def check_in_workers(
     def hire(route: deque[list[str]]) -> None:
         # Limits on processes, and rules that cannot be pickled, raise all manner of errors.
         with suppress(Exception):
-            worker = _Worker(request, route, inherited=list(workers))
+            worker = _Worker(request, scope, route, inherited=list(workers))
             workers[worker.connection] = worker
 
     # Each worker has its own stretch of the project, and then takes from the end of the longest.
@@ -70,7 +70,11 @@ def check_in_workers(
 
 class _Worker:
     def __init__(
-        self, request: ScanRequest, route: deque[list[str]], inherited: list[Connection]
+        self,
+        request: ScanRequest,
+        scope: Scope,
+        route: deque[list[str]],
+        inherited: list[Connection],
     ) -> None:
         self.route = route
         self.batch: deque[str] = deque()
@@ -79,7 +83,7 @@ class _Worker:
         self.connection, far_end = context.Pipe()
         to_close = [*inherited, self.connection] if method == "fork" else []
         self._process = context.Process(
-            target=_serve, args=(request, far_end, to_close), daemon=True
+            target=_serve, args=(request, scope, far_end, to_close), daemon=True
         )
         with far_end, _without_user_code(method):
             self._process.start()
@@ -123,13 +127,15 @@ def _module(name: str) -> str:
     return name if name.endswith(".py") else os.path.join(name, "__init__.py")
 
 
-def _serve(request: ScanRequest, connection: Connection, to_close: list[Connection]) -> None:
+def _serve(
+    request: ScanRequest, scope: Scope, connection: Connection, to_close: list[Connection]
+) -> None:
     """Send `None` to ask for a batch, then a record for each of its files."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     for other in to_close:  # Open copies would keep this process waiting for a dead parent.
         other.close()
     with collector_paused(), suppress(EOFError, ConnectionError):
-        checker = FileChecker(request)
+        checker = FileChecker(request, scope)
         while True:
             connection.send(None)
             for path in connection.recv():

@@ -1,12 +1,10 @@
-"""The project's modules: which file an import names, and what each file binds."""
+"""The project's modules, and what each one binds."""
 
 from __future__ import annotations
 
 import ast
-import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -20,11 +18,9 @@ from ...syntax import (
     words_in,
 )
 from .class_bodies import ClassBody
+from .layout import Layout
 from .parse_cache import ParseCache
-from .reads import Reads
-
-# A project's own `torch.py` or `numpy.py` in some subfolder is not the library.
-_LIBRARIES = frozenset({"torch", "numpy", "math", "os", "typing"})
+from .reads import CODE, MENTION, TEXT, Listener
 
 
 class Sources(Protocol):
@@ -72,10 +68,16 @@ def _every_statement(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 class Module:
-    """One parsed file, with the names bound at its top level."""
+    """One parsed file, with the names bound at its top level.
 
-    def __init__(self, path: str, text: str, tree: ast.Module) -> None:
-        self.path, self.text, self.tree = path, text, tree
+    Whoever reads `text` or `tree` comes to depend on all of the file.
+    """
+
+    def __init__(
+        self, path: str, text: str, tree: ast.Module, listener: Listener | None = None
+    ) -> None:
+        self._listener = listener or Listener()
+        self.path, self._text, self._tree = path, text, tree
         self.bindings: dict[str, Binding] = {}
         self.variables: set[str] = set()
         self.star_imports: list[Import] = []
@@ -94,6 +96,16 @@ class Module:
             elif not self._decorates_class(statement):
                 self.variables.update(assigned_names(statement))
 
+    @property
+    def text(self) -> str:
+        self._listener.reads.parts.add((self.path, TEXT))
+        return self._text
+
+    @property
+    def tree(self) -> ast.Module:
+        self._listener.reads.parts.add((self.path, CODE))
+        return self._tree
+
     def _decorates_class(self, statement: ast.stmt) -> bool:
         """`Model = register(Model)`, which is passed over like a decorator."""
         if not (isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)):
@@ -106,7 +118,7 @@ class Module:
         """The top-level statements that assign a variable, or change what it holds."""
         if self._changes is None:
             self._changes = defaultdict(list)
-            for top in self.tree.body:
+            for top in self._tree.body:
                 for root in {r for s in statements_in([top]) for r in changed_names(s)}:
                     self._changes[root].append(top)
         return self._changes.get(name, [])
@@ -114,35 +126,36 @@ class Module:
     # The tree decides these questions. A search of the text only spares most files the walk.
 
     def mentions(self, name: str) -> bool:
-        return name in self.text and name in words_in(self.tree)
+        self._listener.reads.parts.add((self.path, MENTION + name))
+        return name in self._text and name in words_in(self._tree)
 
     @cached_property
     def uses_torch(self) -> bool:
-        return ("import torch" in self.text or "from torch" in self.text) and any(
+        return ("import torch" in self._text or "from torch" in self._text) and any(
             imported.module.startswith("torch")
-            for statement in _every_statement(self.tree.body)
+            for statement in _every_statement(self._tree.body)
             if isinstance(statement, (ast.Import, ast.ImportFrom))
             for _, imported in imports_of(statement)
         )
 
     @cached_property
     def sets_globals(self) -> bool:
-        return "global " in self.text and any(
-            isinstance(statement, ast.Global) for statement in _every_statement(self.tree.body)
+        return "global " in self._text and any(
+            isinstance(statement, ast.Global) for statement in _every_statement(self._tree.body)
         )
 
     @cached_property
-    def lines(self) -> list[str]:
-        return self.text.split("\n")
+    def _lines(self) -> list[str]:
+        return self._text.split("\n")
 
     @cached_property
     def unsplit_classes(self) -> frozenset[str]:
         """The names in any `_no_split_modules` of the file."""
-        if "_no_split_modules" not in self.text:
+        if "_no_split_modules" not in self._text:
             return frozenset()
         return frozenset(
             str(item.value)
-            for statement in _every_statement(self.tree.body)
+            for statement in _every_statement(self._tree.body)
             if "_no_split_modules" in map(last_name, targets_of(statement))
             for item in getattr(getattr(statement, "value", None), "elts", ())
             if isinstance(item, ast.Constant)
@@ -163,11 +176,22 @@ class Module:
             self._bodies[node] = ClassBody(node)
         return self._bodies[node]
 
+    def text_of(self, statement: ast.stmt) -> str:
+        """The whole lines that it stands on, with its decorators."""
+        first = next(iter(getattr(statement, "decorator_list", ())), statement)
+        return "\n".join(self._lines[first.lineno - 1 : statement.end_lineno])
+
+    def header(self) -> object:
+        """All that is known of it without a look at a definition. Each cached fact belongs here."""
+        bound = [(k, v if isinstance(v, Import) else type(v)) for k, v in self.bindings.items()]
+        facts = self.uses_torch, self.sets_globals, sorted(self.unsplit_classes)
+        return bound, sorted(self.variables), self.star_imports, facts
+
     def source(self, node: ast.expr | ast.stmt) -> str:
         """A node's code on one line."""
         if node.lineno != node.end_lineno:
             return ast.unparse(node)
-        return self.lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
+        return self._lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
 
 
 class Names(NamedTuple):
@@ -177,39 +201,25 @@ class Names(NamedTuple):
     star_imports: list[Import]
 
 
-def _is_source_root(folder: str) -> bool:
-    return posixpath.basename(folder) == "src"
-
-
 class ModuleIndex:
-    """Finds modules by name and keeps the recently used ones parsed."""
+    """Finds modules by name and keeps the recently used ones parsed.
+
+    It tells `listener` what it is asked.
+    """
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
+        self.listener = Listener()
+        self._layout = Layout(sources.paths)
         self._parse_cache: ParseCache[Module] = ParseCache()
-        self.reads = Reads()
         self._names: dict[str, Names] = {}
-        self._stems: dict[tuple[str, str, int], str | None] = {}
-        self._files = {path for path in sources.paths if path.endswith(".py")}
-        self._folders: set[str] = set()
-        self._roots: dict[str, set[str]] = defaultdict(set)
-        for path in self._files:
-            stem = path[:-3]
-            while stem and stem not in self._folders:
-                parent, _, name = stem.rpartition("/")
-                if f"{parent}/__init__.py" not in self._files or _is_source_root(parent):
-                    self._roots[name].add(parent)
-                if stem != path[:-3]:
-                    self._folders.add(stem)
-                stem = parent
+        self._stems: dict[tuple[str, str, int], tuple[str | None, tuple[str, ...]]] = {}
 
-    @contextmanager
-    def reading_into(self, reads: Reads) -> Iterator[None]:
-        outer, self.reads = self.reads, reads
-        try:
-            yield
-        finally:
-            self.reads = outer
+    def forget(self, paths: Iterable[str]) -> None:
+        """Their text has changed."""
+        for path in paths:
+            self._parse_cache.remove(path)
+            self._names.pop(path, None)
 
     def trim(self, in_use: Iterable[str]) -> set[str]:
         """Let go of the trees that there is no room for. Call it only between two analyses."""
@@ -220,8 +230,9 @@ class ModuleIndex:
     def load(self, path: str) -> Module:
         module = self._parse_cache.get(path)
         if module is None:
-            module = Module(path, self.sources.text(path), self.sources.parse(path))
-            self._parse_cache.add(path, module, len(module.text))
+            text = self.sources.text(path)
+            module = Module(path, text, self.sources.parse(path), self.listener)
+            self._parse_cache.add(path, module, len(text))
         return module
 
     def names(self, path: str) -> Names:
@@ -234,60 +245,19 @@ class ModuleIndex:
 
     def file_of(self, stem: str) -> str | None:
         """The file of a module given as a path without `.py`; None for a namespace package."""
-        for path in (posixpath.join(stem, "__init__.py"), f"{stem}.py"):
-            if path in self._files:
-                return path
-        return None
+        self.listener.reads.module_names.add(stem.rpartition("/")[2])
+        return self._layout.file_of(stem)
 
     def exists(self, stem: str) -> bool:
-        return stem in self._folders or f"{stem}.py" in self._files
+        self.listener.reads.module_names.add(stem.rpartition("/")[2])
+        return self._layout.exists(stem)
 
     def find(self, importer: str, imported: Import) -> str | None:
         """The stem of the project module that an import names, if it is one."""
         key = (importer, imported.module, imported.level)
         if key not in self._stems:
-            self._stems[key] = self._search(importer, imported)
-        return self._stems[key]
-
-    def _search(self, importer: str, imported: Import) -> str | None:
-        folder = posixpath.dirname(importer)
-        tail = imported.module.replace(".", "/")
-        if imported.level:
-            for _ in range(imported.level - 1):
-                folder = posixpath.dirname(folder)
-            stem = posixpath.join(folder, tail) if tail else folder
-            return stem if not stem or self.exists(stem) else None
-        top = tail.partition("/")[0]
-        if top in _LIBRARIES:
-            return None
-        roots = self._roots.get(top, set())
-
-        def holds_it(root: str) -> bool:
-            stem = posixpath.join(root, tail)
-            return self.exists(stem) and f"{stem}.py" != importer and not self._is_member(stem)
-
-        found = next(filter(holds_it, self._search_path(folder, roots)), None)
-        if found is None:  # Another member of the workspace may be installed beside this one.
-            others = list(filter(holds_it, roots))
-            others = list(filter(_is_source_root, others)) or others
-            found = others[0] if len(others) == 1 else None
-        return None if found is None else posixpath.join(found, tail)
-
-    def _is_member(self, stem: str) -> bool:
-        """Whether this is a project's folder, which only shares its name with its package."""
-        name = posixpath.basename(stem)
-        inner = (f"{stem}/{each}{name}/__init__.py" for each in ("", "src/", "python/", "lib/"))
-        return not self.file_of(stem) and not self._files.isdisjoint(inner)
-
-    def _search_path(self, folder: str, roots: set[str]) -> Iterator[str]:
-        """Where a script or package in `folder` is likely to find its imports, nearest first."""
-        own = folder
-        while True:
-            if folder in roots:
-                yield folder
-            if (source := posixpath.join(folder, "src")) in roots:
-                yield source
-            if not folder:
-                break
-            folder = posixpath.dirname(folder)
-        yield own
+            names = imported.module.split(".")  # A folder above the importer is always there.
+            self._stems[key] = self._layout.find(*key), (names[0], names[-1])
+        stem, names_asked = self._stems[key]
+        self.listener.reads.module_names.update(names_asked)
+        return stem

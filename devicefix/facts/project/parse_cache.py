@@ -40,6 +40,12 @@ class ParseCache(Generic[_Parsed]):
         self._requests[path] += _WEIGHT_OF_A_PARSE * is_known
         self._recent_size += size
 
+    def remove(self, path: str) -> None:
+        if self._recent.pop(path, None) is not None:
+            self._recent_size -= self._sizes[path]
+        if self._popular.pop(path, None) is not None:
+            self._popular_size -= self._sizes[path]
+
     def trim(self) -> set[str]:
         """Drop what there is no room for, and give its paths."""
         dropped: set[str] = set()

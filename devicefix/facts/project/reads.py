@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 Part = tuple[str, str]  # a path, and a top-level name or one of the following
 
 HEADER = ""  # the names that the file binds, and the few facts that hold for all of it
@@ -22,3 +25,18 @@ class Reads:
         self.parts |= other.parts
         self.module_names |= other.module_names
         self.trees |= other.trees
+
+
+class Listener:
+    """Holds the reads of the run that is under way."""
+
+    def __init__(self) -> None:
+        self.reads = Reads()
+
+    @contextmanager
+    def into(self, reads: Reads) -> Iterator[None]:
+        outer, self.reads = self.reads, reads
+        try:
+            yield
+        finally:
+            self.reads = outer

@@ -27,7 +27,6 @@ from ..domain.values import (
 from ..interpreter import expressions as _expressions  # noqa: F401  (registers the evaluators)
 from ..interpreter import statements
 from ..project.modules import Module, ModuleIndex
-from ..project.prefilter.depths import Depth
 from ..project.reads import Part, Reads
 from ..summaries import functions
 from .copying import Copier
@@ -43,11 +42,7 @@ _NO_FILE = Module("", "", ast.Module([], []))
 
 
 def new_table(index: ModuleIndex, options: AnalysisOptions) -> SummaryTable:
-    def new_analysis(table: SummaryTable, reads_every_call: bool) -> Analysis:
-        depth = Depth.EVERYTHING if reads_every_call else Depth.OWN_CODE
-        return Analysis(index, table, _NO_FILE, options, depth)
-
-    return SummaryTable(new_analysis)
+    return SummaryTable(lambda table: Analysis(index, table, _NO_FILE, options))
 
 
 class Analysis:
@@ -62,9 +57,8 @@ class Analysis:
         table: SummaryTable | None,
         module: Module,
         options: AnalysisOptions,
-        depth: Depth,
     ) -> None:
-        self.index, self.module, self.options, self.depth = index, module, options, depth
+        self.index, self.module, self.options = index, module, options
         self.is_test = bool(_TEST_FILE.search(module.path))
         self.unsplit_classes: frozenset[str] = frozenset()
         self.attribute_reads: list[Origin] = []
@@ -90,8 +84,7 @@ class Analysis:
         self.add_link, self.add_member = recorder.add_link, recorder.add_member
         self.add_cut, self.set_default_device = recorder.add_cut, recorder.set_default_device
 
-        run = None if depth is Depth.CLASSES else module
-        self.resolver = names = Resolver(self, index, self.reads, run)
+        self.resolver = names = Resolver(self, index, self.reads)
         self.class_of, self.class_constant = names.class_of, names.class_constant
         self.global_value, self.set_global = names.global_value, names.set_global
         self.imported_value, self.member = names.imported_value, names.member
@@ -120,8 +113,6 @@ class Analysis:
         if caller is not None:
             self._callers.setdefault(node, []).append(caller)
         if node not in self._summaries:
-            if not self._is_read(function):
-                return None
             if frame := self._borrow(function):
                 self._summaries[node] = frame
             elif len(self._running) >= _DEEPEST_CALL:
@@ -162,13 +153,6 @@ class Analysis:
             name = callee.name if isinstance(callee, External) else ""
         return any(name == known or name.endswith(f".{known}") for known in self.options.loaders)
 
-    def _is_read(self, function: Function) -> bool:
-        """With no GPU in sight, a call can only show that a helper gets CPU tensors."""
-        if self.depth is Depth.EVERYTHING or function.module is self.module:
-            return True
-        in_module = function.owner and function.owner.kind != "object"
-        return function.module.uses_torch and (function.node.name == "__init__" or not in_module)
-
     def _summarise(self, function: Function) -> Frame:
         self._summaries[function.node] = frame = functions.start_generic(self, function)
         self._execute(frame, function.node)
@@ -198,7 +182,7 @@ class Analysis:
         self.reads.trees.add(module.path)
         scope = names.scope(module)
         owner = function.owner and self.class_of(function.owner.node, scope)
-        with self.index.reading_into(self.reads):
+        with self.index.listener.into(self.reads):
             frame = self._summarise(Function(function.node, module, owner, scope))
         state = {key: value for key, value in names.state.items() if _can_change(value)}
         if names.set_in_functions or self.unsplit_classes or any(map(_is_placed, state.values())):
@@ -212,7 +196,7 @@ class Analysis:
         is_top_level = function.closure is not None and function.closure.function is None
         if not self._table or function.module is self.module or not is_top_level:
             return None
-        entry = self._table.get(function, self.depth is Depth.EVERYTHING)
+        entry = self._table.get(function)
         self.reads.update(entry.reads)
         if not (entry.analysis and entry.frame) or self._knows_better(entry):
             return None

@@ -16,12 +16,10 @@ from ..project.reads import Part, Reads
 
 
 class Resolver:
-    """Of a file's top level it runs only what bears on a variable, unless that file is `run`."""
+    """Of another file's top level, it runs only what bears on a variable."""
 
-    def __init__(
-        self, analysis: Context, index: ModuleIndex, reads: Reads, run: Module | None
-    ) -> None:
-        self._analysis, self._index, self._reads, self._run = analysis, index, reads, run
+    def __init__(self, analysis: Context, index: ModuleIndex, reads: Reads) -> None:
+        self._analysis, self._index, self._reads = analysis, index, reads
         own = analysis.module
         self.files_read = {own.path} if own.path else set()
         self.modules = {own.path: own}
@@ -68,7 +66,7 @@ class Resolver:
 
     def _variable(self, module: Module, name: str) -> Value | None:
         frame = self.scope(module)
-        if module is not self._run:
+        if module is not self._analysis.module:
             running, branches = frame.statement, frame.branches
             for statement in module.statements_about(name):
                 if statement not in self._started:

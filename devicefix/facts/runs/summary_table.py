@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 _DEEPEST_NESTING = 20  # functions running at once, past which the stack is unwound
 
-_Key = tuple[FunctionNode, bool]  # the flag: whether every call is read
-
 
 class Entry(NamedTuple):
     """`frame` is None for a function that each analysis has to run itself."""
@@ -31,7 +29,6 @@ class Entry(NamedTuple):
 
 
 class _Task(NamedTuple):
-    key: _Key
     function: Function
     analysis: Analysis
 
@@ -48,20 +45,20 @@ class _TooDeep(BaseException):
 
 
 class SummaryTable:
-    def __init__(self, new_analysis: Callable[[SummaryTable, bool], Analysis]) -> None:
+    def __init__(self, new_analysis: Callable[[SummaryTable], Analysis]) -> None:
         self._new_analysis = new_analysis
         self.originals: dict[int, Any] = {}  # see `Copier`
-        self._entries: dict[_Key, Entry] = {}
+        self._entries: dict[FunctionNode, Entry] = {}
         self._tasks: list[_Task] = []  # each waits for the next
         self._first_on_stack = 0
 
-    def get(self, function: Function, reads_every_call: bool) -> Entry:
-        key = (function.node, reads_every_call)
+    def get(self, function: Function) -> Entry:
+        key = function.node
         if key not in self._entries:
-            waiting = [task.key for task in self._tasks]
+            waiting = [task.function.node for task in self._tasks]
             if key in waiting:
                 self._break_cycle(waiting.index(key))
-            self._tasks.append(_Task(key, function, self._new_analysis(self, reads_every_call)))
+            self._tasks.append(_Task(function, self._new_analysis(self)))
             if not waiting:
                 self._work_off()
             elif self._nesting() > _DEEPEST_NESTING:
@@ -110,12 +107,13 @@ class SummaryTable:
                 self._restart_last()
 
     def _restart_last(self) -> None:
-        key, function, analysis = self._tasks.pop()
+        function, analysis = self._tasks.pop()
         analysis.close()
-        self._tasks.append(_Task(key, function, self._new_analysis(self, key[1])))
+        self._tasks.append(_Task(function, self._new_analysis(self)))
 
     def _run_last(self) -> None:
-        key, function, analysis = self._tasks[-1]
+        function, analysis = self._tasks[-1]
+        key = function.node
         if key not in self._entries:
             frame = analysis.summarise_alone(function)
             self._entries[key] = Entry(analysis if frame else None, frame, analysis.reads)
@@ -138,7 +136,7 @@ class SummaryTable:
         for task in members:
             reads.update(task.analysis.reads)
         for task in sorted(members, key=_precedence)[1:]:
-            self._entries[task.key] = Entry(None, None, reads)
+            self._entries[task.function.node] = Entry(None, None, reads)
         raise _Unwind(start)
 
 

@@ -12,6 +12,7 @@ from ....model.findings import (
     Condition,
     ConditionSet,
     Cut,
+    Dependency,
     Evidence,
     FileResult,
     Finding,
@@ -21,26 +22,29 @@ from ....model.findings import (
     Problem,
     Repair,
 )
-from ..records import Fingerprint, Record, ScanResult, ScanState
+from ..records import Fingerprint, KeptChecker, Record, ScanResult, ScanState, Scope
 
 VERSION = 1
 
 
 def encode(state: ScanState) -> bytes:
     """Two lines, of which a run that finds no file changed needs only the first."""
-    parts = [VERSION, state.fingerprints, state.result], dict(state.records)
+    parts = [VERSION, state.scope, state.fingerprints, state.result], dict(state.records)
     return "\n".join(json.dumps(part, separators=(",", ":")) for part in parts).encode()
 
 
 def decode(content: bytes) -> ScanState:
     """Raises `ValueError` or `TypeError` for anything that `encode` did not write."""
     first, _, second = content.partition(b"\n")
-    version, fingerprints, result = json.loads(first)
+    version, scope, fingerprints, result = json.loads(first)
     if version != VERSION:
         raise ValueError(f"version {version}")
+    may_use_torch, installable_folders = scope
     return ScanState(
+        Scope(may_use_torch, tuple(installable_folders)),
         {path: Fingerprint._make(row) for path, row in fingerprints.items()},
         _Records(second),
+        KeptChecker(),
         result and _outcome(*result),
     )
 
@@ -74,15 +78,16 @@ def _outcome(findings: Any, problems: Any, unparsed: list[str], cuts: Any) -> Sc
 
 
 def _result(
-    findings: Any, traits: Any, links: Any, depends_on: Any, problems: Any, cuts: Any
+    findings: Any, traits: Any, links: Any, depends_on: Any, problems: Any, cuts: Any, names: str
 ) -> FileResult:
     return FileResult(
         tuple(map(_finding, findings)),
         tuple(map(tuple, traits)),
         tuple(map(tuple, links)),
-        tuple(depends_on),
+        tuple(map(Dependency._make, depends_on)),
         tuple(map(Problem._make, problems)),
         tuple(map(Cut._make, cuts)),
+        names,
     )
 
 

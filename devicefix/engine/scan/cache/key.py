@@ -1,10 +1,10 @@
-"""Names everything, other than the contents of files, that a state depends on."""
+"""Names everything, other than the project itself, that a state depends on."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 import devicefix
@@ -17,8 +17,8 @@ from ..fingerprints import digest_of, stamp_of
 _PACKAGE = os.path.dirname(devicefix.__file__)
 
 
-def cache_key(paths: Iterable[str], options: AnalysisOptions, plugins: Plugins) -> str:
-    parts = [sys.version, _code_stamps(plugins), repr(options), *paths]
+def cache_key(options: AnalysisOptions, plugins: Plugins) -> str:
+    parts = [sys.version, _code_stamps(plugins), repr(options)]
     return digest_of("\0".join(parts).encode(errors="surrogatepass"))
 
 

@@ -20,11 +20,7 @@ class Store:
     def __init__(self, project: Project, settings: Settings) -> None:
         home = cache_home()
         self._folder = CacheFolder(home, project.root) if home else None
-        self._key = cache_key(
-            [*project.paths, *project.installable_folders],
-            settings.analysis_options,
-            load_plugins(settings.plugins),
-        )
+        self._key = cache_key(settings.analysis_options, load_plugins(settings.plugins))
 
     def load(self) -> ScanState | None:
         if self._folder and (content := self._folder.read(self._key)):

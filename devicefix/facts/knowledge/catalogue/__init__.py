@@ -13,11 +13,6 @@ from ....model.libraries import Call, Library, LibraryClass, read_library
 
 _FOLDER = os.path.dirname(__file__)
 _OTHER_NAMES = {"pytorch_lightning": "lightning"}
-# Listed here so that a first look at a file needs no library file. A test keeps the list whole.
-_PLACING_WORDS = frozenset(
-    "SentenceTransformer CrossEncoder quantization_config load_in_8bit load_in_4bit "
-    "all_reduce all_gather all_gather_into_tensor".split()
-)
 _Entry = TypeVar("_Entry", Call, LibraryClass)
 
 
@@ -52,12 +47,6 @@ class Catalogue:
 @cache
 def catalogue(added: tuple[Library, ...] = ()) -> Catalogue:
     return Catalogue(added)
-
-
-def placing_words(added: tuple[Library, ...]) -> frozenset[str]:
-    """Words by which code may reach a GPU through a library, without naming a device."""
-    packages = (package.partition(".")[0] for library in added for package in library.packages)
-    return _PLACING_WORDS.union(packages)
 
 
 def method_of(cls: LibraryClass, name: str) -> Call | None:

@@ -1,17 +1,15 @@
-"""The short cuts taken in a large project leave the findings as they are."""
+"""What one file learns from others, with shared summaries and without."""
 
 from pathlib import Path
+from random import Random
 from textwrap import dedent
 
 import pytest
 
 from devicefix.codemods import builtin_rules
 from devicefix.facts.analyser import Analyser
-from devicefix.facts.domain.events import DeviceConflict
-from devicefix.facts.project.modules import ModuleIndex
-from devicefix.facts.project.prefilter.depths import Depth
-from devicefix.facts.project.prefilter.relevance import Relevance
 from devicefix.facts.project_conditions import conclude
+from devicefix.facts.summaries import functions
 from devicefix.files.project import Project
 from devicefix.model.rules import AnalysisOptions, Rule
 
@@ -52,8 +50,8 @@ def project_of(tmp_path):
     return make
 
 
-def results(project, exhaustive, paths=None, options=NO_OPTIONS):
-    analyser = Analyser(project, builtin_rules(), options, exhaustive=exhaustive)
+def results(project, shared, paths=None, options=NO_OPTIONS):
+    analyser = Analyser(project, builtin_rules(), options, shares_summaries=shared)
     found = {
         path: analyser.analyse(path) for path in paths or project.paths if analyser.wants(path)
     }
@@ -62,19 +60,14 @@ def results(project, exhaustive, paths=None, options=NO_OPTIONS):
 
 
 def rules_found(project, options=NO_OPTIONS):
-    """The same with and without short cuts."""
+    """The same with and without shared summaries."""
     findings = conclude(results(project, False, options=options).values())
     assert findings == conclude(results(project, True, options=options).values())
     return [finding.rule for finding in findings]
 
 
-def depth_of(project, path):
-    index = ModuleIndex(project)
-    return Relevance(index, frozenset()).judge(index.load(path))[0]
-
-
 @pytest.mark.parametrize("root", INPUTS, ids=lambda root: "/".join(root.parts[-3:]))
-def test_golden_findings_are_those_of_the_exhaustive_run(root):
+def test_golden_findings_do_not_depend_on_sharing(root):
     project = Project(root)
     assert conclude(results(project, False).values()) == conclude(results(project, True).values())
 
@@ -160,7 +153,8 @@ def test_registry_of_classes_is_not_read(project_of):
     imports = "".join(f"from m{n} import Net{n}\n" for n in range(20))
     table = ", ".join(f"('{n}', Net{n})" for n in range(20))
     project = project_of({**files, "main.py": f"{imports}KINDS = [{table}]\nNet3().to(0)"})
-    assert results(project, True, ["main.py"])["main.py"].depends_on == ("m3.py",)
+    [used] = results(project, True, ["main.py"])["main.py"].depends_on
+    assert used.path == "m3.py"
 
 
 def test_caller_without_a_gpu_still_shows_that_a_helper_works(project_of):
@@ -187,59 +181,64 @@ def test_subclass_of_a_module_needs_no_word_of_torch(project_of):
     assert rules_found(project_of({"base.py": base, "child.py": child})) == ["module-cache"]
 
 
-@pytest.mark.parametrize(
-    ("text", "depth"),
-    [
-        ('"""Runs on a cuda device."""\nimport json\ndef read(): ...  # no torch\n', Depth.CLASSES),
-        ("import torch\ndef size(): return torch.zeros(3)", Depth.OWN_CODE),
-        ("def send(batch, where): return batch.to(where)", Depth.EVERYTHING),
-        ('A = \'"""\'\nx.cuda()\ndef f():\n    """Text."""', Depth.EVERYTHING),
-        ("from app.text import encode\nencode('hello')", Depth.CLASSES),
-        ("from app.loading import load\nload()", Depth.EVERYTHING),
-    ],
-)
-def test_depth(project_of, text, depth):
-    assert depth_of(project_of({**LIBRARY, "main.py": text}), "main.py") is depth
+def test_a_function_is_summarised_once_for_all_the_files_that_call_it(project_of, monkeypatch):
+    runs, start = [], functions.start_generic
+    monkeypatch.setattr(functions, "start_generic", lambda *a: runs.append(a[1]) or start(*a))
+    user = "from helpers import make_mask\ndef masked(x): return x.unsqueeze(0) * make_mask(3)"
+    users = {f"user{n}.py": user for n in range(5)}
+    found = results(project_of({"helpers.py": HELPERS, **users}), True, users)
+    assert all(result.findings for result in found.values())
+    assert [function.node.name for function in runs].count("make_mask") == 1
 
 
-CYCLE = {
-    "a.py": "import b\ndef first(): return b.second()",
-    "b.py": "import a, c\ndef second(): return a.first() or c.third()",
-    "c.py": "def third(): return 3",
-    "broken.py": "def (",
-    "main.py": "import a\nfrom broken import part\na.first(part)",
-}
+def test_what_one_file_does_to_a_result_is_not_seen_by_the_next(project_of):
+    files = {
+        "parts.py": """
+            import torch
+            class Holder(torch.nn.Module):
+                def __init__(self):
+                    super().__init__()
+                    self.layer = torch.nn.Linear(2, 2)
+        """,
+        "a.py": "from parts import Holder\nHolder().layer.cuda()",
+        "b.py": "import torch, parts\nparts.Holder().layer(torch.ones(2))",
+    }
+    assert_any_order(project_of(files))
 
 
-def test_skipped_file_depends_on_all_that_allowed_the_skip(project_of):
-    result = results(project_of(CYCLE), False, ["b.py", "main.py"])["main.py"]
-    assert result.depends_on == ("a.py", "b.py", "broken.py", "c.py")
+def test_a_global_that_the_caller_moves_is_moved_for_the_callee(project_of):
+    files = {
+        "net.py": "import torch\nlayer = torch.nn.Linear(2, 2)\ndef weight(): return layer.weight",
+        "main.py": "import torch, net\nnet.layer.cuda()\nnet.weight() + torch.ones(2, 2)",
+    }
+    assert len(rules_found(project_of(files))) == 1
 
 
-@pytest.mark.parametrize("third", ["3", "'cuda'"])
-def test_results_do_not_depend_on_the_order_of_files(project_of, third):
-    project = project_of({**CYCLE, "c.py": f"def third(): return {third}"})
-    paths = ["a.py", "b.py", "c.py", "main.py"]
-    alone = {path: results(project, False, [path])[path] for path in paths}
-    assert results(project, False, paths) == results(project, False, paths[::-1]) == alone
+def assert_any_order(project):
+    paths = list(project.paths)
+    alone = {path: results(project, True, [path])[path] for path in paths}
+    for order in paths, paths[::-1]:
+        assert results(project, True, order) == alone
 
 
-def test_other_rules_see_every_file_in_full(project_of):
-    main = "import jax\nimport json\nfrom lib import make\ndef read(): return json.loads(make())"
-    project = project_of({"main.py": main, "lib.py": "def make(): return '1'"})
-    seen = []
+@pytest.mark.parametrize("seed", range(25))
+def test_results_do_not_depend_on_the_order_of_files(project_of, seed):
+    """The functions call each other at random, so that their cycles cross."""
+    rng, names = Random(seed), [f"m{n}" for n in range(7)]
+    ends = ["torch.ones(3)", "x", "torch.ones(3).cuda()"]
+    files = {}
+    for name in names:
+        calls = [f"{other}.f(x)" for other in rng.sample(names, rng.randint(0, 3))]
+        files[f"{name}.py"] = f"""
+            import torch, {", ".join(names)}
+            def f(x: torch.Tensor):
+                return {" + ".join([*calls, rng.choice(ends)])}
+        """
+    assert_any_order(project_of(files))
 
-    def look(facts):
-        seen.extend(facts.calls("json.loads"))
-        return ()
 
-    def ask(facts):
-        facts.events(DeviceConflict)
-        seen.extend(sorted(facts.analysis.resolver.files_read))
-        return ()
-
-    rules = [*builtin_rules(), Rule("look", "", look), Rule("ask", "", ask)]
-    analyser = Analyser(project, rules, NO_OPTIONS, exhaustive=False)
-    assert analyser.wants("main.py")
-    assert not analyser.analyse("main.py").problems
-    assert [getattr(item, "lineno", item) for item in seen] == [4, "lib.py", "main.py"]
+def test_a_chain_through_many_files_needs_no_deep_stack(project_of):
+    files = {f"m{n}.py": f"import m{n + 1}\ndef f(): return m{n + 1}.f()" for n in range(100)}
+    files["m100.py"] = "import torch\ndef f(): return torch.ones(3)"
+    files["main.py"] = "import m0\ndef g(x): return x.unsqueeze(0) * m0.f()"
+    assert results(project_of(files), True, ["main.py"])["main.py"].findings
