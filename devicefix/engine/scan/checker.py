@@ -16,7 +16,7 @@ from .records import Record, ScanRequest, Scope
 if TYPE_CHECKING:
     from ...facts.analyser import Analyser
 
-_STACK_FRAMES = 2500
+_STACK_FRAMES = 4000
 
 
 class FileChecker:

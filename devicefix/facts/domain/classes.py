@@ -82,9 +82,10 @@ class Class(Value):
                 name = last_name(node)
                 base = None if name in _MODELLED_BASES else self.scope.evaluate(node)
                 if isinstance(base, Class):
-                    inherited = [cls for cls in base.lineage if cls is not self]
-                    found[:] = [cls for cls in found if cls not in inherited] + inherited
-                    self.outside_bases += base.outside_bases
+                    inherited = dict.fromkeys(cls for cls in base.lineage if cls is not self)
+                    found[:] = [*(cls for cls in found if cls not in inherited), *inherited]
+                    # Without repeats, which would double at each diamond.
+                    self.outside_bases = [*dict.fromkeys(self.outside_bases + base.outside_bases)]
                 else:
                     self.outside_bases.append(base.name if isinstance(base, External) else name)
         return self._lineage

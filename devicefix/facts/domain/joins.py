@@ -26,7 +26,7 @@ from .values import (
     Value,
 )
 
-MOST_ORIGINS = 12
+MOST_ORIGINS = 200
 MOST_ITEMS = 8
 _DEEPEST = 4
 
@@ -34,7 +34,14 @@ _DEEPEST = 4
 def union(first: tuple[Origin, ...], second: tuple[Origin, ...]) -> tuple[Origin, ...]:
     if not second or first is second:
         return first
-    return (*first, *(origin for origin in second if origin not in first))[:MOST_ORIGINS]
+    if not first:
+        return second
+    both = tuple(dict.fromkeys(first + second))
+    if len(both) > MOST_ORIGINS:
+        dropped = both[MOST_ORIGINS]
+        cause = f"a tensor may come from more than {MOST_ORIGINS} places"
+        dropped.site.frame.analysis.add_cut(dropped.site, cause)
+    return both[:MOST_ORIGINS]
 
 
 def join_all(values: Iterable[Value]) -> Value:

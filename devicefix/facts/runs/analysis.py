@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from ...model.rules import AnalysisOptions
-from ...syntax import FunctionNode
+from ...syntax import FunctionNode, statements_in
 from ..domain.events import Event
 from ..domain.frames import Frame
 from ..domain.joins import join
@@ -35,8 +35,11 @@ from .resolver import Resolver
 from .summary_table import Entry, SummaryTable
 
 # These bound the work on any input; real code stays far below them.
-_DEEPEST_CALL = 14
-_MOST_FOLLOWED = 60
+_DEEPEST_CALL = 40
+_FREE_FOLLOWS = 60  # of each function; the further ones together may run only so much:
+_MOST_STATEMENTS = 50_000
+_TOO_DEEP = f"calls nest more than {_DEEPEST_CALL} deep"
+_TOO_MANY = f"the calls in this file add up to more than {_MOST_STATEMENTS:,} statements"
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 _NO_FILE = Module("", "", ast.Module([], []))
 
@@ -68,6 +71,7 @@ class Analysis:
         self._summaries: dict[FunctionNode, Frame] = {}
         self._callers: dict[FunctionNode, list[Frame]] = {}
         self._followed: Counter[FunctionNode] = Counter()
+        self._statements_followed = 0
         self._follows: list[Frame] = []
         self._running: list[FunctionNode] = []
         self._borrowed: dict[
@@ -116,6 +120,8 @@ class Analysis:
             if frame := self._borrow(function):
                 self._summaries[node] = frame
             elif len(self._running) >= _DEEPEST_CALL:
+                if caller:
+                    self.add_cut(caller.site(ast.Constant(None)), _TOO_DEEP)
                 return None
             else:
                 self._summarise(function)
@@ -126,9 +132,14 @@ class Analysis:
         node = frame.function.node
         self._followed[node] += 1
         self._follows.append(frame)
-        if node in self._running or len(self._running) >= _DEEPEST_CALL:
+        if node in self._running:
             return False
-        if self._followed[node] > _MOST_FOLLOWED:
+        is_free = self._followed[node] <= _FREE_FOLLOWS
+        self._statements_followed += 0 if is_free else len(statements_in(node.body))
+        is_too_deep = len(self._running) >= _DEEPEST_CALL
+        if is_too_deep or (not is_free and self._statements_followed > _MOST_STATEMENTS):
+            if frame.caller:
+                self.add_cut(frame.caller, _TOO_DEEP if is_too_deep else _TOO_MANY)
             return False
         self._execute(frame, node)
         return True
