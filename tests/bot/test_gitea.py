@@ -37,8 +37,8 @@ NOBODY = 65534
 
 
 class Gitea:
-    def __init__(self, api_url, token):
-        self.api_url, self.token = api_url, token
+    def __init__(self, api_url, token, strangers_token):
+        self.api_url, self.token, self.strangers_token = api_url, token, strangers_token
 
     def __call__(self, method, path, **body):
         headers = {"Authorization": f"token {self.token}"}
@@ -67,14 +67,16 @@ def gitea():
             os.chown(settings, NOBODY, NOBODY)
         command = [program, "--work-path", home, "--config", settings]
         subprocess.run([*command, "migrate"], capture_output=True, check=True, **options)
-        account = "--username acme --email acme@example.invalid --random-password --access-token"
-        create = [*command, "admin", "user", "create", *account.split()]
-        output = subprocess.check_output([*create, "--must-change-password=false"], **options)
-        token = output.decode().partition("successfully created...")[2].split()[0]
+        tokens = []
+        for name in ("acme", "stranger"):
+            account = f"--username {name} --email {name}@example.invalid --random-password"
+            create = [*command, "admin", "user", "create", *account.split(), "--access-token"]
+            output = subprocess.check_output([*create, "--must-change-password=false"], **options)
+            tokens.append(output.decode().partition("successfully created...")[2].split()[0])
         with subprocess.Popen([*command, "web"], stdout=subprocess.DEVNULL, **options) as server:
             try:
                 wait_until(lambda: socket.create_connection(("127.0.0.1", port)).close() is None)
-                yield Gitea(f"http://127.0.0.1:{port}/api/v1", token)
+                yield Gitea(f"http://127.0.0.1:{port}/api/v1", *tokens)
             finally:
                 server.kill()
 
@@ -106,3 +108,20 @@ def test_clone_push_open_update_and_decline(gitea, waits):
 
     gitea("PATCH", "/repos/acme/app/pulls/1", state="closed")
     assert "2 fixes declined before" in bot().stderr
+
+
+def test_fork_open_update_and_decline(gitea, waits):
+    bot = Bot(gitea.api_url)
+    bot.environment["GITHUB_TOKEN"] = gitea.strangers_token
+    gitea("POST", "/user/repos", name="app", auto_init=True, default_branch="main")
+    gitea.add_file("model.py", FAULTY)
+
+    assert "opened" in bot("acme/app", "--fork").stderr
+    assert gitea("GET", f"/repos/stranger/app/raw/model.py?ref={BRANCH}") == CORRECT
+    gitea.add_file("other.py", OTHER_FAULT)
+    gitea.add_file("notes.txt", "The fork is now two commits behind.")
+    assert "updated" in bot("acme/app", "--fork").stderr
+    assert "device=" in gitea("GET", f"/repos/stranger/app/raw/other.py?ref={BRANCH}")
+
+    gitea("PATCH", "/repos/acme/app/pulls/1", state="closed")
+    assert "2 fixes declined before" in bot("acme/app", "--fork").stderr

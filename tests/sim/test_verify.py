@@ -150,16 +150,17 @@ def test_a_write_from_outside_python_is_reported(project, devicefix):
 
 
 @pytest.mark.parametrize("install", ["editable", "copied"])
+@pytest.mark.parametrize("member", ["", "libs/tool/"])
 def test_an_installed_project_is_imported_with_the_patch(
-    install, project, forking, devicefix, tmp_path
+    install, member, project, forking, devicefix, tmp_path
 ):
-    root = project({"src/tool.py": PINNED})
-    folder = root / "src"
+    root = project({f"{member}src/tool.py": PINNED, f"{member}setup.py": ""})
+    folder = root / member / "src"
     if install == "copied":
         folder = shutil.copytree(folder, tmp_path / "site-packages")
     project({"main.py": f"import sys\nsys.path.insert(0, {str(folder)!r})\nimport tool\n"})
     result = devicefix("verify", "--unsafe-fixes", "--", sys.executable, "main.py")
-    assert "patch: 1 file: src/tool.py\nafter: passes" in result.stdout, result.output
+    assert f"patch: 1 file: {member}src/tool.py\nafter: passes" in result.stdout, result.output
 
 
 def test_a_link_within_the_project_leads_to_the_copy(project, tmp_path):

@@ -13,6 +13,7 @@ import shutil
 import sys
 from collections.abc import Callable
 from filecmp import cmp
+from glob import glob
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from typing import Any
@@ -20,7 +21,7 @@ from typing import Any
 from ..imports import Finder, after_import
 from ..sites import is_within
 
-_SOURCE_FOLDERS = ("", "src")
+_MEMBER_FOLDERS = ("*", "*/*", "*/*/*")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # For each audit event, the places of its paths and of the folder descriptors that they start from.
 _ENTRY_EVENTS = {
@@ -123,11 +124,21 @@ def _is_path(value: object) -> bool:
     return isinstance(value, str | bytes | os.PathLike)
 
 
+def _source_folders(root: str) -> list[str]:
+    """Where packages may be built from, in the project and in the members of a monorepo."""
+    files = (
+        f"{depth}/{name}" for depth in _MEMBER_FOLDERS for name in ("pyproject.toml", "setup.py")
+    )
+    members = {os.path.dirname(found) for file in files for found in glob(file, root_dir=root)}
+    return [os.path.join(each, part) for each in ("", *sorted(members)) for part in ("", "src")]
+
+
 class _Redirect(Finder):
     """Finds a module as the other finders do (those of editable installs too), then in the copy."""
 
     def __init__(self, copy: str, original: str, note: Callable[[str], None]) -> None:
         self._copy, self._original, self._note = copy, original, note
+        self._source_folders = _source_folders(copy)
 
     def adjust(self, spec: ModuleSpec) -> ModuleSpec:
         if not spec.has_location or not spec.origin:
@@ -142,7 +153,7 @@ class _Redirect(Finder):
     def _patched_source(self, path: str) -> str | None:
         """For a module of the project that was installed by copying, its source if patched."""
         _, installed, name = path.rpartition(f"site-packages{os.sep}")
-        for folder in _SOURCE_FOLDERS if installed else ():
+        for folder in self._source_folders if installed else ():
             original, twin = (
                 os.path.join(top, folder, name) for top in (self._original, self._copy)
             )
