@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..engine.plan.planner import Plan, plan_fixes
+from ..engine.scan import scan
 from ..model.findings import Finding, Problem
 from ..model.rules import Rule
 from ..plugins.registry import all_rules
@@ -36,9 +37,17 @@ def make_offer(
     names = Fingerprints(project)
     proof = Proof(trace, snapshot) if trace else None
     settings, rules = (proof.settings, proof.rules()) if proof else (settings, None)
+    found = scan(project, settings, targets, rules=rules)
     # A plug-in's transform has no findings, by which its changes could be explained or declined.
     make_plan = partial(
-        plan_fixes, project, settings, targets, rules=rules, series=True, transforms=()
+        plan_fixes,
+        project,
+        settings,
+        targets,
+        rules=rules,
+        series=True,
+        transforms=(),
+        earlier=found,
     )
     plan = make_plan()
     declined = names.recognise((*plan.fixed, *plan.remaining), declined_before)
