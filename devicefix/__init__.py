@@ -49,5 +49,18 @@ def __getattr__(name: str) -> object:
     return getattr(import_module(".api", __name__), name)
 
 
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext devicefix`."""
+    from .crash.kernel import watch
+
+    watch(shell)
+
+
+def unload_ipython_extension(shell: object) -> None:
+    from .crash.kernel import unwatch
+
+    unwatch(shell)
+
+
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]

@@ -24,6 +24,7 @@ from .start import FORMATS
 @click.option("--show-skipped", is_flag=True, help="List every place that was not looked at.")
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead.")
 @click.option("--write-baseline", is_flag=True, help="Accept the present findings in the baseline.")
+@options.traceback_option
 @options.trace_option
 @options.input_options
 @options.shared_options

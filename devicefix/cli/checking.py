@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,26 +31,44 @@ def run_check(
     stdin_filename: str | None = None,
     trace: Path | None = None,
     show_skipped: bool = False,
+    traceback: str | None = None,
     **overrides: Any,
 ) -> int:
     """Print the report, and return the exit status."""
     if statistics and output_format in ("sarif", "github"):
         raise UsageError(f"--statistics has no {output_format} form; use --format json.")
+    inputs.require_one_crash_source(traceback, trace, inputs.reads_stdin(paths, stdin_filename))
     workspace, _ = inputs.open_inputs(paths, stdin_filename, no_baseline, overrides)
     if write_baseline:
-        if trace:
-            raise UsageError("--write-baseline and --trace cannot be combined.")
-        return _write_baseline(workspace)
+        if traceback is not None:
+            raise UsageError("--write-baseline and --traceback cannot be combined.")
+        return _write_baseline(workspace, trace)
 
     project, settings, targets, _ = workspace
+    if traceback is not None:
+        from ..crash.settled import about_a_crash, scan_settled
+        from .crashes import explain_traceback, offer_patches, tell_doubts
+
+        found = explain_traceback(traceback, project, settings)
+        result = scan_settled(found.findings, project, about_a_crash(settings), targets)
+        status = report_scan(
+            workspace,
+            result,
+            output_format,
+            show_fixes,
+            statistics,
+            fixer=f"devicefix apply --traceback {traceback}",
+        )
+        tell_doubts(found)
+        offer_patches(found.patches, save=False)
+        return status
     with progress_bar() as progress:
         result = scan(project, settings, targets, progress=progress)
-    if trace:
-        from ..sim.trace.evidence import scan_with_trace
-        from ..sim.trace.file import read_trace
-
-        result = scan_with_trace(read_trace(trace, project), project, settings, targets, result)
-    return report_scan(workspace, result, output_format, show_fixes, statistics, show_skipped)
+    fixer = f"devicefix apply --trace {trace}" if trace else "devicefix apply"
+    result = _with_trace(trace, workspace, result) if trace else result
+    return report_scan(
+        workspace, result, output_format, show_fixes, statistics, show_skipped, fixer
+    )
 
 
 def report_scan(
@@ -59,6 +78,7 @@ def report_scan(
     show_fixes: bool = False,
     statistics: bool = False,
     show_skipped: bool = False,
+    fixer: str = "devicefix apply",
 ) -> int:
     """Print the findings of a scan, and return the exit status."""
     project, settings, targets, _ = workspace
@@ -75,7 +95,8 @@ def report_scan(
         show(_render(output_format, items))
     tell_omissions(project, workspace.problems + result.problems, skipped, show_skipped)
     if output_format in ("full", "concise") and targets:
-        say(_summary(items, len(targets), problems, skipped, settings))
+        summary = _summary(items, len(targets), problems, skipped, settings)
+        say(summary.replace("devicefix apply", fixer))
     return exit_status(items, problems)
 
 
@@ -130,11 +151,21 @@ def _summary(
     return " ".join(sentences)
 
 
-def _write_baseline(workspace: Workspace) -> int:
+def _with_trace(trace: Path, workspace: Workspace, static: Scan) -> Scan:
+    from ..sim.trace.evidence import scan_with_trace
+    from ..sim.trace.file import read_trace
+
+    project, settings, targets, _ = workspace
+    return scan_with_trace(read_trace(trace, project), project, settings, targets, static)
+
+
+def _write_baseline(workspace: Workspace, trace: Path | None) -> int:
     from ..engine.acceptance import write_baseline
 
+    whole = workspace._replace(settings=workspace.settings.override(baseline=None))
+    with_run = partial(_with_trace, trace, whole) if trace else None
     with progress_bar() as progress:
-        written, problems = write_baseline(workspace, progress)
+        written, problems = write_baseline(workspace, progress, with_run)
     tell_omissions(workspace.project, problems)
     for path, findings, unreadable in written:
         files = f" and {text.counted(unreadable, 'unreadable file')}" if unreadable else ""

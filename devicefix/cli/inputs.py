@@ -17,6 +17,15 @@ def reads_stdin(paths: Sequence[str], stdin_filename: str | None) -> bool:
     return stdin_filename is not None or "-" in paths
 
 
+def require_one_crash_source(traceback: str | None, trace: object, reads_stdin: bool) -> None:
+    if traceback is not None and trace is not None:
+        raise UsageError("--traceback and --trace cannot be combined.")
+    if traceback == "-" and reads_stdin:
+        raise UsageError(
+            "--traceback - takes stdin, so the code and the answers cannot come from it."
+        )
+
+
 def open_inputs(
     paths: Sequence[str], stdin_filename: str | None, no_baseline: bool, overrides: dict[str, Any]
 ) -> tuple[Workspace, bytes | None]:

@@ -124,6 +124,15 @@ trace_option = _all_of(
     )
 )
 
+# traceback
+traceback_option = _all_of(
+    click.option(
+        "--traceback",
+        metavar="FILE",
+        help="Take only the cause of the crash in FILE, a traceback or a log. - is stdin.",
+    )
+)
+
 # plugins
 plugin_option = _all_of(
     click.option(

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ..model.findings import UsageError
-from .console import FAILED, INTERRUPTED, error, say
+from .console import say
 from .machine_options import LIMITS, machine_options
 from .place import place_options, run_placed
 
@@ -20,7 +18,6 @@ if TYPE_CHECKING:
     from ..sim.machine import Machine
     from ..sim.runner import Outcome
 
-_MOST_ROUNDS = 12
 _LAUNCHERS = {
     "torchrun": "torch.distributed.run",
     "accelerate": "accelerate.commands.accelerate_cli",
@@ -53,7 +50,7 @@ def command(
     script: str,
     args: tuple[str, ...],
 ) -> None:
-    """Run a script on simulated GPUs. This executes your code.
+    """Run a script or a notebook on simulated GPUs. This executes your code.
 
     Values are computed on the CPU, under CUDA's rules on mixing devices. A mismatch is reported
     with the lines that gave each tensor its device. Stdout and the exit status are the script's.
@@ -66,73 +63,30 @@ def command(
     if not as_module and not os.path.exists(script):
         hint = " Leave out `python`." if script.startswith("python") else ""
         raise UsageError(f"{script}: no such script.{hint}")
-    if script.endswith(".ipynb"):
-        raise UsageError(f"{script}: convert it first, with `jupyter nbconvert --to script`.")
     if trace and not trace.parent.is_dir():
         raise UsageError(f"{trace}: cannot be written: there is no such folder.")
     require_torch()
     root = find_root([Path() if as_module else Path(script)], Path.cwd())
     program = [sys.executable, *(["-m"] if as_module else []), script, *args]
     machine = machine._replace(keep_going=keep_going)
+    if not as_module and script.lower().endswith(".ipynb"):
+        program[1:1] = ["-m", "devicefix.sim.notebook"]
     if place or placement:
         raise SystemExit(run_placed(program, machine, root, placement, output_format, trace, fix))
     if output_format:
         raise UsageError("--format needs --place. Or use `check --trace FILE --format`.")
-    outcome = (_run_and_fix if fix else run_attached)(program, machine, root)
+    if fix:
+        from .run_fixing import run_and_fix
+
+        outcome = run_and_fix(program, machine, root)
+    else:
+        outcome = run_attached(program, machine, root)
     _report(outcome, root, offer_fix=not fix)
     if trace:
         from ..sim.trace.file import write_trace
 
         write_trace(trace, outcome.mismatches, machine, root)
     raise SystemExit(outcome.status or int(bool(outcome.mismatches)))
-
-
-def _run_and_fix(program: Sequence[str], machine: Machine, root: Path) -> Outcome:
-    """Only the last run's stdout is shown; the earlier ones ran code that is gone."""
-    import tempfile
-
-    from ..sim.report import count
-    from ..sim.runner import run_attached
-
-    for round_number in range(_MOST_ROUNDS + 1):
-        with tempfile.TemporaryFile() as stdout:
-            outcome = run_attached(program, machine, root, stdout)
-            goes_on = outcome.status != INTERRUPTED and round_number < _MOST_ROUNDS
-            if not (goes_on and outcome.mismatches and _repair(outcome, root)):
-                stdout.seek(0)
-                shutil.copyfileobj(stdout, sys.stdout.buffer)
-                sys.stdout.flush()
-                break
-        machine = machine._replace(keep_going=True)  # saves a round for each further mismatch
-    if outcome.passed and not outcome.mismatches:
-        rounds = f"after {count(round_number, 'round')} of fixes" if round_number else "as it is"
-        say(f"devicefix: the program passes on simulated GPUs {rounds}.")
-    elif round_number:
-        say("devicefix: the program still fails. The fixes listed above stay in your files.")
-    return outcome
-
-
-def _repair(outcome: Outcome, root: Path) -> bool:
-    from ..engine.workspace import open_workspace
-    from ..output.worktree import write_changes
-    from ..sim.records import Site
-    from ..sim.report import show
-    from ..sim.runner import drop_bytecode
-    from ..sim.trace.fixing import next_plan
-
-    project, settings, _, _ = open_workspace([root])
-    plan = next_plan(outcome.mismatches, project, settings)
-    if plan is None:
-        return False
-    if problems := write_changes(root, plan.changes):
-        for problem in problems:
-            error(f"{problem.path}: {problem.cause}")
-        raise SystemExit(FAILED)
-    drop_bytecode(root / change.path for change in plan.changes)
-    for finding in plan.fixed:
-        place = show(Site(finding.path, finding.span.line), root)
-        say(f"devicefix: fixed {place} [{finding.rule}] {finding.fix and finding.fix.summary}")
-    return True
 
 
 def _report(outcome: Outcome, root: Path, offer_fix: bool) -> None:
@@ -143,7 +97,9 @@ def _report(outcome: Outcome, root: Path, offer_fix: bool) -> None:
         return
     from ..engine.workspace import open_workspace
     from ..sim.report import count, describe
+    from ..sim.trace.causes import dependency_patch
     from ..sim.trace.evidence import remedy, static_findings
+    from .crashes import offer_patches
 
     involved = {site.path for mismatch in mismatches for site in mismatch.sites}
     try:
@@ -154,6 +110,11 @@ def _report(outcome: Outcome, root: Path, offer_fix: bool) -> None:
         remedies = [f"no rule was looked up: {cause}"] * len(mismatches)
     for mismatch, advice in zip(mismatches, remedies, strict=True):
         say(f"\ndevicefix: {describe(mismatch, root, advice)}")
+    unrepaired = (
+        m for m, advice in zip(mismatches, remedies, strict=True) if not advice.startswith("repair")
+    )
+    patches = filter(None, (dependency_patch(each, root) for each in unrepaired))
+    offer_patches(dict.fromkeys(patches), save=not offer_fix)
     repairable = offer_fix and any(advice.startswith("repair") for advice in remedies)
     offer = " Run it with --fix to repair your code." if repairable else ""
     say(f"\ndevicefix: {count(len(mismatches), 'device mismatch')} on simulated GPUs.{offer}")

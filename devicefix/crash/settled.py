@@ -10,10 +10,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..engine.plan.planner import Review, plan_fixes
+from ..engine.plan.result import Plan
 from ..engine.scan import Scan, scan
 from ..model.edits import span_of
 from ..model.findings import Finding, Fix
 from ..model.rules import Rule
+from ..plugins.registry import all_rules
 from .rule import DOC, NAME
 
 if TYPE_CHECKING:
@@ -24,7 +27,12 @@ if TYPE_CHECKING:
 
 def with_safe_fix(finding: Finding) -> Finding:
     """Code that is known to crash has no working behaviour for a fix to change."""
-    return finding._replace(fix=finding.fix and finding.fix._replace(safe=True))
+    return finding._replace(fix=finding.fix and finding.fix._replace(safe=True), repairs=())
+
+
+def about_a_crash(settings: Settings) -> Settings:
+    """A crash outweighs the baseline, and its rule is wanted whatever `select` names."""
+    return settings.override(baseline=None).also_selecting(NAME)
 
 
 def settled_rule(name: str, doc: str, findings: Sequence[Finding], project: Project) -> Rule:
@@ -38,6 +46,30 @@ def scan_settled(
     paths = files_in(findings)
     rules = [settled_rule(NAME, DOC, findings, project)]
     return scan(project.narrowed(paths), settings, paths.intersection(targets), rules=rules)
+
+
+def plan_settled(
+    findings: Sequence[Finding],
+    project: Project,
+    settings: Settings,
+    targets: Collection[str],
+    *,
+    review: Review | None = None,
+    series: bool = False,
+) -> Plan:
+    """Make these fixes and no others."""
+    if settings.unsafe_fixes:
+        findings = list(map(with_safe_fix, findings))
+    paths = files_in(findings)
+    docs = {NAME: DOC, **{rule.name: rule.doc for rule in all_rules(settings)}}
+    rules = [
+        settled_rule(name, docs[name], [each for each in findings if each.rule == name], project)
+        for name in sorted({each.rule for each in findings})
+    ]
+    own = paths.intersection(targets)
+    return plan_fixes(
+        project.narrowed(paths), settings, own, rules=rules, review=review, series=series
+    )
 
 
 def files_in(findings: Sequence[Finding]) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from ..config.settings import BaselineFile
 from ..files.patterns import Base
 from ..files.root import DEFAULT_BASELINE
 from ..model.findings import Problem, UsageError
-from .scan import Progress, scan
+from .scan import Progress, Scan, scan
 from .scan.partners import is_unreadable
 from .workspace import Workspace
 
@@ -26,7 +27,9 @@ class Acceptance(NamedTuple):
 
 
 def write_baseline(
-    workspace: Workspace, progress: Progress | None = None
+    workspace: Workspace,
+    progress: Progress | None = None,
+    with_run: Callable[[Scan], Scan] | None = None,
 ) -> tuple[list[Acceptance], list[Problem]]:
     """Put each finding into the nearest baseline above its file, or else into a new one.
 
@@ -43,13 +46,14 @@ def write_baseline(
         if (project.root / file.name).exists()
     }
     result = scan(project, settings.override(baseline=None), targets, progress=progress)
+    result = with_run(result) if with_run else result
     problems = [problem for problem in result.problems if not is_unreadable(project, problem.path)]
     checked = set(targets) - {problem.path for problem in result.problems}
     entries = entries_of(result.findings, project.text)
     entries += {Entry(p.path, UNREADABLE, "") for p in result.problems if p not in problems}
 
     def is_kept(entry: Entry, path: str | None) -> bool:
-        if path is None:
+        if path is None or (entry.rule == "runtime-mismatch" and not with_run):
             return True
         is_selected = entry.rule == UNREADABLE or settings.at(path).selects(entry.rule)
         return not (path in checked and is_selected) and (project.root / path).exists()

@@ -42,7 +42,16 @@ class NodeKey(NamedTuple):
     operand: int  # its place in `ast.walk` of the operation
 
 
-RepairKind = Literal["move", "move-optional", "move-items", "move-values", "create", "to-cpu"]
+RepairKind = Literal[
+    "move",
+    "move-optional",
+    "move-items",
+    "move-values",
+    "create",
+    "to-cpu",
+    "move-attribute",
+    "convert",
+]
 
 
 class Repair(NamedTuple):
@@ -51,6 +60,7 @@ class Repair(NamedTuple):
     kind: RepairKind
     target: NodeKey
     anchor: str
+    attribute: str = ""  # the dotted path from `target` to the tensor, for "move-attribute"
 
 
 class FailingTest(NamedTuple):
@@ -68,6 +78,7 @@ class Mismatch(NamedTuple):
     repair: Repair | None = None
     survived: bool = False  # --keep-going carried on
     test: FailingTest | None = None  # the test that was running
+    layout: tuple[str, ...] = ()  # of a split model: a line for each device
 
     @property
     def sites(self) -> tuple[Site, ...]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import linecache
 import os
 import re
 from pathlib import Path
 
+from ..files.source import SourceFile
+from ..model.findings import FileError
 from .records import Mismatch, Operand, Site
 
 
@@ -16,9 +17,8 @@ def describe(
     """`text_root` is where the code that ran can be read, if that was a copy."""
 
     def quote(head: str, site: Site) -> list[str]:
-        path = str((text_root or root) / site.path)
-        linecache.checkcache(path)
-        code = linecache.getline(path, site.line).strip()
+        source = _source((text_root or root) / site.path)
+        code = source.shown_line(site.line).strip() if source else ""
         return [f"{head} {show(site, root)}", *([f"      {code}"] if code else [])]
 
     lines = [mismatch.error]
@@ -29,6 +29,8 @@ def describe(
     for operand in mismatch.operands:
         head, stack = _history(operand, root), operand.origin.stack if operand.origin else ()
         lines += quote(f"{head} at", stack[0]) if stack else [head]
+    if mismatch.layout:
+        lines += ["  the model's layers landed on", *(f"      {each}" for each in mismatch.layout)]
     if remedy:
         lines.append(f"  {remedy}")
     return "\n".join(lines)
@@ -38,7 +40,18 @@ def show(site: Site, root: Path) -> str:
     """The user's files relative to the current folder, and a package's from its name on."""
     if os.path.isabs(site.path):
         return f"{re.split(r'(?:site|dist)-packages.', site.path)[-1]}:{site.line}"
-    return f"{Path(os.path.relpath(root / site.path)).as_posix()}:{site.line}"
+    path = Path(os.path.relpath(root / site.path)).as_posix()
+    if path.endswith(".ipynb") and (source := _source(root / site.path)):
+        line, _, cell = source.locate(site.line)
+        return f"{path}:cell {cell}:{line}"
+    return f"{path}:{site.line}"
+
+
+def _source(path: Path) -> SourceFile | None:
+    try:
+        return SourceFile(str(path), path.read_bytes())
+    except (OSError, FileError):
+        return None
 
 
 def _history(operand: Operand, root: Path) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from types import ModuleType, TracebackType
 from typing import TYPE_CHECKING
 
+from ..crash.layout import layout_in
 from .imports import after_import
 from .machine import Session
 from .records import Event, Mismatch, append_event
@@ -83,7 +84,11 @@ def _record_crash(error: BaseException) -> None:
     lines = dict(traceback.walk_tb(error.__traceback__))
     stack, dependency = process.sites.locate(reversed(lines), lines)
     chain = "".join(traceback.format_exception(type(error), error, None, limit=0))
-    record(Event("crash", chain, Mismatch(summarise(error), stack, dependency)))
+    record(
+        Event(
+            "crash", chain, Mismatch(summarise(error), stack, dependency, layout=layout_in(lines))
+        )
+    )
 
 
 def _start_runtime(torch: ModuleType) -> None:

@@ -297,3 +297,126 @@ def test_check_lists_one_finding_for_each_origin_of_a_trace(project, forking, de
     assert "main.py::test_bias fails with RuntimeError: Expected all" in result.stdout
     ignoring = devicefix("check", "--trace", "trace.json", "--ignore", "runtime-mismatch")
     assert "1 finding." in ignoring.stderr
+
+
+LIBRARY = """
+import torch
+class Noise:
+    def __init__(self):
+        self.table = torch.ones(2)
+    def add(self, x):
+        return x + self.table
+class Total(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.sum = torch.zeros(2)
+    def _apply(self, move, recurse=True):
+        self.sum = move(self.sum)
+        return self
+    def update(self, x):
+        self.sum += x
+def distance(x, rows):
+    return x - torch.tensor(rows)
+def shift(x):
+    return x.sum(0) + torch.ones(2)
+"""
+BEYOND_THE_OPERANDS = {
+    "an untaken branch is cured too": (
+        """
+        step, limit = on_gpu(torch.zeros(2)), on_gpu(torch.ones(()), 1)
+        if step.norm() > limit:
+            step = step * limit
+        """,
+        "limit = limit.to(step.device)\nif step.norm() > limit:\n    step = step * limit\n",
+    ),
+    "the origin, and not each use": (
+        """
+        def twice(x):
+            bias = torch.ones(x.shape)
+            return (x + bias) * bias
+        stored(twice)(on_gpu(torch.ones(2)))
+        """,
+        "bias = torch.ones(x.shape, device=x.device)\n    return (x + bias) * bias\n",
+    ),
+    "a library's object keeps the tensor": (
+        "noise, x = library.Noise(), on_gpu(torch.ones(2))\nnoise.add(x)\n",
+        "noise.table = noise.table.to(x.device)\nnoise.add(x)",
+    ),
+    "metrics in a dict": (
+        """
+        x, totals = on_gpu(torch.ones(2)), {"a": library.Total()}
+        for total in totals.values():
+            total.update(x)
+        """,
+        "total.to(x.device).update(x)",
+    ),
+    "a library makes a tensor of an array": (
+        "x, rows = on_gpu(torch.ones(2)), torch.ones(2).numpy()\nlibrary.distance(x, rows)\n",
+        "library.distance(x, torch.as_tensor(rows, device=x.device))",
+    ),
+    "a generator": (
+        "rng = torch.Generator('cuda')\ntorch.rand(2, generator=rng)\n",
+        "torch.rand(2, generator=rng, device=rng.device)",
+    ),
+}
+USES_LIBRARY = "import sys; sys.path.append('site-packages'); import library\n"
+
+
+@pytest.mark.parametrize(("body", "repair"), BEYOND_THE_OPERANDS.values(), ids=BEYOND_THE_OPERANDS)
+def test_fix_looks_beyond_the_operands(body, repair, project, forking, devicefix):
+    body = USES_LIBRARY + textwrap.dedent(body)
+    root = write_program(project, body, **{"site-packages/library.py": LIBRARY})
+    result = devicefix("run", "--fix", "main.py")
+    assert result.exit_code == 0, result.stderr
+    assert repair in (root / "main.py").read_text()
+
+
+def test_fix_writes_a_patch_for_a_dependency(project, forking, devicefix):
+    body = f"{USES_LIBRARY}library.shift(on_gpu(torch.ones(2, 2)))\n"
+    root = write_program(project, body, **{"site-packages/library.py": LIBRARY})
+    assert devicefix("run", "--fix", "main.py").exit_code == 1
+    assert (
+        "+    return x.sum(0) + torch.ones(2, device=x.device)"
+        in (root / "devicefix-library.patch").read_text()
+    )
+    assert (root / "site-packages/library.py").read_text() == LIBRARY.lstrip()
+
+
+def test_a_fix_that_breaks_the_program_is_taken_back(project, forking, devicefix):
+    body = """
+        def add(x, extra):
+            return x + extra
+        add(on_gpu(torch.ones(2)), stored(torch.ones(2)))
+        add(on_gpu(torch.ones(2)), stored(3))
+    """
+    root = write_program(project, body)
+    result = devicefix("run", "--fix", "main.py")
+    assert "taken back" in result.stderr
+    assert "return x + extra\n" in (root / "main.py").read_text()
+
+
+def test_a_report_shows_where_a_split_models_layers_landed(project, forking, devicefix, needs):
+    needs("accelerate")
+    body = """
+        import accelerate
+        net = nn.Sequential(*(nn.Linear(2, 2) for _ in range(3)))
+        net = accelerate.dispatch_model(net, {"0": 0, "1": 1, "2": 1})
+        net(torch.ones(2)) + net[2].bias
+    """
+    write_program(project, body)
+    assert "landed on\n      cuda:0: 0\n      cuda:1: 1-2\n" in devicefix("run", "main.py").stderr
+
+
+def test_a_baseline_or_a_comment_accepts_what_a_run_found(project, forking, devicefix):
+    root = write_program(
+        project,
+        SHARED_ORIGIN.replace(
+            "known = torch.ones(2)", "known = torch.ones(2)  # devicefix: ignore[tensor-factory]"
+        ),
+    )
+    devicefix("run", "--keep-going", "--trace", "trace.json", "main.py")
+    assert "1 finding." in devicefix("check", "--trace", "trace.json").stderr
+    assert devicefix("check", "--trace", "trace.json", "--write-baseline").exit_code == 0
+    devicefix("check", "--write-baseline")
+    assert "runtime-mismatch" in (root / "devicefix-baseline.json").read_text()
+    assert devicefix("check", "--trace", "trace.json").exit_code == 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from importlib.util import find_spec
 
+from ...crash.known import with_partners
 from ...engine.plan.planner import Plan, plan_fixes
 from ...engine.scan import Scan, scan
 from ...engine.workspace import Workspace
@@ -15,7 +16,7 @@ from ..records import Event, Mismatch, Site
 from ..trace.evidence import causes_of, scan_with_trace, selecting_trace
 from ..trace.origins import by_origin
 from ..trace.rule import trace_rule
-from ..trace.suspects import vouch_for, with_partners
+from ..trace.suspects import vouch_for
 
 
 def placing(machine: Machine, placement: str | None) -> Machine:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from torch import Tensor
 
+from ...crash.layout import layout_in
 from ..records import Event, Mismatch, Operand
 from ..sites import frames_from
 from ..startup import process, record, summarise
@@ -37,7 +38,15 @@ def refuse_mix(conflict: Conflict, call: Call) -> None:
     conflict = reviewed
     mismatch = _describe(f"RuntimeError: {conflict.message}", conflict.stray, conflict.anchor)
     if _is_new(mismatch):
-        record(Event("mismatch", mismatch=mismatch._replace(repair=find_repair(conflict, call))))
+        record(
+            Event(
+                "mismatch",
+                mismatch=mismatch._replace(
+                    repair=find_repair(conflict, call),
+                    layout=layout_in(frames_from(sys._getframe())),
+                ),
+            )
+        )
     if not mismatch.survived:
         raise RuntimeError(conflict.message)
 

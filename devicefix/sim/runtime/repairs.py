@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections import UserDict
+from collections.abc import Iterator
+from itertools import chain
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -22,6 +25,8 @@ _PLAIN_FACTORIES = (
     *(torch.zeros, torch.ones, torch.full, torch.empty, torch.eye, torch.arange),
     *(torch.tensor, torch.as_tensor),
 )
+_DEEPEST = 4  # attributes between an operand and a tensor that it holds
+_BARE_MODULE = Module()
 
 
 def find_repair(conflict: Conflict, call: Call) -> Repair | None:
@@ -29,7 +34,14 @@ def find_repair(conflict: Conflict, call: Call) -> Repair | None:
         stack = list(scenes(call))
         # One move at the door of a module is better than one at each of its layers.
         doors = [scene for scene in reversed(stack) if _is_door(scene, conflict)]
-        return next(filter(None, (_repair(scene, conflict) for scene in doors + stack)), None)
+        direct = (_repair(scene, conflict) for scene in doors + stack)
+        # These come last: they are for a tensor that a library keeps or makes.
+        indirect = (
+            way(scene, conflict)
+            for way in (_inside_object, _of_array, _of_indices)
+            for scene in stack
+        )
+        return next(filter(None, chain(direct, indirect)), None)
 
 
 def find_host_repair(tensor: Tensor, call: Call) -> Repair | None:
@@ -66,6 +78,71 @@ def _repair(scene: Scene, conflict: Conflict) -> Repair | None:
         if anchor and (kind := _kind(scene, node, value, conflict)):
             return Repair(kind, scene.key(node), anchor)
     return None
+
+
+def _inside_object(scene: Scene, conflict: Conflict) -> Repair | None:
+    label = label_of(conflict.anchor)
+    anchor = choose_anchor(scene, label) if label else None
+    for node, value in scene.operands if anchor else ():
+        held = sorted(_tensors_in(value), key=lambda each: -_closeness(each[1], conflict.stray))
+        if anchor and held and _closeness(held[0][1], conflict.stray):
+            if _moves_its_own(value):
+                return Repair("move", scene.key(node), anchor)
+            if scene.look_up(node) is value:
+                return Repair("move-attribute", scene.key(node), anchor, held[0][0])
+    return None
+
+
+def _of_array(scene: Scene, conflict: Conflict) -> Repair | None:
+    """A library has made a CPU tensor of an array or a list that it was given."""
+    label, stray = label_of(conflict.anchor), conflict.stray
+    anchor = choose_anchor(scene, label) if label and place_of(stray) < 0 else None
+    for node, value in scene.operands if anchor else ():
+        is_array = (
+            type(value).__module__ == "numpy" and getattr(value, "size", None) == stray.numel()
+        )
+        is_numbers = type(value) is list and all(type(each) in (int, float) for each in value)
+        if anchor and (is_array or (is_numbers and len(value) == stray.numel())):
+            return Repair("convert", scene.key(node), anchor)
+    return None
+
+
+def _of_indices(scene: Scene, conflict: Conflict) -> Repair | None:
+    """A library's table on the CPU takes indices from there."""
+    if "indices should be" in conflict.message and place_of(conflict.stray) < 0:
+        for node, value in _holders(scene, conflict.anchor):
+            if isinstance(value, Tensor) and not value.is_floating_point():
+                return Repair("to-cpu", scene.key(node), "")
+    return None
+
+
+def _tensors_in(value: Any, depth: int = _DEEPEST) -> Iterator[tuple[str, Tensor]]:
+    """The tensors that an object holds in attributes and dicts, each with the way to it."""
+    if isinstance(value, Tensor | ModuleType | type) or not depth:
+        return
+    attributes = dict(getattr(value, "__dict__", {}))
+    if isinstance(value, Module):
+        attributes = {k: v for k, v in attributes.items() if k not in vars(_BARE_MODULE)}
+        attributes.update(value._modules)
+    members = [(f".{name}", each) for name, each in attributes.items() if name.isidentifier()]
+    members += [
+        (f'["{k}"]', v) for k, v in items_of(value).items() if type(k) is str and k.isidentifier()
+    ]
+    if isinstance(value, torch.nn.ModuleList | torch.nn.Sequential):
+        members += [(f"[{index}]", each) for index, each in enumerate(value._modules.values())]
+    for step, member in members:
+        if isinstance(member, Tensor):
+            yield step, member
+        else:
+            yield from ((step + rest, tensor) for rest, tensor in _tensors_in(member, depth - 1))
+
+
+def _moves_its_own(value: Any) -> bool:
+    """Whether `.to` reaches all that it holds, as with a batch or a metric."""
+    kind = type(value)
+    if isinstance(value, Module):
+        return kind._apply is not Module._apply and not has_hooks(value)
+    return callable(getattr(kind, "to", None))
 
 
 def _holders(scene: Scene, tensor: Tensor) -> list[Pair]:

@@ -18,6 +18,8 @@ from typing import Any
 
 import torch
 
+from ...files.source import SourceFile
+from ...model.findings import FileError
 from ..nodes import Operation, key_of, running_operation
 from ..records import NodeKey
 from ..sites import frames_from
@@ -43,8 +45,9 @@ def scenes(call: Call) -> Iterator[Scene]:
 def _parse(root: str, path: str) -> ast.Module | None:
     try:
         with open(f"{root}/{path}", "rb") as file:
-            return ast.parse(file.read())
-    except (OSError, SyntaxError, ValueError):
+            data = file.read()
+        return SourceFile(path, data).parse() if path.endswith(".ipynb") else ast.parse(data)
+    except (OSError, SyntaxError, ValueError, FileError):
         return None
 
 

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ...config.settings import Settings
+from ...config.suppressions import read_suppressions
+from ...crash.known import with_partners
+from ...crash.program import Program
 from ...crash.rule import NAME
 from ...crash.settled import scan_settled, with_safe_fix
 from ...engine.plan.planner import plan_fixes
 from ...engine.scan import Scan, scan
 from ...files.project import Project
-from ...model.findings import Finding
+from ...model.findings import FileError, Finding
 from ...model.rules import Rule
 from ...plugins.registry import all_rules
 from ..records import FailingTest, Mismatch, Site
 from ..report import show
+from .causes import diagnosis_of
 from .file import read_trace
 from .origins import by_origin, origin_of
 from .rule import origin_findings, summary, trace_rule, with_run
-from .suspects import Distance, nearest, vouch_for, with_partners
+from .suspects import Distance, nearest, vouch_for
 
 
 def rules_with_trace(file: Path, project: Project, settings: Settings) -> list[Rule]:
@@ -33,6 +38,7 @@ def rules_with_mismatches(
 
     An unsafe fix at the site of a recorded mismatch counts as safe: that code is known to crash.
     """
+    mismatches = _not_accepted(mismatches, project, settings)
     findings = static_findings(project, settings)
     fixable = [finding for finding in findings if finding.fix]
     causes = {mismatch: causes_of(mismatch, fixable, project) for mismatch in mismatches}
@@ -61,7 +67,7 @@ def scan_with_trace(
     fixable = [finding for finding in static.findings if finding.fix]
     proven: dict[Finding, Finding] = {}
     unexplained: list[Mismatch] = []
-    for site, group in by_origin(mismatches).items():
+    for site, group in by_origin(_not_accepted(mismatches, project, settings)).items():
         causes = [c for each in group for c in causes_of(each, fixable, project)]
         here = [each for each in static.findings if _covers(each, site)]
         if not causes:
@@ -92,6 +98,25 @@ def failing_tests(
         if each.test and (_covers(finding, origin_of(each)) or causes_of(each, [finding], project))
     )
     return list(dict.fromkeys(tests))
+
+
+def _not_accepted(
+    mismatches: Sequence[Mismatch], project: Project, settings: Settings
+) -> list[Mismatch]:
+    """An ignore comment or a baseline that covers a rule's finding covers its origin in a run."""
+    sites = {site for site in by_origin(mismatches) if site.path in project.paths}
+    paths = {site.path for site in sites}
+    accepted: list[Finding] = []
+    if paths and settings.baselines:
+        shown = scan(project, settings, paths).findings
+        accepted = [each for each in static_findings(project, settings, paths) if each not in shown]
+    covered = {site for site in sites if any(_covers(each, site) for each in accepted)}
+    for path, line in sites:
+        with suppress(FileError):
+            comments = [c for c in read_suppressions(project.text(path)) if not c.covers_file]
+            if any(each.first_line <= line <= each.last_line for each in comments):
+                covered.add(Site(path, line))
+    return [each for each in mismatches if origin_of(each) not in covered]
 
 
 def _covers(finding: Finding, site: Site | None) -> bool:
@@ -137,6 +162,10 @@ def remedy(mismatch: Mismatch, findings: Sequence[Finding], project: Project) ->
         return f"repair: rule {NAME}: {summary(mismatch.repair)}"
     if causes := causes_of(mismatch, findings, project):
         return f"no automatic repair; see rule {causes[0].rule}: {causes[0].message}"
+    diagnosis = diagnosis_of(mismatch, Program(project))
+    if diagnosis and diagnosis.is_sure and (fix := diagnosis.findings[0].fix):
+        place = show(Site(fix.edits[0].path, fix.edits[0].span.line), project.root)
+        return f"repair: rule {NAME} at {place}: {fix.summary}"
     origin = mismatch.operands[0].origin if mismatch.operands else None
     if origin and origin.dependency:
         return "no repair: the stray tensor comes from a dependency, which devicefix never edits"

@@ -95,6 +95,8 @@ def _decode(document: Any) -> tuple[dict[str, str], tuple[Mismatch, ...]]:
             raise ValueError("a repair has no operands")
         if mismatch.repair and mismatch.repair.kind != "to-cpu":
             _check_anchor(mismatch.repair.anchor)
+        if mismatch.repair and mismatch.repair.kind == "move-attribute":
+            _check_anchor(f"target{mismatch.repair.attribute}")
     return document["files"], mismatches
 
 

@@ -5,47 +5,74 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...config.settings import Settings
-from ...engine.plan.planner import Plan, plan_fixes
+from ...crash.errors import read_error
+from ...crash.known import could_raise, with_partners
+from ...crash.program import Program
+from ...crash.settled import about_a_crash, plan_settled, with_safe_fix
+from ...engine.plan.result import Plan
 from ...files.project import Project
 from ...model.findings import Finding
-from ...model.rules import Rule
-from ...plugins.registry import all_rules
 from ..records import Mismatch
-from .evidence import selecting_trace, static_findings
-from .rule import trace_rule
-from .suspects import Distance, distance, vouch_for, with_partners
+from .causes import diagnosis_of
+from .evidence import static_findings
+from .rule import origin_findings
+from .suspects import Distance, distance
 
 
-def next_plan(mismatches: Sequence[Mismatch], project: Project, settings: Settings) -> Plan | None:
-    """The best-founded change that these mismatches call for, if there is one."""
-    settings = selecting_trace(settings).override(baseline=None)
+def plans(mismatches: Sequence[Mismatch], project: Project, settings: Settings) -> Iterator[Plan]:
+    """The changes that these mismatches call for, the best-founded first. Each stands alone."""
+    settings = about_a_crash(settings)
     targets, _ = project.select([project.root])
-    for rules in _attempts(mismatches, project, settings):
-        plan = plan_fixes(project, settings, targets, rules=rules)
-        if plan.changes:
-            return plan
-    return None
+    offered = set()
+    for findings in _attempts(mismatches, project, settings):
+        fixes = [with_safe_fix(each) for each in findings if each.fix]
+        plan = plan_settled(fixes, project, settings, targets) if fixes else Plan()
+        if plan.changes and plan.changes not in offered:
+            offered.add(plan.changes)
+            yield plan
 
 
 def _attempts(
     mismatches: Sequence[Mismatch], project: Project, settings: Settings
-) -> Iterator[list[Rule]]:
-    """Static fixes first, since they go to the cause, where a move treats the symptom."""
+) -> Iterator[list[Finding]]:
+    """The rules' fixes first, since they know most about what else a change may touch."""
     findings = static_findings(project, settings)
+    errors = [(each, read_error(each.error)) for each in mismatches]
     distances = {
-        finding: min(distance(finding, mismatch, project) for mismatch in mismatches)
+        finding: min(
+            distance(finding, mismatch, project)
+            if error is None or could_raise(finding, error)
+            else Distance.ELSEWHERE
+            for mismatch, error in errors
+        )
         for finding in findings
+        if finding.fix
     }
 
-    def static(safe: Distance, unsafe: Distance) -> Iterator[list[Rule]]:
+    def static(safe: Distance, unsafe: Distance) -> list[Finding]:
         def is_wanted(finding: Finding) -> bool:
             trusted = finding.fix is not None and (finding.fix.safe or settings.unsafe_fixes)
-            return finding.fix is not None and distances[finding] <= (safe if trusted else unsafe)
+            return distances[finding] <= (safe if trusted else unsafe)
 
-        if chosen := with_partners(filter(is_wanted, findings), findings):
-            yield vouch_for(all_rules(settings), chosen, only=True)
+        return with_partners(filter(is_wanted, distances), findings)
 
-    yield from static(safe=Distance.FUNCTION, unsafe=Distance.CAUSE)
-    yield [trace_rule(mismatches, project)]
-    yield from static(safe=Distance.FILE, unsafe=Distance.FUNCTION)
-    yield from static(safe=Distance.ELSEWHERE, unsafe=Distance.FUNCTION)
+    yield static(safe=Distance.FUNCTION, unsafe=Distance.CAUSE)
+    repaired = [each for each in mismatches if each.repair]
+    yield origin_findings(repaired, project)
+    yield origin_findings(repaired, project, at_uses=True)
+    program = Program(project)
+    for mismatch in mismatches:
+        diagnosis = diagnosis_of(mismatch, program, findings)
+        if diagnosis and (diagnosis.is_sure or not _is_the_dependencys(mismatch)):
+            yield diagnosis.findings
+    yield static(safe=Distance.FILE, unsafe=Distance.FUNCTION)
+    if not all(map(_is_the_dependencys, mismatches)):
+        yield static(safe=Distance.ELSEWHERE, unsafe=Distance.FUNCTION)
+
+
+def _is_the_dependencys(mismatch: Mismatch) -> bool:
+    """Whether a library made the stray tensor and refused it within one call."""
+    origin = mismatch.operands[0].origin if mismatch.operands else None
+    return bool(
+        origin and origin.dependency and mismatch.dependency and origin.stack == mismatch.stack
+    )

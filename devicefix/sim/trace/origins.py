@@ -25,6 +25,8 @@ def by_origin(mismatches: Iterable[Mismatch]) -> dict[Site, list[Mismatch]]:
 def origin_of(mismatch: Mismatch) -> Site | None:
     """Where the stray tensor got its device; failing that, where it was refused."""
     made = [each.origin.stack[:1] for each in operands_of(mismatch)[:1] if each.origin]
+    if [each.device != "cpu" for each in mismatch.operands] == [True]:
+        made = []  # a GPU tensor that is needed on the CPU was rightly made where it was
     sites = [*(site for stack in made for site in stack), *mismatch.stack]
     if mismatch.test:
         sites.sort(key=_is_test)

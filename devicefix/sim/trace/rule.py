@@ -6,14 +6,17 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...crash.program import Program
 from ...crash.rule import DOC, NAME
 from ...crash.settled import settled_rule
+from ...crash.walk import Walk
 from ...files.project import Project
 from ...model.edits import Edit, Editor, Span, span_of
 from ...model.findings import Evidence, FileError, Finding, Fix
 from ...model.rules import Rule
 from ..nodes import find
 from ..records import Mismatch, Repair, Site
+from .causes import diagnosis_of, origin_fix
 from .origins import by_origin, maker_at, operands_of
 
 _MOST_USES = 3  # notes on one finding; a helper's tensor may meet hundreds of others
@@ -23,11 +26,14 @@ def trace_rule(mismatches: Iterable[Mismatch], project: Project) -> Rule:
     return settled_rule(NAME, DOC, origin_findings(mismatches, project), project)
 
 
-def origin_findings(mismatches: Iterable[Mismatch], project: Project) -> list[Finding]:
-    findings = []
+def origin_findings(
+    mismatches: Iterable[Mismatch], project: Project, *, at_uses: bool = False
+) -> list[Finding]:
+    """`at_uses` moves each tensor where it was refused, and leaves its origin alone."""
+    findings, walk = [], Walk(Program(project))
     for site, group in by_origin(_independent(mismatches)).items():
         if span := _span(site, project):
-            fix = _fix(group, project)
+            fix = _fix(group, walk, at_uses)
             findings.append(Finding(NAME, site.path, span, _message(group[0]), _notes(group), fix))
     return findings
 
@@ -39,7 +45,9 @@ def with_run(finding: Finding, site: Site, group: Sequence[Mismatch], project: P
     is_there = finding.path == site.path and finding.span.line <= site.line <= finding.span.end_line
     if not is_there and (span := _span(site, project)):
         notes.insert(0, Evidence(finding.path, finding.span.line, "the fix goes here"))
-        finding = finding._replace(path=site.path, span=span)
+        finding = finding._replace(
+            path=site.path, span=span, also_at=(*finding.also_at, finding[1:3])
+        )
     return finding._replace(evidence=(*finding.evidence, *notes))
 
 
@@ -56,6 +64,8 @@ def _message(mismatch: Mismatch) -> str:
     if not operands:
         return f"On simulated GPUs, this raised {mismatch.error}"
     stray, *others = operands
+    if not others and stray.device == "cpu":
+        return "On simulated GPUs, a tensor from here was left on the CPU."
     need = f"met one on {others[0].device}" if others else "was needed on the CPU"
     return f"On simulated GPUs, a tensor from here was on {stray.device} and {need}."
 
@@ -87,16 +97,45 @@ def _independent(mismatches: Iterable[Mismatch]) -> Iterator[Mismatch]:
         yield mismatch
 
 
-def _fix(group: Sequence[Mismatch], project: Project) -> Fix | None:
-    edits: dict[Edit, Repair] = {}
-    for repair in (each.repair for each in group if each.repair):
-        try:
-            operand = find(project.parse(repair.target.path), repair.target)
-        except FileError:
+def _fix(group: Sequence[Mismatch], walk: Walk, at_uses: bool) -> Fix | None:
+    fixes: list[Fix] = []
+    for mismatch in group:
+        fix = None if at_uses else origin_fix(mismatch, walk)
+        # One change of an origin serves all its uses, and two would contradict each other.
+        places = {edit[1:3] for each in fixes for edit in each.edits if edit.kind != "append"}
+        if fix and (
+            fix.edits[0][1:3] in places or fix.edits[0][:3] in [each.edits[0][:3] for each in fixes]
+        ):
             continue
-        if operand is not None:
-            edits[_edit(Editor(repair.target.path), repair, operand)] = repair
-    return Fix(summary(next(iter(edits.values()))), tuple(edits)) if edits else None
+        fixes += filter(None, [fix or _at_use(mismatch.repair, walk.program)])
+    if not fixes and not any(each.operands[1:] for each in group):
+        diagnosis = diagnosis_of(group[0], walk.program)
+        fixes = (
+            [each.fix for each in diagnosis.findings if each.fix]
+            if diagnosis and diagnosis.is_sure
+            else []
+        )
+    edits = dict.fromkeys(edit for fix in fixes for edit in fix.edits)
+    return Fix(fixes[0].summary, tuple(edits)) if fixes else None
+
+
+def _at_use(repair: Repair | None, program: Program) -> Fix | None:
+    file = program.file(repair.target.path) if repair else None
+    operand = find(file.tree, repair.target) if file and repair else None
+    if not (repair and file and operand):
+        return None
+    device = f"{repair.anchor}.device"
+    if repair.kind == "move-attribute":
+        code = file.code(operand) + repair.attribute
+        edits = [file.edit.insert_before(file.statement(operand), f"{code} = {code}.to({device})")]
+    elif repair.kind == "convert":
+        edits = [
+            file.edit.wrap(operand, "torch.as_tensor(", f", device={device})"),
+            file.edit.ensure_import(operand, "import torch"),
+        ]
+    else:
+        edits = [_edit(file.edit, repair, operand)]
+    return Fix(summary(repair), tuple(edits))
 
 
 def summary(repair: Repair) -> str:

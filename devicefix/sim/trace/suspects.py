@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import partial
 from typing import TYPE_CHECKING
@@ -63,18 +63,6 @@ def nearest(
     return [finding for rank, finding in ranked if rank == least <= limit]
 
 
-def with_partners(chosen: Iterable[Finding], findings: Sequence[Finding]) -> list[Finding]:
-    """Add the findings that the chosen fixes need, and those that need them."""
-    group = list(dict.fromkeys(chosen))
-    for member in group:  # grows as it is walked
-        group += [
-            other
-            for other in findings
-            if other not in group and (_needs(member, other) or _needs(other, member))
-        ]
-    return group
-
-
 def vouch_for(rules: Iterable[Rule], findings: Iterable[Finding], *, only: bool) -> list[Rule]:
     """Rules for which the fixes of these findings count as safe, and if asked, no others exist."""
     identities = frozenset(map(_identity, findings))
@@ -93,10 +81,6 @@ def _vouch(
 
 def _identity(finding: Finding) -> object:
     return finding.rule, finding.path, finding.span
-
-
-def _needs(finding: Finding, other: Finding) -> bool:
-    return finding.fix is not None and not set(finding.fix.needs).isdisjoint(other.provides)
 
 
 def _concerns_operand(finding: Finding, mismatch: Mismatch, project: Project) -> bool:

@@ -1,0 +1,392 @@
+"""The causes of the errors that are not about two operands: each kind has its own repair."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ..model.edits import Edit, span_of
+from ..model.findings import Finding, Fix
+from . import vocabulary as words
+from .anchors import is_bound
+from .bindings import ANY_ITEM, Search
+from .calls import device_argument, is_move, receiver_of
+from .errors import DeviceError, Kind
+from .matching import Spot
+from .moves import without_move
+from .operations import calls_at, operations_in, parts_of
+from .program import called_name, keyword, own_nodes
+from .rule import NAME
+from .sources import Ref, Source
+from .walk import Walk
+
+ADVICE: dict[Kind, str] = {
+    "numpy": "A GPU tensor is converted to numpy here. Copy it with `.detach().cpu()` first.",
+    "lengths": "The lengths of a packed sequence must be on the CPU.",
+    "pin": "The DataLoader pins batches that are on a GPU already. Leave them on the CPU in the "
+    "dataset and the collator, or switch pinning off.",
+    "fork": "A forked worker uses CUDA. Leave the data on the CPU in the dataset and the collator, "
+    "or use no workers.",
+    "generator": "A generator draws only on its own device.",
+    "meta": "A tensor is on `meta` and has no data: its layer is offloaded or was never loaded.",
+    "refused-move": "The model was placed as it was loaded, and cannot be moved or cast again.",
+    "no-gpu": "This names a GPU that the machine does not have.",
+    "load": "The checkpoint names a GPU that the machine does not have.",
+    "collective": "NCCL takes only GPU tensors.",
+    "shared-gpu": "Several ranks use one GPU. Call `torch.cuda.set_device(local_rank)` in each, "
+    "and start no more ranks than there are GPUs.",
+    "float64": "MPS has no float64.",
+}
+_COLLECTIVES = ("all_reduce", "all_gather", "broadcast", "reduce", "gather", "send", "recv")
+
+
+class Scene(NamedTuple):
+    walk: Walk
+    spot: Spot
+    where: Ref
+    error: DeviceError
+
+    def finding(self, ref: Ref, summary: str, *edits: Edit) -> Finding:
+        fix = Fix(summary, edits) if edits else None
+        return Finding(NAME, ref.file.path, span_of(ref.node), ADVICE[self.error.kind], fix=fix)
+
+    def calls(self) -> list[tuple[Ref, ast.Call]]:
+        return [(self.where.at(call), call) for call in calls_at(self.spot)]
+
+    def involved(self) -> Iterator[Ref]:
+        """The code on the ways back from every name in the statement."""
+        for node in parts_of(self.spot.statement):
+            if isinstance(node, ast.Name | ast.Attribute | ast.Call):
+                for source in self.walk.sources(self.where.at(node)):
+                    yield from (source.ref, *(step.ref for step in source.route))
+
+
+def explain(scene: Scene) -> list[Finding]:
+    explainer = _EXPLAINERS.get(scene.error.kind)
+    return list(dict.fromkeys(explainer(scene))) if explainer else []
+
+
+def _numpy(scene: Scene) -> Iterator[Finding]:
+    def to_host(ref: Ref) -> Finding:
+        trailer = (
+            ".cpu()" if ".detach()" in ref.code or ref.code.endswith(".data") else ".detach().cpu()"
+        )
+        bindings = Search(ref.code).reaching(ref.file, ref.node)[0]
+        routes = (step.ref.node for s in scene.walk.sources(ref, (ANY_ITEM,)) for step in s.route)
+        is_list = any(
+            isinstance(n, ast.List | ast.ListComp) for n in (ref.node, *(b.value for b in bindings))
+        )
+        is_list = is_list or any(
+            called_name(ref.file.parents.get(n, n)) == "append" for n in routes
+        )
+        edit = ref.file.edit
+        if is_list and isinstance(ref.node, ast.Name | ast.Attribute | ast.List | ast.ListComp):
+            return scene.finding(
+                ref,
+                "Copy them to the CPU",
+                edit.wrap(ref.node, f"[tensor{trailer} for tensor in ", "]"),
+            )
+        return scene.finding(ref, "Copy it to the CPU", edit.append(ref.node, trailer))
+
+    def sources(ref: Ref) -> list[Source]:
+        found = scene.walk.sources(ref) or scene.walk.sources(ref, (ANY_ITEM,))
+        return [each for each in found if not each.on_cpu]
+
+    calls = [node for node in parts_of(scene.spot.statement) if isinstance(node, ast.Call)]
+    suspects = [scene.where.at(receiver_of(c)) for c in calls if called_name(c) == "numpy"]
+    suspects = [each for each in suspects if ".cpu()" not in each.code]
+    for operation in operations_in(scene.where, scene.spot.statement) if not suspects else ():
+        callee = scene.where.file.resolve(getattr(operation.ref.node, "func", operation.ref.node))
+        given = [each.ref for each in operation.operands if not each.is_module]
+        has_array = any(s.kind == "array" for each in given for s in scene.walk.sources(each))
+        is_running = operation.ref.node in calls_at(scene.spot) and scene.spot.inside
+        if callee.startswith(words.HOST_LIBRARIES) or has_array or is_running:
+            given = [
+                each for each in given if sources(each) and not isinstance(each.node, ast.Constant)
+            ]
+            suspects += [each for each in given if any(s.on_gpu for s in sources(each))] or given[
+                :1
+            ]
+    for ref in suspects:
+        items = ref.node.elts if isinstance(ref.node, ast.Tuple) else [ref.node]
+        yield from (to_host(ref.at(each)) for each in items)
+
+
+def _lengths(scene: Scene) -> Iterator[Finding]:
+    for ref, call in scene.calls():
+        named = keyword(call, "lengths")
+        lengths = named.value if named else call.args[1] if call.args[1:] else None
+        if "pack" in called_name(call) and lengths and not ref.at(lengths).code.endswith(".cpu()"):
+            yield scene.finding(
+                ref.at(lengths), "Copy them to the CPU", ref.file.edit.append(lengths, ".cpu()")
+            )
+
+
+def _loader(scene: Scene) -> Iterator[Finding]:
+    option, off = ("pin_memory", "False") if scene.error.kind == "pin" else ("num_workers", "0")
+    used = [each for each in scene.involved() if called_name(each.node).endswith("DataLoader")]
+    program = scene.walk.program
+    every = [Ref(*each) for each in program.calls_of("DataLoader")]
+    for ref in used or every:
+        assert isinstance(ref.node, ast.Call)
+        if (named := keyword(ref.node, option)) and ref.at(named.value).code != off:
+            yield scene.finding(
+                ref, f"Pass `{option}={off}`", ref.file.edit.replace(named.value, off)
+            )
+    if any(frame.path.endswith("trainer.py") for frame in scene.spot.inside):
+        option = f"dataloader_{option}"
+        for name in ("TrainingArguments", "Seq2SeqTrainingArguments", "SFTConfig"):
+            for file, call in program.calls_of(name):
+                named = keyword(call, option)
+                edit = (
+                    file.edit.replace(named.value, off)
+                    if named
+                    else file.edit.add_keyword(call, option, off)
+                )
+                yield scene.finding(Ref(file, call), f"Pass `{option}={off}`", edit)
+
+
+def _generator(scene: Scene) -> Iterator[Finding]:
+    """Drawing where the generator is keeps the numbers that its seed gives."""
+    for ref, call in scene.calls():
+        named, edit, name = keyword(call, "generator"), ref.file.edit, called_name(call)
+        if named is None or not isinstance(named.value, ast.Name | ast.Attribute | ast.Subscript):
+            continue
+        home, device = f"{ref.at(named.value).code}.device", keyword(call, "device")
+        is_torch = ref.file.resolve(call.func).startswith("torch.")
+        if (
+            is_torch
+            and name in ("rand", "randn", "randint", "randperm", "normal")
+            and (name != "normal" or call.args[2:] or keyword(call, "size"))
+        ):
+            if device:
+                moved = edit.append(call, f".to({ref.at(device.value).code})")
+                yield scene.finding(
+                    ref, f"Draw on `{home}`, then move", edit.replace(device.value, home), moved
+                )
+            else:
+                yield scene.finding(
+                    ref, f"Draw on `{home}`", edit.add_keyword(call, "device", home)
+                )
+        elif name in ("multinomial", "bernoulli", "poisson") and (call.args or not is_torch):
+            odds = ref.at(call.args[0] if is_torch else receiver_of(call))
+            names = (n for n in ast.walk(odds.node) if isinstance(n, ast.Name | ast.Attribute))
+            like = next(
+                (
+                    ref.at(n)
+                    for n in names
+                    if scene.walk.sources(ref.at(n))
+                    and not ref.file.resolve(n)
+                    and getattr(ref.file.parents[n], "func", None) is not n
+                ),
+                odds,
+            )
+            edits = (
+                edit.append(odds.node, f".to({home})"),
+                edit.append(call, f".to({like.code}.device)"),
+            )
+            yield scene.finding(ref, f"Draw on `{home}`, then move", *edits)
+        else:
+            yield from _generator_made_on_device(scene, ref.at(named.value), call)
+    for ref in (
+        scene.involved() if not any(keyword(c, "generator") for _, c in scene.calls()) else ()
+    ):
+        if isinstance(ref.node, ast.Call) and called_name(ref.node).endswith("DataLoader"):
+            yield from _shuffling_on_default_device(scene, ref, ref.node)
+    for ref, call in scene.calls():
+        if called_name(call) == "random_split":
+            yield from _shuffling_on_default_device(scene, ref, call)
+
+
+def _shuffling_on_default_device(scene: Scene, ref: Ref, call: ast.Call) -> Iterator[Finding]:
+    if not keyword(call, "generator"):
+        code = "torch.Generator(torch.empty(0).device)"
+        edits = (
+            ref.file.edit.add_keyword(call, "generator", code),
+            ref.file.edit.ensure_import(call, "import torch"),
+        )
+        yield scene.finding(ref, "Give it a generator on the default device", *edits)
+
+
+def _generator_made_on_device(scene: Scene, generator: Ref, draw: ast.Call) -> Iterator[Finding]:
+    """For a draw in place or inside a library, the generator has to go to the tensor."""
+    file = generator.file
+    tensor = draw.args[0] if file.resolve(draw.func) and draw.args else receiver_of(draw)
+    bindings = Search(generator.code).reaching(file, generator.node)[0]
+    made = [
+        n
+        for b in bindings
+        for n in ast.walk(b.value)
+        if isinstance(n, ast.Call) and called_name(n) == "Generator"
+    ]
+    for call in made:
+        devices = [
+            s.device.code
+            for s in scene.walk.sources(generator.at(tensor))
+            if s.device and s.device.file is file
+        ]
+        for code in (f"{file.code(tensor)}.device", *devices):
+            root = code.partition(".")[0]
+            if root.isidentifier() and is_bound(file, root, call):
+                old = keyword(call, "device")
+                given = old.value if old else call.args[0] if call.args else None
+                edit = (
+                    file.edit.replace(given, code)
+                    if given
+                    else file.edit.add_keyword(call, "device", code)
+                )
+                yield scene.finding(generator.at(call), f"Make it on `{code}`", edit)
+                break
+
+
+def _refused_move(scene: Scene) -> Iterator[Finding]:
+    for ref, call in scene.calls():
+        name = called_name(call)
+        if name in ("to", "cuda", "cpu", "half", "float", "bfloat16") and isinstance(
+            call.func, ast.Attribute
+        ):
+            sources = scene.walk.sources(ref.at(call.func.value))
+            if not any(each.kind in ("factory", "data") for each in sources):
+                fix = without_move(scene.walk, ref, refuses_casts=True)
+                yield scene.finding(ref, fix.summary, *fix.edits)
+        elif named := keyword(call, "device"):
+            yield scene.finding(ref, "Remove `device=`", ref.file.edit.remove_argument(call, named))
+
+
+def _meta(scene: Scene) -> Iterator[Finding]:
+    for ref, call in scene.calls():
+        sources = scene.walk.sources(ref.at(receiver_of(call))) if is_move(call) else []
+        if any(each.kind == "dispatched" for each in sources):
+            fix = without_move(scene.walk, ref)
+            yield scene.finding(ref, fix.summary, *fix.edits)
+            return
+    scopes = {ref.file.scope(ref.node): ref for ref in (scene.where, *scene.involved())}
+    for scope, ref in scopes.items():
+        for node in own_nodes(scope):
+            if (
+                isinstance(node, ast.Attribute)
+                and node.attr == "device"
+                and isinstance(node.ctx, ast.Load)
+            ):
+                model = _model_behind(node.value)
+                sources = scene.walk.sources(ref.at(model))
+                is_parameter = model is not node.value and not any(each.on_cpu for each in sources)
+                if is_parameter or any(
+                    each.kind == "dispatched" and each.built for each in sources
+                ):
+                    weights = f"{ref.at(model).code}.parameters()"
+                    code = f'next((p.device for p in {weights} if not p.is_meta), "cpu")'
+                    yield scene.finding(
+                        ref.at(node),
+                        "Use a device that has data",
+                        ref.file.edit.replace(node, code),
+                    )
+
+
+def _model_behind(node: ast.expr) -> ast.expr:
+    """`model`, of `next(model.parameters())` and of `model.get_input_embeddings().weight`."""
+    inner = (
+        node.args[0] if isinstance(node, ast.Call) and node.args else getattr(node, "value", None)
+    )
+    if isinstance(inner, ast.Call) and called_name(inner) in ("parameters", "get_input_embeddings"):
+        return receiver_of(inner)
+    return node
+
+
+def _no_gpu(scene: Scene) -> Iterator[Finding]:
+    """A tensor follows the model that it is made for. Where a model goes is the user's choice."""
+    file = scene.where.file
+    calls = [
+        node for node in own_nodes(file.scope(scene.spot.statement)) if isinstance(node, ast.Call)
+    ]
+    for ref, call in scene.calls():
+        device = device_argument(call)
+        for use in calls if is_move(call) or device else ():
+            for operation in operations_in(ref, file.statement(use)):
+                model, *inputs = operation.operands
+                is_fed = any(
+                    s.ref.node is call
+                    for each in inputs
+                    for s in scene.walk.sources(each.ref, each.parts)
+                )
+                placed = scene.walk.sources(model.ref) if is_fed and model.is_module else []
+                if (
+                    placed
+                    and all(each.built for each in placed)
+                    and is_bound(file, model.ref.code.partition(".")[0], call)
+                ):
+                    code = f"next({model.ref.code}.parameters()).device"
+                    edit = file.edit.rewrap(call, receiver_of(call), "", f".to({code})")
+                    if device and called_name(call) != "cuda":
+                        edit = file.edit.replace(device, code)
+                    yield scene.finding(ref, f"Send it to `{code}`", edit)
+                    return
+
+
+def _load(scene: Scene) -> Iterator[Finding]:
+    for ref, call in scene.calls():
+        if ref.file.resolve(call.func) == "torch.load" and not call.args[1:]:
+            named, edit = keyword(call, "map_location"), ref.file.edit
+            change = (
+                edit.replace(named.value, '"cpu"')
+                if named
+                else edit.add_keyword(call, "map_location", '"cpu"')
+            )
+            yield scene.finding(ref, "Load it onto the CPU", change)
+
+
+def _collective(scene: Scene) -> Iterator[Finding]:
+    device = "torch.cuda.current_device()"
+    for ref, call in scene.calls():
+        for argument in call.args if called_name(call).startswith(_COLLECTIVES) else ():
+            for source in scene.walk.sources(ref.at(argument)):
+                made, edit = source.ref.node, source.ref.file.edit
+                if (
+                    source.kind == "factory"
+                    and isinstance(made, ast.Call)
+                    and not device_argument(made)
+                ):
+                    is_plain = called_name(made) in words.PLAIN_FACTORIES
+                    change = (
+                        edit.add_keyword(made, "device", device)
+                        if is_plain
+                        else edit.append(made, f".to({device})")
+                    )
+                    yield scene.finding(
+                        source.ref,
+                        "Make it on this rank's GPU",
+                        change,
+                        edit.ensure_import(made, "import torch"),
+                    )
+
+
+def _float64(scene: Scene) -> Iterator[Finding]:
+    for ref, call in scene.calls():
+        if is_move(call):
+            yield scene.finding(
+                ref, "Cast it to float32 first", ref.file.edit.append(receiver_of(call), ".float()")
+            )
+        elif (
+            device_argument(call)
+            and called_name(call) in ("tensor", "as_tensor")
+            and not keyword(call, "dtype")
+        ):
+            yield scene.finding(
+                ref, "Make it in float32", ref.file.edit.add_keyword(call, "dtype", "torch.float32")
+            )
+
+
+_EXPLAINERS: dict[Kind, Callable[[Scene], Iterator[Finding]]] = {
+    "numpy": _numpy,
+    "lengths": _lengths,
+    "pin": _loader,
+    "fork": _loader,
+    "generator": _generator,
+    "refused-move": _refused_move,
+    "meta": _meta,
+    "no-gpu": _no_gpu,
+    "load": _load,
+    "collective": _collective,
+    "float64": _float64,
+}
