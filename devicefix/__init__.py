@@ -51,15 +51,15 @@ def __getattr__(name: str) -> object:
 
 def load_ipython_extension(shell: object) -> None:
     """For `%load_ext devicefix`."""
-    from .crash.kernel import watch
+    from importlib import import_module
 
-    watch(shell)
+    import_module(".crash.kernel", __name__).watch(shell)
 
 
 def unload_ipython_extension(shell: object) -> None:
-    from .crash.kernel import unwatch
+    from importlib import import_module
 
-    unwatch(shell)
+    import_module(".crash.kernel", __name__).unwatch(shell)
 
 
 def __dir__() -> list[str]:

@@ -9,16 +9,17 @@ from typing import NamedTuple
 from ..model.edits import Edit, span_of
 from ..model.findings import Evidence, Finding, Fix
 from . import known
-from .conflicts import LIKELY, SURE, Conflict
-from .errors import DeviceError
-from .matching import Spot
 from .anchors import device_at
 from .bindings import path_of
 from .calls import receiver_of
-from .operations import Operand, likeliest, entered, operations_in, parts_of
+from .conflicts import LIKELY, SURE, Conflict
+from .errors import DeviceError
+from .matching import Spot
+from .operations import Operand, entered, likeliest, operations_in, parts_of
 from .program import Program, called_name, class_of
-from .refusals import ADVICE, Scene, explain
+from .refusals import explain
 from .rule import NAME
+from .scene import ADVICE, Scene
 from .settled import with_safe_fix
 from .sources import Ref, Source
 from .strays import finding_of, how_to_tell, ranked_conflicts, rivals_of, twins_of

@@ -45,7 +45,8 @@ _WORDINGS: dict[Kind, str] = {
     "refused-move": r"can't move a model that has some modules offloaded"
     r"|(`\.to`|`?\.?(to|cuda)\(\)`?) is not supported for .{0,40}(bit|quantiz|HQQ)"
     r"|(model|pipeline)\b.{0,80}(cannot|can't|can not|must not) be moved"
-    r"|(cannot|can't) (move|call `?\.to\S*( on)?) .{0,40}(model|pipeline)|cannot cast a \S+ model in a new `dtype`"
+    r"|(cannot|can't) (move|call `?\.to\S*( on)?) .{0,40}(model|pipeline)"
+    r"|cannot cast a \S+ model in a new `dtype`"
     r"|`\.(half|float)\(\)` is not supported for quantized"
     r"|attempting to move the pipeline to GPU|activated a device mapping strategy",
     "generator": r"device type for generator but found|generator of type \w+",

@@ -20,11 +20,13 @@ def without_move(walk: Walk, move: Ref, *, refuses_casts: bool = False) -> Fix:
     model, statement = receiver_of(call), file.statement(call)
     sources = walk.sources(move.at(model))
     if not sources or not all(each.kind == "dispatched" and _always(each.ref) for each in sources):
-        code = file.code(model)
+        code = move.at(model).code
         tests = ["is_quantized", "hf_device_map"]
         placed = " or ".join(f'getattr({code}, "{name}", None)' for name in tests)
         is_whole = getattr(statement, "value", None) is call and not isinstance(model, ast.Call)
-        targets = [file.code(each) for each in getattr(statement, "targets", ())]
+        targets = (
+            list(map(file.code, statement.targets)) if isinstance(statement, ast.Assign) else []
+        )
         summary = "Move it only if its loader has not placed it"
         if is_whole and (isinstance(statement, ast.Expr) or targets == [code]):
             return Fix(summary, (file.edit.guard(statement, f"not ({placed})"),))

@@ -4,62 +4,21 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
-from ..model.edits import Edit, span_of
-from ..model.findings import Finding, Fix
+from ..model.findings import Finding
 from . import vocabulary as words
 from .anchors import is_bound
 from .bindings import ANY_ITEM, Search
 from .calls import device_argument, is_move, receiver_of
-from .errors import DeviceError, Kind
-from .matching import Spot
+from .errors import Kind
+from .generators import misplaced_generator
 from .moves import without_move
 from .operations import calls_at, operations_in, parts_of
 from .program import called_name, keyword, own_nodes
-from .rule import NAME
+from .scene import Scene
 from .sources import Ref, Source
-from .walk import Walk
 
-ADVICE: dict[Kind, str] = {
-    "numpy": "A GPU tensor is converted to numpy here. Copy it with `.detach().cpu()` first.",
-    "lengths": "The lengths of a packed sequence must be on the CPU.",
-    "pin": "The DataLoader pins batches that are on a GPU already. Leave them on the CPU in the "
-    "dataset and the collator, or switch pinning off.",
-    "fork": "A forked worker uses CUDA. Leave the data on the CPU in the dataset and the collator, "
-    "or use no workers.",
-    "generator": "A generator draws only on its own device.",
-    "meta": "A tensor is on `meta` and has no data: its layer is offloaded or was never loaded.",
-    "refused-move": "The model was placed as it was loaded, and cannot be moved or cast again.",
-    "no-gpu": "This names a GPU that the machine does not have.",
-    "load": "The checkpoint names a GPU that the machine does not have.",
-    "collective": "NCCL takes only GPU tensors.",
-    "shared-gpu": "Several ranks use one GPU. Call `torch.cuda.set_device(local_rank)` in each, "
-    "and start no more ranks than there are GPUs.",
-    "float64": "MPS has no float64.",
-}
 _COLLECTIVES = ("all_reduce", "all_gather", "broadcast", "reduce", "gather", "send", "recv")
-
-
-class Scene(NamedTuple):
-    walk: Walk
-    spot: Spot
-    where: Ref
-    error: DeviceError
-
-    def finding(self, ref: Ref, summary: str, *edits: Edit) -> Finding:
-        fix = Fix(summary, edits) if edits else None
-        return Finding(NAME, ref.file.path, span_of(ref.node), ADVICE[self.error.kind], fix=fix)
-
-    def calls(self) -> list[tuple[Ref, ast.Call]]:
-        return [(self.where.at(call), call) for call in calls_at(self.spot)]
-
-    def involved(self) -> Iterator[Ref]:
-        """The code on the ways back from every name in the statement."""
-        for node in parts_of(self.spot.statement):
-            if isinstance(node, ast.Name | ast.Attribute | ast.Call):
-                for source in self.walk.sources(self.where.at(node)):
-                    yield from (source.ref, *(step.ref for step in source.route))
 
 
 def explain(scene: Scene) -> list[Finding]:
@@ -145,99 +104,6 @@ def _loader(scene: Scene) -> Iterator[Finding]:
                     else file.edit.add_keyword(call, option, off)
                 )
                 yield scene.finding(Ref(file, call), f"Pass `{option}={off}`", edit)
-
-
-def _generator(scene: Scene) -> Iterator[Finding]:
-    """Drawing where the generator is keeps the numbers that its seed gives."""
-    for ref, call in scene.calls():
-        named, edit, name = keyword(call, "generator"), ref.file.edit, called_name(call)
-        if named is None or not isinstance(named.value, ast.Name | ast.Attribute | ast.Subscript):
-            continue
-        home, device = f"{ref.at(named.value).code}.device", keyword(call, "device")
-        is_torch = ref.file.resolve(call.func).startswith("torch.")
-        if (
-            is_torch
-            and name in ("rand", "randn", "randint", "randperm", "normal")
-            and (name != "normal" or call.args[2:] or keyword(call, "size"))
-        ):
-            if device:
-                moved = edit.append(call, f".to({ref.at(device.value).code})")
-                yield scene.finding(
-                    ref, f"Draw on `{home}`, then move", edit.replace(device.value, home), moved
-                )
-            else:
-                yield scene.finding(
-                    ref, f"Draw on `{home}`", edit.add_keyword(call, "device", home)
-                )
-        elif name in ("multinomial", "bernoulli", "poisson") and (call.args or not is_torch):
-            odds = ref.at(call.args[0] if is_torch else receiver_of(call))
-            names = (n for n in ast.walk(odds.node) if isinstance(n, ast.Name | ast.Attribute))
-            like = next(
-                (
-                    ref.at(n)
-                    for n in names
-                    if scene.walk.sources(ref.at(n))
-                    and not ref.file.resolve(n)
-                    and getattr(ref.file.parents[n], "func", None) is not n
-                ),
-                odds,
-            )
-            edits = (
-                edit.append(odds.node, f".to({home})"),
-                edit.append(call, f".to({like.code}.device)"),
-            )
-            yield scene.finding(ref, f"Draw on `{home}`, then move", *edits)
-        else:
-            yield from _generator_made_on_device(scene, ref.at(named.value), call)
-    for ref in (
-        scene.involved() if not any(keyword(c, "generator") for _, c in scene.calls()) else ()
-    ):
-        if isinstance(ref.node, ast.Call) and called_name(ref.node).endswith("DataLoader"):
-            yield from _shuffling_on_default_device(scene, ref, ref.node)
-    for ref, call in scene.calls():
-        if called_name(call) == "random_split":
-            yield from _shuffling_on_default_device(scene, ref, call)
-
-
-def _shuffling_on_default_device(scene: Scene, ref: Ref, call: ast.Call) -> Iterator[Finding]:
-    if not keyword(call, "generator"):
-        code = "torch.Generator(torch.empty(0).device)"
-        edits = (
-            ref.file.edit.add_keyword(call, "generator", code),
-            ref.file.edit.ensure_import(call, "import torch"),
-        )
-        yield scene.finding(ref, "Give it a generator on the default device", *edits)
-
-
-def _generator_made_on_device(scene: Scene, generator: Ref, draw: ast.Call) -> Iterator[Finding]:
-    """For a draw in place or inside a library, the generator has to go to the tensor."""
-    file = generator.file
-    tensor = draw.args[0] if file.resolve(draw.func) and draw.args else receiver_of(draw)
-    bindings = Search(generator.code).reaching(file, generator.node)[0]
-    made = [
-        n
-        for b in bindings
-        for n in ast.walk(b.value)
-        if isinstance(n, ast.Call) and called_name(n) == "Generator"
-    ]
-    for call in made:
-        devices = [
-            s.device.code
-            for s in scene.walk.sources(generator.at(tensor))
-            if s.device and s.device.file is file
-        ]
-        for code in (f"{file.code(tensor)}.device", *devices):
-            root = code.partition(".")[0]
-            if root.isidentifier() and is_bound(file, root, call):
-                old = keyword(call, "device")
-                given = old.value if old else call.args[0] if call.args else None
-                edit = (
-                    file.edit.replace(given, code)
-                    if given
-                    else file.edit.add_keyword(call, "device", code)
-                )
-                yield scene.finding(generator.at(call), f"Make it on `{code}`", edit)
-                break
 
 
 def _refused_move(scene: Scene) -> Iterator[Finding]:
@@ -382,7 +248,7 @@ _EXPLAINERS: dict[Kind, Callable[[Scene], Iterator[Finding]]] = {
     "lengths": _lengths,
     "pin": _loader,
     "fork": _loader,
-    "generator": _generator,
+    "generator": misplaced_generator,
     "refused-move": _refused_move,
     "meta": _meta,
     "no-gpu": _no_gpu,

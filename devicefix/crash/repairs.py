@@ -4,28 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
-from ..model.edits import Edit
 from ..model.findings import Fix
 from . import vocabulary as words
 from .anchors import device_at, may_be_none
 from .bindings import Search
 from .calls import device_argument, is_move, receiver_of
 from .conflicts import Conflict
+from .layers import of_module
 from .moves import without_move
-from .operations import operations_in
-from .program import File, Function, called_name, class_of, keyword, own_nodes
+from .program import File, Function, called_name, keyword
 from .sources import Ref, Source, Step
+from .uses import is_metadata, is_needed_in_place, loads_of
 from .walk import Walk, argument_for, parameters
 
 _GRAPH_LIBRARIES = re.compile(r"torch_geometric|\bdgl\b")  # their batches have a `.to`
-
-
-class Repair(NamedTuple):
-    summary: str
-    edits: tuple[Edit, ...]
 
 
 def fix_of(walk: Walk, conflict: Conflict) -> Fix | None:
@@ -37,21 +30,20 @@ def fix_of(walk: Walk, conflict: Conflict) -> Fix | None:
     return Fix(made[0].summary, tuple(edits)) if made else None
 
 
-def at_origin(walk: Walk, conflict: Conflict, cause: Source) -> Repair | None:
+def at_origin(walk: Walk, conflict: Conflict, cause: Source) -> Fix | None:
     """None if nothing better than a move at the failing operation can be done."""
     if cause.kind == "moved-again":
-        fix = without_move(walk, cause.ref)
-        return Repair(fix.summary, fix.edits)
+        return without_move(walk, cause.ref)
     if cause.dropped:
         call = cause.dropped.node
         assert isinstance(call, ast.Call)
         target = cause.dropped.at(receiver_of(call)).code
         file = cause.dropped.file
-        return Repair(
+        return Fix(
             "Keep the result", (file.edit.rewrap(file.statement(call), call, f"{target} = ", ""),)
         )
     if cause.kind == "module":
-        return _of_module(walk, conflict, cause)
+        return of_module(walk, conflict, cause)
     if cause.kind in ("array", "host", "cached"):
         return None
     for index in reversed(range(_reach(walk, conflict, cause))):
@@ -60,14 +52,14 @@ def at_origin(walk: Walk, conflict: Conflict, cause: Source) -> Repair | None:
     return None
 
 
-def for_all_uses(walk: Walk, conflict: Conflict) -> Repair | None:
+def for_all_uses(walk: Walk, conflict: Conflict) -> Fix | None:
     """One move of a variable that has several uses, for a value whose origin is out of reach."""
     stray = conflict.stray
     if stray.parts or stray.is_module or not isinstance(stray.ref.node, ast.Name):
         return None
     cause = Source("unknown", stray.ref, (Step(stray.ref),))
     conflict = conflict._replace(causes=[cause])
-    if _is_needed_in_place(walk, conflict, cause, cause.route[0]):
+    if is_needed_in_place(walk, conflict, cause, cause.route[0]):
         return None
     return _rebinding(walk, conflict, cause, stray.ref)
 
@@ -85,7 +77,7 @@ def _reach(walk: Walk, conflict: Conflict, cause: Source) -> int:
             return index
         if cause.kind == "data" and words.LOADER_NAME.search(step.ref.code) and step.parts:
             return index
-        if _is_needed_in_place(walk, conflict, cause, step):
+        if is_needed_in_place(walk, conflict, cause, step):
             return index
         is_global = not step.ref.file.function(step.ref.node) and cause.kind == "factory"
         earlier = cause.route[index - 1].ref
@@ -103,7 +95,7 @@ def _is_local_move(cause: Source, home: Ref) -> bool:
     )
 
 
-def _at_step(walk: Walk, conflict: Conflict, cause: Source, index: int) -> Repair | None:
+def _at_step(walk: Walk, conflict: Conflict, cause: Source, index: int) -> Fix | None:
     ref, parts, _ = cause.route[index]
     node, edit = ref.node, ref.file.edit
     is_origin = node is cause.ref.node
@@ -141,14 +133,14 @@ def _at_step(walk: Walk, conflict: Conflict, cause: Source, index: int) -> Repai
         return None
     if isinstance(node, ast.Call):
         if is_origin and (named := device_argument(node)) and called_name(node) != "cuda":
-            return Repair(f"Use `{device}`", (edit.replace(named, device),))
+            return Fix(f"Use `{device}`", (edit.replace(named, device),))
         if is_origin and is_move(node):
-            return Repair(
+            return Fix(
                 f"Use `{device}`", (edit.rewrap(node, receiver_of(node), "", f".to({device})"),)
             )
         if _takes_device(walk, ref, node, cause):
-            return Repair(f"Make it on `{device}`", (edit.add_keyword(node, "device", device),))
-    return Repair(f"Move it to `{device}`", (edit.append(node, f".to({device})"),))
+            return Fix(f"Make it on `{device}`", (edit.add_keyword(node, "device", device),))
+    return Fix(f"Move it to `{device}`", (edit.append(node, f".to({device})"),))
 
 
 def _is_sent(ref: Ref, device: str) -> bool:
@@ -180,7 +172,7 @@ def _takes_device(walk: Walk, ref: Ref, call: ast.Call, cause: Source) -> bool:
     return has_parameter and is_used and not argument_for(cause.ref.file, function, ref, "device")
 
 
-def _rebinding(walk: Walk, conflict: Conflict, cause: Source, use: Ref) -> Repair | None:
+def _rebinding(walk: Walk, conflict: Conflict, cause: Source, use: Ref) -> Fix | None:
     """`x = x.to(...)` ahead of all uses of a name, if it has several or is a loop's batch."""
     file, name = use.file, use.code
     bindings, is_whole = Search(name).reaching(file, use.node)
@@ -195,10 +187,10 @@ def _rebinding(walk: Walk, conflict: Conflict, cause: Source, use: Ref) -> Repai
         block = function.body
     else:
         return None
-    uses = [(each, _loads(each, name)) for each in block]
+    uses = [(each, loads_of(each, name)) for each in block]
     last = next((i for i, (_, loads) in enumerate(uses) if use.node in loads), None)
     is_batch = cause.kind == "data" and bool(bindings) and bindings[0].kind == "loop"
-    count = sum(not _is_metadata(file, load) for _, loads in uses for load in loads)
+    count = sum(not is_metadata(file, load) for _, loads in uses for load in loads)
     if (
         last is None
         or (count < 2 and not is_batch)
@@ -210,7 +202,7 @@ def _rebinding(walk: Walk, conflict: Conflict, cause: Source, use: Ref) -> Repai
             place = use.at(file.beside(name, statement))
             if device := device_at(walk, conflict, place, by_name=is_batch):
                 edit = file.edit.insert_before(statement, f"{name} = {name}.to({device})")
-                return Repair(f"Move it to `{device}`", (edit,))
+                return Fix(f"Move it to `{device}`", (edit,))
     return None
 
 
@@ -219,133 +211,6 @@ def _rest_of_block(file: File, statement: ast.stmt) -> list[ast.stmt]:
         if isinstance(block, list) and statement in block:
             return block[block.index(statement) + 1 :]
     return []
-
-
-def _loads(scope: ast.AST, code: str) -> list[ast.expr]:
-    nodes = (each for each in ast.walk(scope) if isinstance(each, ast.Name | ast.Attribute))
-    return [each for each in nodes if isinstance(each.ctx, ast.Load) and ast.unparse(each) == code]
-
-
-def _is_metadata(file: File, node: ast.expr) -> bool:
-    return getattr(file.parents[node], "attr", "") in (*words.NUMBER_ATTRIBUTES, "size", "dim")
-
-
-def _is_needed_in_place(walk: Walk, conflict: Conflict, cause: Source, step: Step) -> bool:
-    """Whether another use of a variable would fail if its value moved."""
-    file, node = step.ref.file, step.ref.node
-    if not isinstance(node, ast.Name | ast.Attribute) or step.ref.code == "self":
-        return False
-    function = file.function(node)
-    owner = class_of(file, function) if step.ref.code.startswith("self.") else None
-    scope = owner.node if owner else file.scope(node)
-    on_route = {each.ref.node for each in cause.route}
-    for use in _loads(scope, ast.unparse(node)):
-        if use in on_route or _is_metadata(file, use):
-            continue
-        value = _carried_to(file, use)
-        if getattr(file.parents[value], "attr", "") == "numpy":
-            return True
-        for operation in operations_in(step.ref, file.statement(use)):
-            others = [each for each in operation.operands if each.ref.node is not value]
-            if (
-                len(others) == len(operation.operands)
-                or operation.ref.node is conflict.operation.ref.node
-            ):
-                continue
-            callee = file.resolve(getattr(operation.ref.node, "func", operation.ref.node))
-            if callee.startswith(words.HOST_LIBRARIES) or operation.name.startswith("pack_padded"):
-                return True
-            is_indexed = operation.form == "index" and operation.operands[0].ref.node is value
-            for other in () if is_indexed else others:
-                sources = [s for s in walk.sources(other.ref, other.parts) if not s.is_scalar]
-                if sources and not any(each.ref.node is cause.ref.node for each in sources):
-                    if (
-                        operation.form != "call"
-                        and not cause.on_gpu
-                        and all(s.on_cpu for s in sources)
-                    ):
-                        return True
-    return False
-
-
-def _carried_to(file: File, node: ast.expr) -> ast.expr:
-    """The largest expression around a value that is still on its device by that value alone."""
-    parent = file.parents[node]
-    if (
-        isinstance(parent, ast.Subscript)
-        and parent.value is node
-        and isinstance(parent.slice, ast.Slice | ast.Constant)
-    ):
-        return _carried_to(file, parent)
-    if isinstance(parent, ast.Attribute) and parent.attr in (
-        *words.UNARY_METHODS,
-        *words.SAME_TENSOR,
-    ):
-        call = file.parents[parent]
-        return _carried_to(
-            file, call if isinstance(call, ast.Call) and call.func is parent else parent
-        )
-    return node
-
-
-def _of_module(walk: Walk, conflict: Conflict, cause: Source) -> Repair | None:
-    if cause.is_kept and (repair := next(_registrations(walk, cause), None)):
-        return repair
-    made = cause.ref
-    is_parameter = called_name(made.node) in ("Parameter", "register_buffer")
-    if not is_parameter and (device := device_at(walk, conflict, made, by_name=True)):
-        return Repair(
-            f"Move it to `{device}`", (made.file.edit.append(made.node, f".to({device})"),)
-        )
-    for ref, parts, _ in reversed(cause.route):
-        is_module = ref.node is conflict.stray.ref.node or isinstance(
-            ref.file.parents[ref.node], ast.Call
-        )
-        if not isinstance(ref.node, ast.Name | ast.Attribute) or ref.code == "self" or is_parameter:
-            continue
-        is_called = getattr(ref.file.parents[ref.node], "func", None) is ref.node
-        if not is_module or not (is_called or (conflict.stray.is_module and not parts)):
-            continue
-        statement = ref.file.statement(ref.node)
-        place = ref.at(ref.file.beside("None", statement))
-        is_own_line = not ref.file.around(ref.node, ast.comprehension) and Search(
-            ref.code
-        ).reaching(ref.file, ref.node) == Search(ref.code).reaching(ref.file, place.node)
-        if (
-            is_own_line
-            and not isinstance(statement, ast.If | ast.While)
-            and (device := device_at(walk, conflict, place, by_name=True))
-        ):
-            edit = ref.file.edit.insert_before(statement, f"{ref.code}.to({device})")
-            return Repair(f"Move it to `{device}`", (edit,))
-    return None
-
-
-def _registrations(walk: Walk, cause: Source) -> Iterator[Repair]:
-    """Layers that a module keeps in a plain list or dict go into torch's own containers."""
-    file = cause.ref.file
-    names = [part.key for step in cause.route for part in step.parts if part.kind == "attribute"]
-    function = file.function(cause.ref.node)
-    cls = class_of(file, function)
-    for node in own_nodes(function) if function and cls and walk.program.is_module(cls) else ():
-        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in [
-            f"self.{n}" for n in names
-        ]:
-            is_dict = isinstance(node.value, ast.Dict | ast.DictComp)
-            keys = getattr(node.value, "keys", ())
-            if not all(_may_name_a_layer(getattr(key, "value", None)) for key in keys):
-                continue
-            if is_dict or isinstance(node.value, ast.List | ast.ListComp):
-                kind = "Parameter" if called_name(cause.ref.node) == "Parameter" else "Module"
-                container = f"{kind}{'Dict' if is_dict else 'List'}"
-                module = "nn" if file.imports.get("nn") == "torch.nn" else "torch.nn"
-                edits = [file.edit.wrap(node.value, f"{module}.{container}(", ")")]
-                edits += [file.edit.ensure_import(node, "import torch")] * (module != "nn")
-                yield Repair(f"Keep them in a `{container}`", tuple(edits))
-
-
-def _may_name_a_layer(key: object) -> bool:
-    return isinstance(key, str) and "." not in key and key not in words.MODULE_MEMBERS
 
 
 def _container(cause: Source, index: int) -> ast.expr | None:
@@ -358,7 +223,7 @@ def _container(cause: Source, index: int) -> ast.expr | None:
     return None
 
 
-def _at_use(walk: Walk, conflict: Conflict) -> Repair | None:
+def _at_use(walk: Walk, conflict: Conflict) -> Fix | None:
     stray, anchor, operation = conflict.stray, conflict.anchor, conflict.operation
     node, edit = stray.ref.node, stray.ref.file.edit
     kinds = {each.kind for each in conflict.causes}
@@ -366,7 +231,7 @@ def _at_use(walk: Walk, conflict: Conflict) -> Repair | None:
         return None  # a library's object, which need not have a `.to`
     stays = kinds <= {"host", "array"} and (operation.form == "index" or operation.name == "eq")
     if stays and not anchor.parts and not anchor.is_module:
-        return Repair("Copy it to the CPU", (edit.append(anchor.ref.node, ".cpu()"),))
+        return Fix("Copy it to the CPU", (edit.append(anchor.ref.node, ".cpu()"),))
     if stray.is_written:
         if anchor.is_written or anchor.parts:
             return None
@@ -381,7 +246,7 @@ def _at_use(walk: Walk, conflict: Conflict) -> Repair | None:
         )
     device = device_at(walk, conflict, stray.ref)
     if device is None and operation.form == "index":
-        return Repair("Copy it to the CPU", (edit.append(anchor.ref.node, ".cpu()"),))
+        return Fix("Copy it to the CPU", (edit.append(anchor.ref.node, ".cpu()"),))
     if device is None and stray is anchor and isinstance(node, ast.Name | ast.Attribute):
         device = f"{stray.ref.code}[-1].device"
     if device is None or _is_sent(stray.ref, device):
@@ -389,17 +254,17 @@ def _at_use(walk: Walk, conflict: Conflict) -> Repair | None:
     summary = f"Move it to `{device}` where it is used"
     if kinds == {"array"}:
         wrapped = edit.wrap(node, "torch.as_tensor(", f", device={device})")
-        return Repair(summary, (wrapped, edit.ensure_import(node, "import torch")))
+        return Fix(summary, (wrapped, edit.ensure_import(node, "import torch")))
     box = _container(conflict.causes[0], 0)
     if isinstance(box, ast.Tuple):
-        return Repair(summary, (edit.wrap(node, f"tuple(tensor.to({device}) for tensor in ", ")"),))
+        return Fix(summary, (edit.wrap(node, f"tuple(tensor.to({device}) for tensor in ", ")"),))
     if stray.name == "**" or isinstance(box, ast.Dict | ast.DictComp):
         head = f'{{key: value.to({device}) if hasattr(value, "to") else value for key, value in '
-        return Repair(summary, (edit.wrap(node, head, ".items()}"),))
+        return Fix(summary, (edit.wrap(node, head, ".items()}"),))
     if stray.parts or box:
-        return Repair(summary, (edit.wrap(node, f"[tensor.to({device}) for tensor in ", "]"),))
+        return Fix(summary, (edit.wrap(node, f"[tensor.to({device}) for tensor in ", "]"),))
     if may_be_none(stray.ref.file, node) and operation.form == "call":
-        return Repair(
+        return Fix(
             summary, (edit.wrap(node, f"None if {stray.ref.code} is None else ", f".to({device})"),)
         )
-    return Repair(summary, (edit.append(node, f".to({device})"),))
+    return Fix(summary, (edit.append(node, f".to({device})"),))

@@ -1,10 +1,11 @@
 """The name and the description of the findings that only a crash can show."""
 
 NAME = "runtime-mismatch"
-DOC = """Move a tensor that a run on simulated GPUs saw on the wrong device.
+DOC = """A traceback or a run on simulated GPUs shows a tensor on the wrong device.
 
 ## Cause
-The run recorded two operands on different devices, and no other rule repairs the site.
+The code is known to crash, and no other rule explains why. Only `--traceback`, `--trace` and `run`
+give these findings.
 
 ## Before
 ```python
@@ -18,4 +19,5 @@ scores = logits + tables[name].to(logits.device)
 
 ## Safety
 Safe: the operation failed as written, and the move does nothing where the devices agree.
+Unsafe where a traceback leaves two possible causes.
 """

@@ -11,9 +11,9 @@ from .conflicts import LIKELY, SURE, Conflict, conflicts_of
 from .errors import DeviceError
 from .operations import likeliest, operations_in
 from .program import Function, class_of, own_nodes
-from .refusals import Scene
 from .repairs import fix_of
 from .rule import NAME
+from .scene import Scene
 from .sources import Kind, Ref, Source
 from .vocabulary import LOSS_NAME
 from .walk import Walk

@@ -41,7 +41,10 @@ def find_repair(conflict: Conflict, call: Call) -> Repair | None:
             for way in (_inside_object, _of_array, _of_indices)
             for scene in stack
         )
-        return next(filter(None, chain(direct, indirect)), None)
+        # An update in place blames the GPU's operand, though a metric's state is what was left.
+        swapped = Conflict(conflict.anchor, conflict.stray, conflict.message)
+        kept = (_inside_object(scene, swapped) for scene in stack if place_of(conflict.anchor) < 0)
+        return next(filter(None, chain(direct, kept, indirect)), None)
 
 
 def find_host_repair(tensor: Tensor, call: Call) -> Repair | None:

@@ -30,7 +30,19 @@ def origin_fix(mismatch: Mismatch, walk: Walk) -> Fix | None:
     conflict = _conflict(mismatch, walk)
     if conflict is None:
         return None
-    stray = mismatch.operands[0]
+    stray, *others_seen = mismatch.operands
+    # An update in place blames the GPU's operand, though its target is what was left behind.
+    written = next((each for each in conflict.operation.operands if each.is_written), None)
+    is_swapped = (
+        written is not None
+        and written is not conflict.stray
+        and [each.device for each in others_seen] == ["cpu"]
+    )
+    if written and is_swapped:
+        stray, sources = others_seen[0], walk.sources(written.ref)
+        conflict = Conflict(
+            conflict.operation, written, sources, conflict.stray, conflict.causes, 1.0
+        )
     sites = set(stray.origin.stack[:2] if stray.origin else ())
     seen = [each for each in conflict.causes if each.is_sure and _is_at(each, sites)]
     seen = [each for each in seen if each.on_cpu == (stray.device == "cpu")]
@@ -44,7 +56,7 @@ def origin_fix(mismatch: Mismatch, walk: Walk) -> Fix | None:
     if repairs and all(repairs):
         repairs += [at_origin(walk, conflict._replace(causes=others), each) for each in others]
     else:
-        repairs = [for_all_uses(walk, conflict)]
+        repairs = [] if is_swapped else [for_all_uses(walk, conflict)]
     made = [each for each in repairs if each]
     edits = dict.fromkeys(edit for each in made for edit in each.edits)
     return Fix(made[0].summary, tuple(edits)) if made else None
