@@ -7,7 +7,6 @@ import ast
 from ..model.findings import Fix
 from . import vocabulary as words
 from .calls import device_argument, receiver_of
-from .program import keyword
 from .sources import Ref
 from .walk import Walk
 
@@ -40,9 +39,9 @@ def without_move(walk: Walk, move: Ref, *, refuses_casts: bool = False) -> Fix:
             later = file.edit.insert_after(statement, f"if not ({placed}):\n    {targets[0]}{tail}")
             return Fix(summary, (file.edit.drop_call(call), later))
     device = device_argument(call)
-    casts = [*call.args[1:], *filter(None, [keyword(call, "dtype")])]
+    casts = [*call.args[1:], *(each.value for each in call.keywords if each.arg == "dtype")]
     if casts and device and not refuses_casts:
-        dtype = file.code(casts[0].value if isinstance(casts[0], ast.keyword) else casts[0])
+        dtype = file.code(casts[0])
         return Fix(
             "Keep only the cast", (file.edit.rewrap(call, model, "", f".to(dtype={dtype})"),)
         )
