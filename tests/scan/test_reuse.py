@@ -182,6 +182,8 @@ def test_a_warm_run_imports_neither_the_analysis_nor_the_rules(tree):
         ("def make", "# A comment.\n\ndef make", 1),
         ("    return 1", "    # Why.\n    return 1  # So.", 1),
         ("return 2", "return 3", 1),
+        ("return 1", "return 1  # An apostrophe that's never closed, and then a long way to go", 2),
+        ("return 1", "return 1, '# no comment'", 2),
         ("return 1", "return 3", 2),
         ("return 1", "return other()", 2),
     ],

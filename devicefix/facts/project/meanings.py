@@ -12,12 +12,11 @@ from ...model.findings import Dependency, FileError
 from .modules import Import, ModuleIndex
 from .reads import CODE, HEADER, MENTION, TEXT, Reads
 
-_STRING = r'''"""(?:[^"\\]+|\\.|"(?!""))*"""|"(?:[^"\\\n]+|\\.)*"'''
-# A comment that follows code stays if it holds a quote: it might be the rest of an f-string.
+_STRING = r"QQQ[^Q\\]*(?:(?:\\.|Q(?!QQ))[^Q\\]*)*QQQ|Q[^Q\\\n]*(?:\\.[^Q\\\n]*)*Q"
+_STRINGS = "|".join(_STRING.replace("Q", quote) for quote in "\"'")
+# What the group matches is kept. A comment with a quote after code might be part of an f-string.
 _LAYOUT = re.compile(
-    rf"""({_STRING}|{_STRING.replace('"', "'")})"""
-    r"""|\n[ \t]*(?:#[^\n]*)?(?=\n)|[ \t]+#[^\n"']*(?=\n)""",
-    re.DOTALL,
+    r"""\n[ \t]*(?:#[^\n]*)?(?=\n)| {0,40}#[^\n"']*(?=\n)|""" + rf"({_STRINGS}|#[^\n]*)", re.DOTALL
 )
 
 
