@@ -33,15 +33,16 @@ from devicefix.facts.queries import (
     Origin,
     excludes_dispatch,
     lacks,
-    model_device_at,
+    model_device,
     model_named,
     tensors_in,
     traits,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
 from .repairs.fixed_device import retarget
+from .repairs.obligations import suggest
 from .repairs.reporting import note, report
 
 
@@ -55,9 +56,13 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             if not _is_argument(pin) or excludes_dispatch(pin.site, dispatch):
                 continue
             found = model_named(pin.site, call)
-            device = found and model_device_at(pin.site, *found, call.arguments)
+            device = found and model_device(pin.site, *found, call.arguments)
             edits = retarget(pin, device) if device and not pin.partners else None
-            fix = Fix(f"Send it to `{device}`", tuple(edits), safe=False) if edits else None
+            repair = (
+                suggest(f"Send it to `{device}`", tuple(edits), "the caller's device is not meant")
+                if edits
+                else None
+            )
             message = (
                 "This tensor goes to a device that was passed in, but its model has a `device_map`"
             )
@@ -66,7 +71,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
                 note(dispatch.site, "placed here"),
             ]
             when = [(lacks(dispatch.subject, traits.MOVED),)]  # else it is for `hardcoded-input`
-            yield from report(RULE.name, pin.site, message, fix, evidence, when)
+            yield from report(RULE.name, pin.site, message, [repair], evidence, when)
 
 
 def _is_argument(pin: Origin) -> bool:

@@ -36,12 +36,13 @@ from devicefix.facts.queries import (
     chooses_by_device,
     device_parameter,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import (
     words_in,
 )
 
+from .repairs.obligations import suggest
 from .repairs.reporting import editor, report
 
 
@@ -59,9 +60,11 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             continue
         if _serves_any_device(frame):
             edit = editor(site).add_keyword(site.call, "map_location", '"cpu"')
-            fix = Fix("Load it on the CPU", (edit,), safe=False)
+            repair = suggest(
+                "Load it on the CPU", (edit,), "nothing needs the tensors where they were saved"
+            )
             message = "This loads tensors onto the GPU that saved them, which may be absent or busy"
-            yield from report(RULE.name, site, message, fix)
+            yield from report(RULE.name, site, message, [repair])
 
 
 def _keyword(node: ast.AST) -> str | None:

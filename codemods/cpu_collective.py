@@ -55,10 +55,12 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         if origin in facts.ask(stray_faults) or origin.kind == "loader":
             continue
         suspicion = Suspicion(origin, site, operand, working_place(origin.site) or PROCESS_DEVICE)
-        fix = place_at_origin(origin, _accelerators_device(origin, site) or suspicion.device)
+        repair = place_at_origin(origin, _accelerators_device(origin, site) or suspicion.device)
         message = "This tensor is on the CPU, but goes to a collective, which needs it on a GPU"
         when = [(*made_on_cpu(origin.site), traits.lacks(traits.PROJECT, traits.CPU_BACKEND))]
-        yield from report(RULE.name, origin.site, message, fix, [note(site, "sent here")], when)
+        yield from report(
+            RULE.name, origin.site, message, [repair], [note(site, "sent here")], when
+        )
 
 
 def _accelerators_device(origin: Origin, site: Site) -> str | None:

@@ -54,11 +54,12 @@ from devicefix.facts.queries import (
     lacks,
     on_other_shards,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding, Repair
 from devicefix.model.rules import Rule
 from devicefix.syntax import contains
 
-from .repairs.reporting import describe, report
+from .repairs.obligations import guess
+from .repairs.reporting import describe, owing, report
 from .repairs.shard_crossing import move_once, move_operand, variable_in
 
 
@@ -72,10 +73,10 @@ def check(facts: FileFacts) -> Iterator[Finding]:
     for conflicts in groups.values():
         shared = move_once(conflicts) if len(conflicts) > 2 else None
         for conflict in conflicts:
-            yield from _report(conflict, shared or move_operand(conflict))
+            yield from _report(conflict, [*filter(None, [shared]), *move_operand(conflict)])
 
 
-def _report(conflict: DeviceConflict, fix: Fix | None) -> Iterator[Finding]:
+def _report(conflict: DeviceConflict, repairs: list[Repair]) -> Iterator[Finding]:
     first, second = describe(conflict, conflict.first), describe(conflict, conflict.second)
     message = f"{first} and {second} may be on different devices when the model is split"
     if conflict.operation == "across layers":
@@ -86,12 +87,12 @@ def _report(conflict: DeviceConflict, fix: Fix | None) -> Iterator[Finding]:
     owner = next((frame.owner for frame in callers_of(site.frame) if frame.owner), None)
     likelihood = _likelihood(conflict, owner)
     if likelihood == "usual" or owner is None:
-        yield from report(RULE.name, site, message, fix)
+        yield from report(RULE.name, site, message, repairs)
         return
-    yield from report(RULE.name, site, message, fix, when=[(has(owner.subject, SPREAD),)])
-    if likelihood == "possible" and fix:
-        guess = fix._replace(safe=False)
-        yield from report(RULE.name, site, message, guess, when=[(lacks(owner.subject, SPREAD),)])
+    yield from report(RULE.name, site, message, repairs, when=[(has(owner.subject, SPREAD),)])
+    if likelihood == "possible" and repairs:
+        guessed = owing(repairs, guess("a real map cuts the model here"))
+        yield from report(RULE.name, site, message, guessed, when=[(lacks(owner.subject, SPREAD),)])
 
 
 def _likelihood(

@@ -42,11 +42,11 @@ from devicefix.facts.queries import (
     on_other_gpus,
     traits,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding, Repair
 from devicefix.model.rules import Rule
 from devicefix.syntax import is_repeatable
 
-from .repairs.cpu_tensor import move_at_uses
+from .repairs.at_use import at_uses
 from .repairs.pinned_tensor import pinned_faults
 from .repairs.reporting import describe, report
 from .repairs.shard_crossing import move_operand, move_to_named
@@ -68,7 +68,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         message = f"{first} is on {_name(a.place)}, but meets {second} on {_name(b.place)}"
         by_default = FIRST_GPU in (a.place, b.place) and a.place != CPU
         when = [(traits.ANY_GPU_IS_FIRST,) if by_default else ()]
-        yield from report(RULE.name, conflict.site, message, _fix(conflict), when=when)
+        yield from report(RULE.name, conflict.site, message, _repairs(conflict), when=when)
 
 
 def _is_sure(tensor: Tensor) -> bool:
@@ -98,14 +98,15 @@ def _name(place: Place) -> str:
     return "the CPU" if place == CPU else f"`{place.key}`"
 
 
-def _fix(conflict: DeviceConflict) -> Fix | None:
+def _repairs(conflict: DeviceConflict) -> Iterator[Repair]:
     """Only the operand itself, or the layer that is called, is sure to tell the right device."""
-    moved = conflict.first
+    moved, staying = conflict.first, conflict.second.node
     if conflict.module and len(moved.tensor.pins) == 1:
-        return move_at_uses(moved.tensor.pins[0], [Fault(conflict, moved, conflict.second)])
-    staying = conflict.second.node
-    named = move_to_named(conflict) if staying and not is_repeatable(staying) else None
-    return named or move_operand(conflict)
+        yield from at_uses(moved.tensor.pins[0], [Fault(conflict, moved, conflict.second)])
+        return
+    if staying and not is_repeatable(staying):
+        yield from move_to_named(conflict)
+    yield from move_operand(conflict)
 
 
 RULE = Rule("crossed-devices", __doc__, check)

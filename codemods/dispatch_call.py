@@ -19,7 +19,7 @@ from accelerate import dispatch_model, infer_auto_device_map
 dispatch_model(
     model,
     device_map=infer_auto_device_map(
-        model, no_split_module_classes=getattr(model, "_no_split_modules", None)
+        model, no_split_module_classes=list(getattr(model, "_no_split_modules", None) or [])
     ),
 )
 output = model(ids)
@@ -45,10 +45,11 @@ from devicefix.facts.queries import (
     block_classes,
 )
 from devicefix.model.edits import Edit
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import dotted_name
 
+from .repairs.obligations import propose
 from .repairs.reporting import editor, report
 
 
@@ -73,7 +74,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         if entered:
             message = "`dispatch_model` returns the model, which is no context manager"
         yield from report(
-            RULE.name, site, message, Fix("Use the working form", edits) if edits else None
+            RULE.name, site, message, [propose("Use the working form", edits, ())] if edits else []
         )
 
 
@@ -132,11 +133,12 @@ def _inferred_map(site: Site, model: str, value: object, edits: list[Edit]) -> s
     if not package[1]:
         edits.append(editor(site).ensure_import(site.node, f"from accelerate import {function}"))
     if isinstance(value, Instance) and value.kind == "pretrained":
-        return f"{function}({model}, no_split_module_classes={model}._no_split_modules)"
+        # It is a set in transformers 5, which accelerate up to 1.13 takes for one name.
+        return f"{function}({model}, no_split_module_classes=list({model}._no_split_modules or []))"
     if isinstance(value, Instance) and (blocks := block_classes(value)):
         names = ", ".join(f'"{name}"' for name in blocks)
         return f"{function}({model}, no_split_module_classes=[{names}])"
-    whole = f'getattr({model}, "_no_split_modules", None)'
+    whole = f'list(getattr({model}, "_no_split_modules", None) or [])'
     return f"{function}({model}, no_split_module_classes={whole})"
 
 

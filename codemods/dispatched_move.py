@@ -35,10 +35,11 @@ from devicefix.facts.queries import (
     ModelMove,
     excludes_dispatch,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
 from .repairs.model_move import guard_move, move_other_parts, remove_move
+from .repairs.obligations import guess, propose, shown
 from .repairs.reporting import note, report
 
 
@@ -57,14 +58,18 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         to_cpu = move.device.place == CPU
         if to_cpu and not dispatch.certain:
             continue
-        fix = Fix(summary, tuple(edits), not to_cpu, (dispatch.subject,)) if edits else None
-        yield from report(RULE.name, move.site, message, fix, [note(dispatch.site, "placed here")])
+        owed = [shown("the move is not there to free memory", not to_cpu)]
+        repairs = [propose(summary, edits, owed, needs=(dispatch.subject,))] if edits else []
+        yield from report(
+            RULE.name, move.site, message, repairs, [note(dispatch.site, "placed here")]
+        )
     for held in facts.events(HolderMove):
         if held.device.place not in (None, CPU):
             message = f"This moves `{held.part}` too, which was placed by `device_map`"
             edits = move_other_parts(held)
-            fix = Fix("Move only the other parts", tuple(edits), safe=False) if edits else None
-            yield from report(RULE.name, held.site, message, fix)
+            owed = [guess("these are all the parts that must move")]
+            repairs = [propose("Move only the other parts", edits, owed)] if edits else []
+            yield from report(RULE.name, held.site, message, repairs)
 
 
 def _moves(facts: FileFacts) -> list[tuple[ModelMove, Dispatch]]:

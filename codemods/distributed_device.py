@@ -31,10 +31,11 @@ from collections.abc import Iterator
 
 from devicefix.facts.queries import FIRST_GPU, FileFacts, ModelWrap, Origin, traits
 from devicefix.model.edits import span_of
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding, Repair
 from devicefix.model.rules import Rule
 from devicefix.syntax import last_name
 
+from .repairs.obligations import guess, propose
 from .repairs.reporting import editor, note, report
 
 
@@ -45,7 +46,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         evidence, dispatch, pin = [note(wrap.site, "distributed here")], wrap.dispatch, wrap.pin
         if dispatch and dispatch.certain and not dispatch.single and not dispatch.layout:
             message = "Each process spreads its copy of this model over the same GPUs"
-            yield from report(RULE.name, dispatch.site, message, None, evidence)
+            yield from report(RULE.name, dispatch.site, message, [], evidence)
         elif (
             pin
             and pin.device
@@ -54,10 +55,10 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         ):
             message = "Each process puts its copy of this model on the first GPU"
             when = [(traits.ANY_GPU_IS_FIRST,)]
-            yield from report(RULE.name, pin.site, message, _by_rank(pin), evidence, when)
+            yield from report(RULE.name, pin.site, message, [_by_rank(pin)], evidence, when)
 
 
-def _by_rank(pin: Origin) -> Fix | None:
+def _by_rank(pin: Origin) -> Repair | None:
     """Every `cuda:0` of the function changes, since the inputs must follow the model."""
     site = pin.site
     rank = next((name for name in ("local_rank", "rank") if site.value_of(name)), None)
@@ -73,7 +74,7 @@ def _by_rank(pin: Origin) -> Fix | None:
     if not rank or not literals or (assigned and min(map(span_of, literals)) < min(assigned)):
         return None
     edits = tuple(editor(site).replace(node, f'f"cuda:{{{rank}}}"') for node in literals)
-    return Fix(f"Use the GPU of `{rank}`", edits, safe=False)
+    return propose(f"Use the GPU of `{rank}`", edits, [guess(f"`{rank}` names this process's GPU")])
 
 
 RULE = Rule("distributed-device", __doc__, check)

@@ -29,11 +29,21 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from devicefix.facts.queries import MOVES, FileFacts, TensorMove, move_group
-from devicefix.model.findings import Finding, Fix
+from devicefix.facts.queries import (
+    MOVES,
+    FileFacts,
+    ModelMove,
+    Site,
+    TensorMove,
+    move_group,
+    prover_of,
+)
+from devicefix.model.edits import span_of
+from devicefix.model.findings import Finding, Obligation
 from devicefix.model.rules import Rule
 from devicefix.syntax import assigned_names, dotted_name, last_name, receiver_of, statements_in
 
+from .repairs.obligations import guess, propose, shown
 from .repairs.reporting import editor, quote, report
 
 
@@ -55,10 +65,10 @@ def check(facts: FileFacts) -> Iterator[Finding]:
                 usage.holds(strictly=True)
                 and not (usage.called or usage.maybe_not_tensor or usage.parts)
             ):
-                yield from _dropped_result(move, receiver)
+                yield from _dropped_result(facts, move, receiver)
 
 
-def _dropped_result(move: TensorMove, receiver: ast.expr) -> Iterator[Finding]:
+def _dropped_result(facts: FileFacts, move: TensorMove, receiver: ast.expr) -> Iterator[Finding]:
     site, name = move.site, move.site.source(receiver) if _is_assignable(receiver) else None
     if name is None or move.tensor.holder:
         return
@@ -67,9 +77,9 @@ def _dropped_result(move: TensorMove, receiver: ast.expr) -> Iterator[Finding]:
         names = [dotted_name(receiver_of(e)) for e in kept.elts if last_name(e) in MOVES]
         target = ", ".join(map(str, names)) if all(names) and len(names) == len(kept.elts) else None
     edit = editor(site).rewrap(site.statement, kept, f"{target} = ", "")
-    fix = Fix("Keep the result", (edit,), safe=_is_needed(move)) if target else None
+    repairs = [propose("Keep the result", (edit,), _obligations(facts, move))] if target else []
     message = f"{quote(site)} returns a moved copy, which is dropped; `{name}` stays where it was"
-    yield from report(RULE.name, site, message, fix)
+    yield from report(RULE.name, site, message, repairs)
 
 
 def _target(move: TensorMove, name: str) -> str | None:
@@ -87,6 +97,41 @@ def _target(move: TensorMove, name: str) -> str | None:
                 return f"{batch}[{site.source(loop.target.elts[0])}]"
             return None
     return name
+
+
+def _obligations(facts: FileFacts, move: TensorMove) -> Iterator[Obligation]:
+    site, call = move.site, move.site.call
+    kept = getattr(site.statement, "value", call)
+    for each in kept.elts if isinstance(kept, ast.Tuple) else [call]:
+        casts = [cast.node for cast in prover_of(facts.analysis).walk(site.frame).cast]
+        has_dtype = isinstance(each, ast.Call) and len(each.args) > 1
+        yield shown("no cast comes to life with it", each not in casts and not has_dtype)
+    claim = "what takes the tensor is on that device"
+    yield shown(claim, _is_needed(move) and _is_always_used(site))
+    for moved in facts.events(ModelMove):
+        yield shown(claim, _under_same_tests(moved.site, site))
+
+
+def _under_same_tests(a: Site, b: Site) -> bool:
+    first, second = ({(ast.dump(t), taken) for t, taken in site.branches} for site in (a, b))
+    return first <= second
+
+
+def _is_always_used(site: Site) -> bool:
+    """Whether every run that passes the move goes on to compute with the tensor."""
+    walk, name = prover_of(site.frame.analysis).walk(site.frame), receiver_of(site.node)
+    while isinstance(name, ast.Subscript):
+        name = name.value
+    if any(
+        isinstance(loop, (ast.For, ast.While)) and loop.body == [site.statement]
+        for loop in walk.seen
+    ):
+        return True  # its own loop ends at once, and `_is_needed` has seen the use
+    return any(
+        dotted_name(node) == dotted_name(name) and walk.surely_reaches(site.node, node)
+        for node in walk.seen
+        if isinstance(node, ast.expr) and span_of(node)[:2] >= span_of(site.statement)[2:]
+    )
 
 
 def _is_needed(move: TensorMove) -> bool:
@@ -116,11 +161,13 @@ def _moved_parameter(move: TensorMove, parameter: ast.Call) -> Iterator[Finding]
     inside = editor(site).append(
         parameter.args[0], f".{last_name(site.node)}({', '.join(arguments)})"
     )
-    fix = Fix(
-        "Move the data, then wrap it", (inside, editor(site).drop_call(site.call)), safe=False
+    edits, owed = (
+        (inside, editor(site).drop_call(site.call)),
+        [guess("it may be trained and saved")],
     )
+    repair = propose("Move the data, then wrap it", edits, owed)
     message = "A moved `nn.Parameter` is a plain tensor, which the module does not move or train"
-    yield from report(RULE.name, site, message, fix)
+    yield from report(RULE.name, site, message, [repair])
 
 
 RULE = Rule("dropped-move", __doc__, check)

@@ -38,13 +38,14 @@ from devicefix.facts.queries import (
     may_be_gpu,
     traits,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import (
     is_repeatable,
     keyword_of,
 )
 
+from .repairs.obligations import suggest
 from .repairs.reporting import editor, note, quote, report
 
 
@@ -54,26 +55,30 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             continue
         if chooses_by_device(site) or chooses_by_device(generator.site):
             continue
-        call, edit, fix = site.call, editor(site), None
+        call, edit, repair = site.call, editor(site), None
         if place is None and may_be_gpu(generator.place):
             message = f"This tensor is made on the CPU, but {quote(site, node)} may draw on a GPU"
             when = [made_on_cpu(site)]
             if is_repeatable(node):
                 edits = (edit.add_keyword(call, "device", f"{site.source(node)}.device"),)
-                fix = Fix("Make it on the generator's device", edits, safe=False)
+                repair = suggest(
+                    "Make it on the generator's device", edits, "the same numbers are drawn"
+                )
         elif place and may_be_gpu(place) and generator.place == CPU:
             message = f"{quote(site, node)} draws on the CPU, but this tensor may be on a GPU"
             when = traits.reaches_gpu(place.parameter if place.kind == "input" else None)
             if (given := keyword_of(call, "device")) and not keyword_of(call, "requires_grad"):
                 moved = edit.append(call, f".to({site.source(given.value)})")
-                fix = Fix(
+                repair = suggest(
                     "Draw on the CPU, then move",
                     (edit.remove_argument(call, given), moved),
-                    safe=False,
+                    "the same numbers are drawn",
                 )
         else:
             continue
-        yield from report(RULE.name, site, message, fix, [note(generator.site, "made here")], when)
+        yield from report(
+            RULE.name, site, message, [repair], [note(generator.site, "made here")], when
+        )
 
 
 RULE = Rule("generator-device", __doc__, check)

@@ -33,10 +33,15 @@ from devicefix.facts.queries import FileFacts
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
+from .repairs.long_devices import with_named_devices
 from .repairs.pinned_tensor import report_lone_pins, report_pins
 
 
-def check(facts: FileFacts) -> Iterator[Finding]:
+def check(facts: FileFacts) -> list[Finding]:
+    return with_named_devices(facts, _findings(facts))
+
+
+def _findings(facts: FileFacts) -> Iterator[Finding]:
     yield from report_pins(facts, RULE.name, legacy=False)
     yield from report_lone_pins(facts, RULE.name)
 

@@ -29,28 +29,31 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devicefix.facts.queries import (
-    ConditionSet,
     DeviceConflict,
     Dispatch,
     FileFacts,
     ModelCall,
     Origin,
     Tensor,
-    device_at,
+    anchors_at,
+    is_torch_module,
+    model_anchor,
     model_device,
-    model_device_at,
     model_named,
     move_group,
     tensors_in,
     traits,
 )
 from devicefix.model.edits import Edit
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import ConditionSet, Finding, Obligation, Repair
 from devicefix.model.rules import Rule
 
-from .repairs.fixed_device import at_caller, retarget
+from .repairs.devices import DeviceExpression, best_two, device_of, move
+from .repairs.fixed_device import at_caller, keeps_its_meaning, retarget
+from .repairs.long_devices import with_named_devices
 from .repairs.name_operand import name_call
-from .repairs.reporting import editor, note, report
+from .repairs.obligations import can_move, known, propose, shown
+from .repairs.reporting import note, report
 
 _MESSAGE = (
     "This tensor goes to a fixed device, but its model has a `device_map`: "
@@ -58,7 +61,11 @@ _MESSAGE = (
 )
 
 
-def check(facts: FileFacts) -> Iterator[Finding]:
+def check(facts: FileFacts) -> list[Finding]:
+    return with_named_devices(facts, _findings(facts))
+
+
+def _findings(facts: FileFacts) -> Iterator[Finding]:
     first: dict[Origin, ModelCall] = {}  # one call decides for a pin, so that its edits agree
     for call in facts.events(ModelCall):
         for pin in _pins_for(facts, call):
@@ -67,15 +74,17 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             if not when:
                 continue
             group = move_group(pin)
-            fix = _retarget_all(group, call, first) or _move_at_call(pin, call)
-            fix = fix or _name_model(group, call)
+            repair = _retarget_all(group, call, first) or _move_at_call(pin, call)
+            repair = repair or _name_model(group, call)
             evidence = [
                 note(call.site, "reaches the model here"),
                 note(call.dispatch.site, "placed here"),
             ]
             provides = (call.dispatch.subject,)
-            for member in group if fix and len(fix.edits) >= len(group) else [pin]:
-                yield from report(RULE.name, member.site, _MESSAGE, fix, evidence, when, provides)
+            for member in group if repair and len(repair.edits) >= len(group) else [pin]:
+                yield from report(
+                    RULE.name, member.site, _MESSAGE, [repair], evidence, when, provides
+                )
 
 
 def _pins_for(facts: FileFacts, call: ModelCall) -> list[Origin]:
@@ -121,28 +130,36 @@ def _works_with_layout(pin: Origin, dispatch: Dispatch, part: str) -> bool:
 
 def _retarget_all(
     group: list[Origin], call: ModelCall, first: dict[Origin, ModelCall]
-) -> Fix | None:
+) -> Repair | None:
     edits: list[Edit] = []
-    device = None
+    owed: list[Obligation] = []
     for member in group:
         owner = first.get(member, call)
         pin = at_caller(member, owner.site.frame)
-        device = _device_for(pin, owner)
-        if device is None and pin.device and pin.device.place and member is not group[0]:
-            device = device_at(pin.site, pin.device.place, tensors_only=True)
-        changed = retarget(pin, device) if device and not pin.needed_in_place else None
+        device = _device_for(pin, owner) or (None if member is group[0] else _beside_others(pin))
+        if device is None or pin.needed_in_place:
+            return None
+        changed = retarget(pin, device.code)
         if changed is None or owner.dispatch.site.node is not call.dispatch.site.node:
             return None
         edits += changed
-    return Fix(f"Send it to `{device}`", tuple(sorted(set(edits))))
+        owed += (*device.obligations, keeps_its_meaning(pin))
+    return propose(f"Send it to `{device and device.code}`", sorted(edits), owed)
 
 
-def _device_for(pin: Origin, call: ModelCall) -> str | None:
+def _device_for(pin: Origin, call: ModelCall) -> DeviceExpression | None:
     found = model_named(pin.site, call)
-    return found and model_device_at(pin.site, *found, call.arguments)
+    return found and device_of(pin.site, model_anchor(pin.site, *found, call.arguments))
 
 
-def _move_at_call(pin: Origin, call: ModelCall) -> Fix | None:
+def _beside_others(pin: Origin) -> DeviceExpression | None:
+    """Where the model is out of scope: a tensor on the same fixed device, which moves too."""
+    anchors = anchors_at(pin.site, pin.device.place) if pin.device and pin.device.place else []
+    tensors = (anchor for anchor in anchors if anchor.kind == "tensor")
+    return next(iter(best_two(device_of(pin.site, anchor) for anchor in tensors)), None)
+
+
+def _move_at_call(pin: Origin, call: ModelCall) -> Repair | None:
     """For a tensor that was pinned before the model was loaded, or that another model needs."""
     found = model_named(call.site, call)
     carriers = [a for a in call.arguments.all() if any(pin in t.pins for t in tensors_in(a.value))]
@@ -152,20 +169,23 @@ def _move_at_call(pin: Origin, call: ModelCall) -> Fix | None:
     for node, value in carriers:
         if not isinstance(value, Tensor) or (node in spread and value.role != "bundle"):
             return None
-    device = model_device_at(call.site, *found, call.arguments)
-    edits = (editor(call.site).append(node, f".to({device})") for node, _ in carriers)
-    return Fix(f"Move it to `{device}` for this call", tuple(edits))
+    site = call.site
+    device = device_of(site, model_anchor(site, *found, call.arguments))
+    edits = [move(site, node, device.code) for node, _ in carriers]
+    owed = [can_move(known(site, node), site.source(node)) for node, _ in carriers]
+    return propose(f"Move it to `{device.code}` for this call", edits, (*device.obligations, *owed))
 
 
-def _name_model(group: list[Origin], call: ModelCall) -> Fix | None:
+def _name_model(group: list[Origin], call: ModelCall) -> Repair | None:
     """For `get_model().generate(ids.cuda())`."""
     named = name_call(call.site, call.model_node, ("model", "loaded_model"))
     if named is None or any(pin.site.statement is not call.site.statement for pin in group):
         return None
-    device = model_device(named.code, call.model, call.arguments)
+    device = model_device(call.site, named.code, call.model, call.arguments)
     aimed = [retarget(pin, device) for pin in group]
     edits = (edit for changes in aimed for edit in changes or ())
-    return Fix(f"Send it to `{device}`", (*named.edits, *edits)) if all(aimed) else None
+    owed = [shown("the model is a module", is_torch_module(call.model))]
+    return propose(f"Send it to `{device}`", (*named.edits, *edits), owed) if all(aimed) else None
 
 
 RULE = Rule("hardcoded-input", __doc__, check)

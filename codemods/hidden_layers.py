@@ -28,7 +28,6 @@ gets new random weights at each call, so it is reported and left for you to move
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from devicefix.facts.queries import (
@@ -44,14 +43,15 @@ from devicefix.facts.queries import (
     has_parameters,
     has_state,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding, Repair
 from devicefix.model.rules import Rule
 from devicefix.syntax import words_in
 
 from .repairs.cpu_tensor import faults_of
+from .repairs.obligations import guess, propose
 from .repairs.reporting import editor, meets, report
 
-_REGISTERS_BY_HAND = re.compile(r"add_module|register_module|setattr|_modules\b|def (_apply|to)\(")
+_REGISTERING = frozenset({"add_module", "register_module", "setattr", "_modules"})
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
@@ -65,10 +65,10 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             container = "Parameter" if _holds_parameters(value) else "Module"
             container += "List" if isinstance(value, Items) else "Dict"
             message = f"The layers in `{attachment.name}` stay on the CPU when the module moves"
-            yield from report(RULE.name, site, message, _wrap(site, container, value))
+            yield from report(RULE.name, site, message, [_wrap(site, container, value)])
     for origin, faults in faults_of(facts, RULE.name):
         message = "This layer is built at each call, on the CPU; build it in `__init__`"
-        yield from report(RULE.name, origin.site, message, None, [meets(*faults[0][::2])])
+        yield from report(RULE.name, origin.site, message, [], [meets(*faults[0][::2])])
 
 
 def _parts(container: Items | Entries) -> list[Value]:
@@ -107,11 +107,10 @@ def _hides_layers(attachment: Attachment) -> bool:
         if name != "__init__"
     ):
         return False
-    lines = site.frame.module.text.split("\n")[cls.node.lineno - 1 : cls.node.end_lineno]
-    return not any(_REGISTERS_BY_HAND.search(line) for line in lines)
+    return _REGISTERING.isdisjoint(words_in(cls.node)) and not cls.methods.keys() & {"_apply", "to"}
 
 
-def _wrap(site: Site, container: str, value: Items | Entries) -> Fix | None:
+def _wrap(site: Site, container: str, value: Items | Entries) -> Repair | None:
     assigned = getattr(site.statement, "value", None)
     if assigned is None or not (
         _holds_parameters(value) or all(isinstance(p, Instance) for p in _parts(value))
@@ -130,7 +129,8 @@ def _wrap(site: Site, container: str, value: Items | Entries) -> Fix | None:
     change = (
         edit.replace(assigned, f"{name}()") if is_empty else edit.wrap(assigned, f"{name}(", ")")
     )
-    return Fix(f"Keep them in a `{container}`", (change, *imports), safe=False)
+    owed = [guess("the layers may be trained and saved")]
+    return propose(f"Keep them in a `{container}`", (change, *imports), owed)
 
 
 RULE = Rule("hidden-layers", __doc__, check)

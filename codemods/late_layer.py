@@ -34,27 +34,32 @@ from devicefix.facts.queries import (
     FileFacts,
     Frame,
     Instance,
+    Known,
+    Place,
     Site,
     Tensor,
     UnplacedCall,
     Value,
+    anchors_at,
     attribute_named,
     chooses_by_device,
-    device_at,
     has_parameters,
     has_state,
     lacks,
     made_on_cpu,
     may_be_gpu,
     model_device,
+    parts_of,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding, Obligation, Repair
 from devicefix.model.rules import Rule
-from devicefix.syntax import dotted_name, last_name, words_in
+from devicefix.syntax import dotted_name, dropped_values, last_name, words_in
 
+from .repairs.devices import DeviceExpression, best_two, device_of
+from .repairs.obligations import guess, propose, shown
 from .repairs.reporting import editor, note, report
 
-_PLACING = ("to", "cpu", "cuda", "device", "device_map")
+_PLACING = ("to", "cpu", "cuda", "numpy", "type_as")
 _HARMLESS = ("eval", "train", "parameters", "state_dict", "load_state_dict", "zero_grad")
 
 
@@ -77,35 +82,83 @@ def _never_moved(facts: FileFacts) -> Iterator[Finding]:
             continue
         if module.name.startswith("torchaudio.") or not isinstance(callee, ast.Name):
             continue
-        if any(sign in built.frame.module.text for sign in ("assign=True", ".data = ")):
-            continue  # its parameters may be replaced
-        device = device_at(built, place) or _written_device(tensor)
-        if device and _is_only_called(site.frame, callee.id):
-            edits = (editor(built).append(built.node, f".to({device})"),)
-            fix = Fix(f"Move it to `{device}`", edits, safe=_cannot_cope(module))
+        if _replaces_parameters(built.frame.module.tree):
+            continue
+        devices = _devices_at(built, place) or _written_device(tensor)
+        if devices and _is_only_called(site.frame, callee.id):
+            owed = [_handles_no_devices(module), _is_always_moved(tensor, site)]
+            repairs = [_moved(built, built.node, device, owed) for device in devices]
             message = "This module is never moved, but is called with a tensor on a GPU"
-            yield from report(
-                RULE.name, built, message, fix, [note(site, "called here")], [made_on_cpu(built)]
-            )
+            evidence = [note(site, "called here")]
+            yield from report(RULE.name, built, message, repairs, evidence, [made_on_cpu(built)])
 
 
-def _written_device(tensor: Tensor) -> str | None:
+def _replaces_parameters(tree: ast.Module) -> bool:
+    return any(
+        (isinstance(node, ast.keyword) and node.arg == "assign")
+        or (isinstance(node, ast.Attribute) and node.attr == "data" and type(node.ctx) is ast.Store)
+        for node in ast.walk(tree)
+    )
+
+
+def _devices_at(site: Site, place: Place) -> list[DeviceExpression]:
+    return best_two(device_of(site, anchor) for anchor in anchors_at(site, place))
+
+
+def _moved(site: Site, node: ast.expr, device: DeviceExpression, owed: list[Obligation]) -> Repair:
+    edit = editor(site).append(node, f".to({device.code})")
+    return propose(f"Move it to `{device.code}`", (edit,), (*device.obligations, *owed))
+
+
+def _is_always_moved(tensor: Tensor, call: Site) -> Obligation:
+    """Where the input's move is an option, the program works with that option off."""
+    tests = {branch for pin in tensor.pins for branch in pin.site.branches}
+    is_kept = all(pin.site.node not in dropped_values(pin.site.statement) for pin in tensor.pins)
+    return shown(
+        "its input is always on that device",
+        is_kept and tests <= set(call.branches) and not call.branches[len(tests) :],
+    )
+
+
+def _written_device(tensor: Tensor) -> list[DeviceExpression]:
     """The input's device, if that is a literal and so holds at any line."""
     pin = tensor.pins[0] if len(tensor.pins) == 1 else None
     if pin is None or pin.kind != "move":
-        return None
+        return []
     if isinstance(pin.argument, ast.Constant):
-        return pin.site.source(pin.argument)
-    return '"cuda"' if pin.argument is None and last_name(pin.site.node) == "cuda" else None
+        return [DeviceExpression(pin.site.source(pin.argument), (), Known())]
+    is_bare = pin.argument is None and last_name(pin.site.node) == "cuda"
+    return [DeviceExpression('"cuda"', (), Known())] if is_bare else []
 
 
-def _cannot_cope(module: Instance) -> bool:
-    """Whether nothing in the module can have placed it, or can bring its input to the CPU."""
-    if module.cls is None or module.kind == "pretrained":
-        return module.name.startswith("torch.nn.") and not module.holds
-    files = {cls.module for cls in module.cls.lineage}
-    classes = (n for file in files for n in file.tree.body if isinstance(n, ast.ClassDef))
-    return all(words_in(node).isdisjoint(_PLACING) for node in classes)
+def _handles_no_devices(*modules: Value) -> Obligation:
+    """Nothing in the modules can have placed a layer, or can bring its input to the CPU."""
+    classes = [m.cls for m in modules if isinstance(m, Instance) and m.cls]
+    classes += [
+        p.cls for m in modules if isinstance(m, Instance) for p in parts_of(m).values() if p.cls
+    ]
+    nodes = [base.node for cls in classes for base in cls.lineage]
+    is_seen = all(
+        not isinstance(m, Instance)
+        or m.cls
+        or m.kind == "pretrained"
+        or (m.name.startswith(("torch", "timm."))
+        and not m.holds)
+        for m in modules
+    )
+    moves = (
+        n
+        for node in nodes
+        for n in ast.walk(node)
+        if isinstance(n, ast.Call) and last_name(n) in _PLACING
+    )
+    is_hooked = any(
+        isinstance(m, Instance) and m.kind == "pretrained" and not m.history and not m.dispatch
+        for m in modules[:1]
+    )
+    return shown(
+        "it is not left on the CPU on purpose", is_seen and not is_hooked and not any(moves)
+    )
 
 
 def _left_on_cpu(site: Site, added: Value) -> ast.expr | None:
@@ -140,14 +193,14 @@ def _beside_dispatched(facts: FileFacts) -> Iterator[Finding]:
             assigned = getattr(site.statement, "value", None)
             if assigned is None or layer.kind == "pretrained":
                 continue
-            device = model_device(*backbones[site.frame])
+            device = model_device(site, *backbones[site.frame])
             edit = editor(site).append(assigned, f".to({device})")
             message = "This layer stays on the CPU, beside a model that `device_map` has placed"
             never_moved = [
                 (lacks(owner.cls.subject, *ON_GPU, SPREAD), lacks(attribute_named(name), MOVED))
             ]
-            fix = Fix(f"Move it to `{device}`", (edit,), safe=False)
-            yield from report(RULE.name, site, message, fix, when=never_moved)
+            repair = propose(f"Move it to `{device}`", (edit,), [guess("its input is there")])
+            yield from report(RULE.name, site, message, [repair], when=never_moved)
 
 
 def _added_after_move(facts: FileFacts) -> Iterator[Finding]:
@@ -157,17 +210,33 @@ def _added_after_move(facts: FileFacts) -> Iterator[Finding]:
             continue
         if moves_before != len(placed.history) or site.frame.receiver is owner:
             continue
-        assigned, fix = _left_on_cpu(site, layer), None
-        if assigned is None:
+        assigned = _left_on_cpu(site, layer)
+        if assigned is None or _only_wraps(layer):
             continue
         model = (dotted_name(site.node) or "").rsplit(".", len(owner.lineage()))[0]
-        split = placed.dispatch is not None and not placed.dispatch.single
-        device = f"list({model}.parameters())[-1].device" if split else device_at(site, place)
-        if device and model:
-            edit = editor(site).append(assigned, f".to({device})")
-            fix = Fix(f"Move it to `{device}`", (edit,), safe=not split)
+        devices = _devices_at(site, place) if model else []
+        if model and placed.dispatch is not None and not placed.dispatch.single:
+            last = f"list({model}.parameters())[-1].device"
+            devices = [DeviceExpression(last, (guess("its input is there"),), Known())]
+        moves = {branch for moved in placed.history[-1:] for branch in moved.branches}
+        is_moved = shown("the model is always on that device", moves <= set(site.branches))
+        owed = [_handles_no_devices(layer, owner), is_moved]
         message = "This layer stays on the CPU, because the model was placed before it was added"
-        yield from report(RULE.name, site, message, fix)
+        yield from report(
+            RULE.name, site, message, [_moved(site, assigned, d, owed) for d in devices]
+        )
+
+
+def _only_wraps(layer: Value) -> bool:
+    """A class of the project's that builds no weights, and holds only what it was given."""
+    cls = layer.cls if isinstance(layer, Instance) and layer.kind == "module" else None
+    if cls is None or has_parameters(cls):
+        return False
+    built = {word for base in cls.lineage for word in words_in(base.node)}
+    return not any(
+        (word[0:1].isupper() and word != "Module" and word != "Tensor") or word == "register_buffer"
+        for word in built
+    )
 
 
 RULE = Rule("late-layer", __doc__, check)

@@ -32,12 +32,14 @@ from devicefix.facts.queries import (
     FileFacts,
     Instance,
     first_real_device,
+    is_torch_module,
     may_start_on_meta,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
-from devicefix.syntax import dotted_name, last_name, receiver_of
+from devicefix.syntax import dotted_name, last_name, receiver_of, words_in
 
+from .repairs.obligations import propose, shown
 from .repairs.reporting import editor, note, report
 
 
@@ -46,26 +48,23 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         assert use.device.lookup
         site, module = use.device.lookup
         root = module.placed
-        if (
-            root is None
-            or root.dispatch is None
-            or "is_meta" in site.frame.module.source(site.statement)
-        ):
+        if root is None or root.dispatch is None or "is_meta" in words_in(site.statement):
             continue
         parts = module.lineage()[: module.lineage().index(root)]
         if not _is_meta(root.dispatch, parts):
             continue
         model = _model_in(site.node, len(parts))
-        fix = None
+        repair = None
         if model is not None:
             device = first_real_device(site.source(model))
-            fix = Fix(f"Use `{device}`", (editor(site).replace(site.node, device),))
+            owed = [shown("the model is a module", is_torch_module(root))]
+            repair = propose(f"Use `{device}`", (editor(site).replace(site.node, device),), owed)
         evidence = [
             note(use.site, "a tensor goes there"),
             note(root.dispatch.site, "offloaded here"),
         ]
         message = "This device is `meta`, because the parameter that it comes from is offloaded"
-        yield from report(RULE.name, site, message, fix, evidence)
+        yield from report(RULE.name, site, message, [repair], evidence)
 
 
 def _is_meta(dispatch: Dispatch, parts: list[Instance]) -> bool:

@@ -53,7 +53,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         if origin.attribute.lazy:
             message = f"`{name}` is cached on first use, and stays there when the module moves"
         when = condition_sets(origin.attribute.stores[0].site, faults)
-        yield from report_attribute(RULE.name, origin, faults, message, when)
+        yield from report_attribute(facts, RULE.name, origin, faults, message, when)
 
 
 RULE = Rule("module-cache", __doc__, check)

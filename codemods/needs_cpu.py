@@ -42,11 +42,12 @@ from devicefix.facts.queries import (
     tensors_in,
 )
 from devicefix.model.edits import Edit
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import keyword_of, last_name, receiver_of
 
 from .repairs.fixed_device import unused_names
+from .repairs.obligations import propose, shown
 from .repairs.reporting import editor, note, report
 from .repairs.to_cpu import report_host_use
 
@@ -84,13 +85,19 @@ def _under_trainer(call: LibraryCall, pins: list[Origin]) -> Iterator[Finding]:
             return
     pins = list(dict.fromkeys(pins))
     removals = [_removal(pin) for pin in pins]
-    fix = None
+    repair = None
     if all(removals) and not any(pin.needed_in_place for pin in pins):
         edits = tuple(edit for removal in removals for edit in removal)
-        fix = Fix("Leave the batch on the CPU for Trainer to move", edits)
+        owed = [
+            shown(
+                "Trainer pins its batches",
+                not isinstance(settings, Entries) or settings.others is None,
+            )
+        ]
+        repair = propose("Leave the batch on the CPU for Trainer to move", edits, owed)
     message = "Trainer pins the batches of its collator, which fails for a tensor on a GPU"
     for pin in pins:
-        yield from report(RULE.name, pin.site, message, fix, [note(call.site, "used here")])
+        yield from report(RULE.name, pin.site, message, [repair], [note(call.site, "used here")])
 
 
 def _removal(pin: Origin) -> list[Edit]:
@@ -114,8 +121,8 @@ def _under_loader(call: LibraryCall, pin: Origin) -> Iterator[Finding]:
     if keyword and isinstance(value, Constant) and value.value:
         edit = editor(call.site).remove_argument(call.site.call, keyword)
         message = "This loader pins memory, which fails for a batch that is already on a GPU"
-        fix = Fix("Do not pin memory", (edit,))
-        yield from report(RULE.name, call.site, message, fix, [note(pin.site, "moved here")])
+        repair = propose("Do not pin memory", (edit,), ())
+        yield from report(RULE.name, call.site, message, [repair], [note(pin.site, "moved here")])
 
 
 RULE = Rule("needs-cpu", __doc__, check)

@@ -48,7 +48,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         other = describe(faults[0].conflict, faults[0].other)
         message = f"`{origin.attribute.name}` is kept on the CPU, but meets {other}"
         when = condition_sets(origin.attribute.stores[0].site, faults)
-        yield from report_attribute(RULE.name, origin, faults, message, when)
+        yield from report_attribute(facts, RULE.name, origin, faults, message, when)
 
 
 RULE = Rule("object-cache", __doc__, check)

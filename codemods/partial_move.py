@@ -49,12 +49,13 @@ from devicefix.facts.queries import (
     has_state,
     made_on_cpu,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding, Repair
 from devicefix.model.rules import Rule
 from devicefix.syntax import (
     contains,
 )
 
+from .repairs.obligations import suggest
 from .repairs.reporting import editor, note, report
 
 
@@ -72,10 +73,14 @@ def _in_one_branch(facts: FileFacts) -> Iterator[Finding]:
             continue
         device = device_at(built, tensor.place)
         edits = (editor(built).append(built.node, f".to({device})"),)
-        fix = Fix(f"Move it to `{device}`", edits, safe=False) if device else None
+        repair = (
+            suggest(f"Move it to `{device}`", edits, "no path needs the layers on the CPU")
+            if device
+            else None
+        )
         message = "Only some paths move this module, but its input goes to a device on all of them"
         evidence = [note(moved[0], "moved here"), note(site, "called here")]
-        yield from report(RULE.name, built, message, fix, evidence, [made_on_cpu(built)])
+        yield from report(RULE.name, built, message, [repair], evidence, [made_on_cpu(built)])
 
 
 def _tests_more_than(site: Site, call: Site) -> bool:
@@ -109,11 +114,11 @@ def _before_layers(facts: FileFacts) -> Iterator[Finding]:
             message = "This move comes before some of the layers exist, and so misses them"
             evidence = [note(site, "added here") for site in late]
             yield from report(
-                RULE.name, move.site, message, _postponed(move.site, late[-1]), evidence
+                RULE.name, move.site, message, [_postponed(move.site, late[-1])], evidence
             )
 
 
-def _postponed(move: Site, last_layer: Site) -> Fix | None:
+def _postponed(move: Site, last_layer: Site) -> Repair | None:
     """The move, with an `if` that holds nothing else, goes after the last layer."""
     assert move.frame.function
     body = move.frame.function.node.body
@@ -123,7 +128,7 @@ def _postponed(move: Site, last_layer: Site) -> Fix | None:
         return None
     edit, code = editor(move), ast.unparse(old).replace("'", '"')
     edits = (edit.remove_statement(old), edit.insert_after(after, code))
-    return Fix("Move it after its last layer", edits, safe=False)
+    return suggest("Move it after its last layer", edits, "no path needs the layers on the CPU")
 
 
 RULE = Rule("partial-move", __doc__, check)

@@ -23,9 +23,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devicefix.facts.queries import STRATEGIES, Conditional, Constant, FileFacts, LibraryCall
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
+from .repairs.obligations import propose
 from .repairs.reporting import editor, report
 
 
@@ -45,9 +46,11 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         # accelerate's own loader takes no device name.
         code = f'{{"": "{device}"}}' if call.name.startswith("load_") else f'"{device}"'
         site = value.site
-        fix = Fix(f"Put the model on `{device}`", (editor(site).replace(site.node, code),))
+        asked_for = propose(
+            f"Put the model on `{device}`", [editor(site).replace(site.node, code)], ()
+        )
         yield from report(
-            RULE.name, site, f'`"{value.value}"` may split or offload this model', fix
+            RULE.name, site, f'`"{value.value}"` may split or offload this model', [asked_for]
         )
 
 

@@ -37,12 +37,13 @@ from devicefix.facts.queries import (
     read_device_map,
 )
 from devicefix.model.edits import span_of
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import keyword_of
 
 from .repairs.fixed_device import unused_names
 from .repairs.model_move import remove_move
+from .repairs.obligations import propose, shown
 from .repairs.reporting import editor, note, report
 
 
@@ -66,14 +67,15 @@ def _pipeline(call: LibraryCall) -> Iterator[Finding]:
     if dispatch is None or dispatch.single or excludes_dispatch(site, dispatch):
         return
     edits = (editor(site).remove_argument(site.call, keyword), *unused_names(site, keyword.value))
-    fix = Fix("Leave the placement to `device_map`", edits, safe=not site.frame.caller)
+    owed = [shown("every caller passes a dispatched model", not site.frame.caller)]
+    repair = propose("Leave the placement to `device_map`", edits, owed)
     message = "`pipeline` gets a `device`, but its model is placed by `device_map`"
     evidence = [note(dispatch.site, "placed here")]
     yield from report(
         RULE.name,
         site._replace(node=keyword.value),
         message,
-        fix if dispatch.certain else None,
+        [repair] if dispatch.certain else [],
         evidence,
     )
 
@@ -91,9 +93,9 @@ def _moves_after_offload(facts: FileFacts, offload: LibraryCall) -> Iterator[Fin
         if span_of(site.node) > span_of(enabled.node) and set(enabled.branches) <= set(
             site.branches
         ):
-            fix = Fix("Remove the move", tuple(remove_move(move, None)))
+            repair = propose("Remove the move", remove_move(move, None), ())
             message = "This pipeline is offloaded; moving it undoes that, or raises"
-            yield from report(RULE.name, site, message, fix, [note(enabled, "offloaded here")])
+            yield from report(RULE.name, site, message, [repair], [note(enabled, "offloaded here")])
 
 
 RULE = Rule("placement-conflict", __doc__, check)

@@ -29,7 +29,7 @@ from collections.abc import Iterator
 
 from devicefix.facts.queries import CPU, Dispatch, FileFacts, ModelMove, Site, excludes_dispatch
 from devicefix.model.edits import Edit
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import (
     dotted_name,
@@ -37,6 +37,7 @@ from devicefix.syntax import (
     receiver_of,
 )
 
+from .repairs.obligations import suggest
 from .repairs.reporting import editor, note, report
 
 
@@ -50,9 +51,13 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         if excludes_dispatch(site, Dispatch(loaded, certain=False)):
             continue
         edits = _guarded(site)
-        fix = Fix("Move it only if it is not quantised", edits, safe=False) if edits else None
+        repair = (
+            suggest("Move it only if it is not quantised", edits, "the model is quantised here")
+            if edits
+            else None
+        )
         message = "This model may be loaded in 8 bits, which places it and forbids a move"
-        yield from report(RULE.name, site, message, fix, [note(loaded, "loaded here")])
+        yield from report(RULE.name, site, message, [repair], [note(loaded, "loaded here")])
 
 
 def _guarded(site: Site) -> tuple[Edit, ...]:

@@ -37,13 +37,17 @@ from devicefix.facts.queries import (
     Instance,
     LibraryCall,
     ModelMove,
+    Site,
     condition_sets,
     may_be_gpu,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
+from devicefix.syntax import dotted_name, words_in
 
-from .repairs.cpu_tensor import faults_of, move_at_uses
+from .repairs.at_use import at_uses
+from .repairs.cpu_tensor import faults_of
+from .repairs.obligations import propose, shown
 from .repairs.reporting import describe, editor, meets, note, report
 
 
@@ -53,9 +57,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         message = f"This is loaded onto the CPU, but meets {other}, which may be on a GPU"
         evidence = [meets(fault.conflict, fault.other) for fault in faults]
         when = condition_sets(origin.site, faults)
-        yield from report(
-            RULE.name, origin.site, message, move_at_uses(origin, faults), evidence, when
-        )
+        yield from report(RULE.name, origin.site, message, at_uses(origin, faults), evidence, when)
     last_loads = {
         call.result: call
         for call in facts.events(LibraryCall)
@@ -75,17 +77,28 @@ def _state_left_behind(
     if not moves or not may_be_gpu(moves[0].device.place) or "placed" in optimizer.attributes:
         return
     site = moves[0].site
-    if re.search(r"\.state\b|optim\w*_to", site.frame.module.text):
+    words = words_in(site.frame.module.tree)
+    if "state" in words or any(re.fullmatch(r"\w*optim\w*_to\w*", word) for word in words):
         return  # the file moves the state itself
     names = [n for n in site.frame.variables.current if site.value_of(n) is optimizer]
-    fix = None
+    repair = None
     if names and isinstance(site.statement, (ast.Expr, ast.Assign)):
         code = f"{names[0]}.load_state_dict({names[0]}.state_dict())"
-        fix = Fix(
-            "Reload the state after the move", (editor(site).insert_after(site.statement, code),)
-        )
+        edit = editor(site).insert_after(site.statement, code)
+        owed = [shown("nothing holds its `param_groups`", not _keeps_groups(site, names[0]))]
+        repair = propose("Reload the state after the move", (edit,), owed)
     message = "The optimizer's state was restored before this move, and stays on the CPU"
-    yield from report(RULE.name, site, message, fix, [note(load.site, "restored here")])
+    yield from report(RULE.name, site, message, [repair], [note(load.site, "restored here")])
+
+
+def _keeps_groups(move: Site, optimizer: str) -> bool:
+    """Loading replaces the groups. torch's schedulers look them up anew, but others may not."""
+    for node in ast.walk(move.frame.module.tree):
+        if isinstance(node, ast.Attribute) and node.attr == "param_groups":
+            is_later = node.lineno > move.node.lineno and dotted_name(node.value) == optimizer
+            if not is_later:
+                return True
+    return False
 
 
 RULE = Rule("restored-state", __doc__, check)

@@ -30,7 +30,6 @@ from collections.abc import Iterator
 from devicefix.facts.queries import (
     ANY_GPU_IS_FIRST,
     FIRST_GPU,
-    ConditionSet,
     FileFacts,
     LibraryCall,
     Tensor,
@@ -39,12 +38,13 @@ from devicefix.facts.queries import (
     may_be_gpu,
     traits,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import ConditionSet, Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import (
     receiver_of,
 )
 
+from .repairs.obligations import suggest
 from .repairs.reporting import also, editor, report
 
 
@@ -62,7 +62,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         if subject:
             elsewhere = (has(subject, traits.ON_OTHER_GPU, traits.ON_VARIABLE, traits.ANYWHERE),)
             when = also(when, elsewhere, (lacks(subject, *traits.ON_GPU, traits.ON_CPU),))
-        receiver, source, fix = (
+        receiver, source, repair = (
             receiver_of(site.node),
             receiver_of(arguments.positional[0].node),
             None,
@@ -70,9 +70,9 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         if receiver and source:
             code = site.source(source).removesuffix(".data")
             edit = editor(site).rewrap(site.node, receiver, "", f".to({code})")
-            fix = Fix(f"Use `.to({code})`", (edit,), safe=False)
+            repair = suggest(f"Use `.to({code})`", (edit,), "the current GPU is not meant")
         message = "A type's name does not say which GPU, so this copy goes to the current one"
-        yield from report(RULE.name, site, message, fix, when=when)
+        yield from report(RULE.name, site, message, [repair], when=when)
 
 
 RULE = Rule("type-name-cast", __doc__, check)

@@ -31,10 +31,15 @@ from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 
 from .repairs.cpu_tensor import faults_of, report_stray
+from .repairs.long_devices import with_named_devices
 from .repairs.reporting import describe
 
 
-def check(facts: FileFacts) -> Iterator[Finding]:
+def check(facts: FileFacts) -> list[Finding]:
+    return with_named_devices(facts, _findings(facts))
+
+
+def _findings(facts: FileFacts) -> Iterator[Finding]:
     for origin, faults in faults_of(facts, RULE.name):
         other = describe(faults[0].conflict, faults[0].other)
         message = f"This input is never moved from the CPU, but meets {other} on a GPU"

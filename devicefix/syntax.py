@@ -121,7 +121,7 @@ def only_indexed(function: FunctionNode) -> frozenset[str]:
     return _INDEXED[function]
 
 
-def keyword_of(call: ast.Call, *names: str) -> ast.keyword | None:
+def keyword_of(call: ast.Call, *names: str | None) -> ast.keyword | None:
     return next((keyword for keyword in call.keywords if keyword.arg in names), None)
 
 

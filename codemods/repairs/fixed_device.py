@@ -4,10 +4,20 @@ from __future__ import annotations
 
 import ast
 
-from devicefix.facts.queries import TYPED_CONSTRUCTORS, Frame, Origin, Site, Tensor, callers_of
+from devicefix.facts.queries import (
+    TYPED_CONSTRUCTORS,
+    Fact,
+    Frame,
+    Level,
+    Origin,
+    Site,
+    callers_of,
+)
 from devicefix.model.edits import Edit
+from devicefix.model.findings import Obligation
 from devicefix.syntax import dotted_name, last_name, receiver_of
 
+from .obligations import known, shown
 from .reporting import editor
 
 
@@ -65,23 +75,40 @@ def _retarget_typed(site: Site, device: str) -> list[Edit] | None:
     dtype = f"{torch}.{TYPED_CONSTRUCTORS[name]}"
     if typed is not call.func and receiver:
         return [edit.rewrap(call, receiver, "", f".to({device}, {dtype})")]
-    if factory := _factory_for(site):
+    factory = _factory_for(site)
+    if factory is None:  # one argument may be a size or data; the CPU type reads it in the same way
+        return [edit.replace(typed, f"{torch}.{name}"), edit.append(call, f".to({device})")]
+    zeroed = [
+        n for n in ast.walk(site.statement) if receiver_of(n) is call and last_name(n) == "zero_"
+    ]
+    if factory == "empty" and zeroed and isinstance(zeroed[0], ast.Call):
+        arguments = ", ".join(map(site.source, call.args))
         return [
-            edit.replace(typed, f"{torch}.{factory}"),
-            edit.add_keyword(call, "dtype", f"{dtype}, device={device}"),
+            edit.replace(zeroed[0], f"{torch}.zeros({arguments}, dtype={dtype}, device={device})")
         ]
-    # One argument may be a size or data; the CPU type reads it in the same way.
-    return [edit.replace(typed, f"{torch}.{name}"), edit.append(call, f".to({device})")]
+    return [
+        edit.replace(typed, f"{torch}.{factory}"),
+        edit.add_keyword(call, "dtype", f"{dtype}, device={device}"),
+    ]
+
+
+def keeps_its_meaning(pin: Origin) -> Obligation:
+    """A typed constructor that is given a size would otherwise copy host memory at each call."""
+    is_clear = pin.kind != "legacy" or last_name(pin.site.node) == "type" or _factory_for(pin.site)
+    return shown("its argument is data and not a size", is_clear)
 
 
 def _factory_for(site: Site) -> str | None:
     """The function that reads a typed constructor's arguments as it does, if that is clear."""
     arguments = site.call.args
-    if len(arguments) != 1:
+    if len(arguments) != 1 or isinstance(arguments[0], ast.Starred):
         return "empty" if arguments else None
-    if isinstance(arguments[0], (ast.List, ast.ListComp)):
+    argument, value = arguments[0], known(site, arguments[0])
+    if last_name(argument) in ("size", "shape", "Size", "len"):
+        return "empty"
+    if isinstance(argument, ast.Constant) or last_name(getattr(argument, "value", None)) == "shape":
+        return "empty"
+    if isinstance(argument, (ast.List, ast.ListComp)):
         return "tensor"
-    name = dotted_name(arguments[0])
-    value = site.value_of(name) if name else None
-    # The CPU type would refuse a tensor that is on a GPU.
-    return "as_tensor" if isinstance(value, Tensor) and value.is_suggested else None
+    is_data = value.level >= Level.ANNOTATED or value.has(Fact.SHAPED) or value.precision
+    return "as_tensor" if is_data else None

@@ -5,13 +5,20 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from devicefix.facts.queries import TENSOR_ONLY, Operand, Site, Tensor
+from devicefix.facts.queries import (
+    DeviceConflict,
+    Operand,
+    Site,
+    Tensor,
+    root_on_same_device,
+)
 from devicefix.model.edits import Edit, span_of
-from devicefix.syntax import contains, last_name, receiver_of, words_in
+from devicefix.syntax import contains, last_name, words_in
 
+from .devices import DeviceExpression, exactly_beside
+from .obligations import has_device, known
 from .reporting import editor
 
-_STAYING = TENSOR_ONLY - {"to", "cuda", "cpu", "type", "type_as", "pin_memory"}
 _CONDITIONAL = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.IfExp, ast.BoolOp)
 
 
@@ -26,27 +33,26 @@ def is_unconditional(statement: ast.stmt) -> bool:
     return is_simple and not any(isinstance(part, _CONDITIONAL) for part in ast.walk(statement))
 
 
-def hoist(site: Site, operand: Operand) -> Hoisted | None:
-    node = operand.node
-    if root := _root_on_same_device(site, operand):
-        return Hoisted(f"{root}.device", ())
+def named_device(
+    conflict: DeviceConflict, operand: Operand, exact: bool = False
+) -> DeviceExpression | None:
+    """The device of an operand that is no plain variable."""
+    site, node = conflict.site, operand.node
+    if node is None:
+        return None
+    owed = (*exactly_beside(conflict, operand),) if exact else ()
+    root = root_on_same_device(node)
+    if root is not node and isinstance(root, ast.Name) and is_unconditional(site.statement):
+        value, held = known(site, root), site.value_of(root.id)
+        if isinstance(held, Tensor) and not held.strays and held.place == operand.tensor.place:
+            return DeviceExpression(f"{root.id}.device", (has_device(value, root.id), *owed), value)
     is_head = last_name(node).endswith(("head", "classifier"))
     named = name_call(site, node, (*(["logits"] if is_head else []), "output", "layer_output"))
-    return named and named._replace(code=f"{named.code}.device")
-
-
-def _root_on_same_device(site: Site, operand: Operand) -> str | None:
-    """The `x` of `x[:, 0].view(-1)`."""
-    node = operand.node
-    while (receiver := receiver_of(node or ast.Pass())) and last_name(node) in _STAYING:
-        node = receiver
-    while isinstance(node, ast.Subscript) and isinstance(node.slice, (ast.Tuple, ast.Slice)):
-        node = node.value
-    if node is operand.node or not isinstance(node, ast.Name):
+    if named is None:
         return None
-    value = site.value_of(node.id)
-    fits = isinstance(value, Tensor) and not value.strays and value.place == operand.tensor.place
-    return node.id if fits and is_unconditional(site.statement) else None
+    value = known(site, node)
+    owed = (has_device(value, named.code), *owed)
+    return DeviceExpression(f"{named.code}.device", owed, value, named.edits)
 
 
 def name_call(site: Site, node: ast.expr | None, names: tuple[str, ...]) -> Hoisted | None:

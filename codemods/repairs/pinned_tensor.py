@@ -9,31 +9,34 @@ from devicefix.facts.queries import (
     AT_CONSTRUCTION,
     FIRST_GPU,
     OWN,
-    ConditionSet,
     Device,
     DeviceConflict,
     Fault,
     FileFacts,
     FixedDevice,
     Origin,
+    anchors_at,
     callers_of,
     chooses_by_device,
-    device_at,
     has,
     is_credible,
     lacks,
     move_group,
     pins_by_device,
+    prover_of,
     runs_at_construction,
     traits,
 )
 from devicefix.model.edits import Edit
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import ConditionSet, Finding, Obligation, Repair
+from devicefix.syntax import last_name, receiver_of
 
+from .at_origin import devices_at_origin
 from .buffer import report_attribute
-from .cpu_tensor import device_for, move_at_uses
-from .fixed_device import retarget
-from .reporting import describe, meets, report
+from .devices import DeviceExpression, device_of
+from .fixed_device import keeps_its_meaning, retarget, unused_names
+from .obligations import guess, has_no_other_use, is_reached, known, propose, shown
+from .reporting import also, describe, editor, meets, owing, report
 
 
 def pinned_faults(facts: FileFacts) -> dict[Origin, list[Fault]]:
@@ -63,11 +66,12 @@ def report_pins(facts: FileFacts, rule: str, legacy: bool) -> Iterator[Finding]:
             message = f"This tensor goes to a device that was stored earlier, but meets {other}"
         if pin.attribute:
             message = f"`{pin.attribute.name}` is kept on a fixed device, whatever the module's is"
-            yield from report_attribute(rule, pin, faults, message, when)
+            yield from report_attribute(facts, rule, pin, faults, message, when)
         elif when:
-            fix = _retarget_all(group, faults[0]) or move_at_uses(pin, faults)
+            reached = is_reached([fault.conflict for fault in faults])
+            repairs = owing(_retarget_all(group, faults), reached)
             evidence = [meets(fault.conflict, fault.other) for fault in faults]
-            yield from report(rule, pin.site, message, fix, evidence, when)
+            yield from report(rule, pin.site, message, repairs, evidence, when)
 
 
 def report_lone_pins(facts: FileFacts, rule: str) -> Iterator[Finding]:
@@ -88,29 +92,73 @@ def report_lone_pins(facts: FileFacts, rule: str) -> Iterator[Finding]:
             continue
         if chooses_by_device(site) or runs_at_construction(frame):
             continue
-        device = device_at(site, OWN, loosely=True)
-        edits = retarget(pin, device) if device else None
-        fix = Fix(f"Use `{device}`", tuple(edits), safe=False) if edits else None
+        owed = [guess("the tensor is used on its module's device")]
+        repairs = [
+            propose(f"Use `{anchor.code}`", edits, [*owed, *device_of(site, anchor).obligations])
+            for anchor in anchors_at(site, OWN)[:2]
+            if (edits := retarget(pin, anchor.code))
+        ]
         message = "This tensor goes to a fixed GPU, wherever its module is"
         when = _in_module(owner.subject, pin.device, fresh=True, kept=False)
-        yield from report(rule, site, message, fix, when=when)
+        yield from report(rule, site, message, repairs, when=when)
 
 
-def _retarget_all(group: list[Origin], fault: Fault) -> Fix | None:
-    edits: list[Edit] = []
-    device = None
-    for pin in group:
-        frame, used_in = pin.site.frame, fault.conflict.site.frame
-        in_own_helper = frame.owner is used_in.owner and fault.conflict.module and pin.created_here
-        if pin.needed_in_place or not (in_own_helper or frame in callers_of(used_in)):
-            return None
-        device = device_for(pin, fault)
-        if device and device.startswith("next(self."):
-            return None  # a replica of DataParallel, where the pin works, has no `parameters()`
-        if device is None or (changed := retarget(pin, device)) is None:
-            return None
-        edits += changed
-    return Fix(f"Use `{device}`", tuple(sorted(set(edits))))
+def _retarget_all(group: list[Origin], faults: list[Fault]) -> Iterator[Repair]:
+    """The line that is wrong is corrected. A second move after it would hide the fault."""
+    pins = _with_earlier_moves(group)
+    firsts = [pin for pin in pins if not any(earlier in pins for earlier in pin.earlier)]
+    options = [devices_at_origin(pin, faults[0], exact=True) for pin in firsts]
+    if not all(options):  # nothing in scope tells the device there, so correct the last moves
+        pins = firsts = group
+        options = [devices_at_origin(pin, faults[0], exact=True) for pin in firsts]
+    for choice in range(max(map(len, options)) if all(options) else 0):
+        devices = {
+            p: each[min(choice, len(each) - 1)] for p, each in zip(firsts, options, strict=True)
+        }
+        changes = [_corrected(pin, devices.get(pin), devices[firsts[0]].code) for pin in pins]
+        if all(changes):
+            owed = [o for pin, device in devices.items() for o in _obligations(pin, device, faults)]
+            edits = sorted({edit for changed in changes for edit in changed or ()})
+            yield propose(f"Use `{devices[firsts[-1]].code}`", edits, owed)
+
+
+def _with_earlier_moves(group: list[Origin]) -> list[Origin]:
+    """Also the moves to the same device that the tensors have been through in this function."""
+    pins = list(group)
+    for pin in pins:
+        for earlier in pin.earlier:
+            is_same = earlier.device and pin.device and earlier.device.place == pin.device.place
+            if is_same and earlier.site.frame is pin.site.frame and not earlier.attribute:
+                pins += [member for member in move_group(earlier) if member not in pins]
+    return pins
+
+
+def _corrected(pin: Origin, device: DeviceExpression | None, fallback: str) -> list[Edit] | None:
+    """A move of what is already there would do nothing, and goes."""
+    site, receiver = pin.site, receiver_of(pin.site.node)
+    if receiver and last_name(site.node) in ("to", "cuda") and pin.kind == "move":
+        walk, value = prover_of(site.frame.analysis).walk(site.frame), known(site, receiver)
+        is_there = device is None or not value.follows.isdisjoint(device.value.follows)
+        is_there = is_there and not pin.created_here and site.node in walk.seen
+        if is_there and len(site.call.args) + len(site.call.keywords) <= 1:
+            return [editor(site).drop_call(site.call), *unused_names(site, pin.argument)]
+    return retarget(pin, device.code if device else fallback)
+
+
+def _obligations(
+    pin: Origin, device: DeviceExpression, faults: list[Fault]
+) -> Iterator[Obligation]:
+    site, conflicts = pin.site, [fault.conflict for fault in faults]
+    used_in = conflicts[0].site.frame
+    yield from device.obligations
+    yield keeps_its_meaning(pin)
+    yield shown("nothing else needs the tensor where it is", not pin.needed_in_place)
+    if site.frame in callers_of(used_in):
+        yield has_no_other_use(site, known(site), device.value, conflicts)
+    else:
+        owners = {frame.owner for frame in callers_of(used_in)}
+        is_own_helper = site.frame.owner is not None and site.frame.owner in owners
+        yield shown("its other callers need it there too", is_own_helper and pin.created_here)
 
 
 def _when_wrong(pin: Origin, device: Device, fault: Fault, fresh: bool) -> list[ConditionSet]:
@@ -127,13 +175,22 @@ def _when_wrong(pin: Origin, device: Device, fault: Fault, fresh: bool) -> list[
             (lacks(parameter.subject, traits.PASSED),),
         ]
     if frame.owner and frame.owner.kind != "object":
-        return _in_module(frame.owner.subject, device, fresh, bool(pin.attribute))
+        when = _in_module(frame.owner.subject, device, fresh, bool(pin.attribute))
+        if place and place.parameter and device.place == FIRST_GPU:
+            return also(when, *_may_be_off_first_gpu(place.parameter.subject))
+        return when
     if place and place.parameter and fresh and device.source in ("literal", "detected"):
         elsewhere = (has(place.parameter.subject, traits.ON_OTHER_GPU, traits.ANYWHERE),)
         if device.source == "detected" or device.stored:
             return [(has(place.parameter.subject, traits.ON_OTHER_GPU),)]
         return [elsewhere, (lacks(place.parameter.subject, traits.ON_FIRST_GPU), ANY_GPU_IS_FIRST)]
     return []
+
+
+def _may_be_off_first_gpu(parameter: str) -> list[ConditionSet]:
+    """Unless every caller in sight sends the argument to that same GPU."""
+    elsewhere = [trait for trait in traits.ON_GPU if trait != traits.ON_FIRST_GPU]
+    return [(lacks(parameter, traits.ON_FIRST_GPU),), (has(parameter, *elsewhere, traits.OPEN),)]
 
 
 def _in_module(subject: str, device: Device, fresh: bool, kept: bool) -> list[ConditionSet]:
@@ -145,8 +202,15 @@ def _in_module(subject: str, device: Device, fresh: bool, kept: bool) -> list[Co
     if not fresh:
         return when  # the module moves its own inputs
     parameter = device.place and device.place.parameter
-    if device.hardcoded or parameter:  # an option most likely places the module as well
-        when.append((lacks(subject, *traits.ON_GPU),))
+    unplaced = lacks(subject, *traits.ON_GPU)
+    if device.hardcoded:
+        when.append((unplaced,))
+    elif parameter:  # the option that an application passes most likely places the module as well
+        path = subject.partition(":")[0]
+        when += [
+            (unplaced, lacks(parameter.subject, traits.PASSED)),
+            (unplaced, has(path, traits.PUBLIC)),
+        ]
     if parameter:
         if parameter.defaults_to_cpu:
             when.append((has(parameter.subject, traits.OMITTED), has(subject, *traits.ON_GPU)))

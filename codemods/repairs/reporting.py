@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
-from devicefix.facts.queries import ConditionSet, DeviceConflict, Operand, Site
+from devicefix.facts.queries import DeviceConflict, Operand, Site
 from devicefix.model.edits import Editor, span_of
-from devicefix.model.findings import Evidence, Finding, Fix
+from devicefix.model.findings import ConditionSet, Evidence, Finding, Obligation, Repair
 
 _LONGEST_QUOTE = 50
+_MOST_EVIDENCE = 4
 
 
 def editor(site: Site) -> Editor:
@@ -41,17 +42,28 @@ def report(
     rule: str,
     site: Site,
     message: str,
-    fix: Fix | None,
+    repairs: Iterable[Repair | None],
     evidence: Iterable[Evidence] = (),
     when: Sequence[ConditionSet] = ((),),
     provides: tuple[str, ...] = (),
+    also_at: Iterable[Site] = (),
 ) -> Iterator[Finding]:
-    """The finding, once for each state of the project in which it holds."""
-    shown = tuple(dict.fromkeys(evidence))[:3]
+    """The finding, once for each state of the project in which it holds. Best repair first."""
+    offered: dict[Repair, None] = {}
+    for repair in filter(None, repairs):
+        offered[repair] = None
+        if not repair.obligations:
+            break
+    here, notes = (site.path, span_of(site.node)), tuple(dict.fromkeys(evidence))[:_MOST_EVIDENCE]
+    others = tuple(sorted({(each.path, span_of(each.node)) for each in also_at} - {here}))
     for conditions in when:
-        yield Finding(
-            rule, site.path, span_of(site.node), message, shown, fix, provides, conditions
-        )
+        yield Finding(rule, *here, message, notes, None, provides, conditions, (*offered,), others)
+
+
+def owing(repairs: Iterable[Repair | None], *obligations: Obligation) -> list[Repair]:
+    """The repairs, each with these obligations too."""
+    owed = tuple(each for each in obligations if () not in each.holds_if)
+    return [each._replace(obligations=each.obligations + owed) for each in repairs if each]
 
 
 def also(when: Sequence[ConditionSet], *more: ConditionSet) -> list[ConditionSet]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from devicefix.facts.queries import ConditionSet, Origin, Suspicion
-from devicefix.model.findings import Finding, Fix
+from devicefix.facts.queries import Origin, Suspicion
+from devicefix.model.findings import ConditionSet, Finding, Repair
 
+from .obligations import suggest
 from .reporting import editor, note, report
 
 
-def place_at_origin(origin: Origin, device: str | None) -> Fix | None:
+def place_at_origin(origin: Origin, device: str | None) -> Repair | None:
     site = origin.site
     if device is None or origin.contained:
         return None
@@ -19,7 +20,7 @@ def place_at_origin(origin: Origin, device: str | None) -> Fix | None:
         edit, summary = editor(site).add_keyword(site.call, "device", device), "Make it on"
     else:  # A GPU would draw other random numbers.
         edit, summary = editor(site).append(site.node, f".to({device})"), "Move it to"
-    return Fix(f"{summary} `{device}`", (edit,), safe=False)
+    return suggest(f"{summary} `{device}`", (edit,), "the tensor is needed on that device")
 
 
 def report_suspicion(
@@ -30,5 +31,5 @@ def report_suspicion(
     if origin.attribute:
         evidence.append(note(origin.attribute.stores[0].site, "stored here"))
     evidence += [note(inner.site, "made here") for inner in origin.inner]
-    fix = place_at_origin(origin, suspicion.device)
-    yield from report(rule, origin.site, message, fix, evidence, when)
+    repair = place_at_origin(origin, suspicion.device)
+    yield from report(rule, origin.site, message, [repair], evidence, when)

@@ -6,21 +6,22 @@ import ast
 from collections.abc import Iterator
 
 from devicefix.facts.queries import (
-    ConditionSet,
     HostUse,
     Parameter,
     Place,
     Site,
     Tensor,
     chooses_by_device,
+    item_of,
     leaves_cpu,
     runs_at_construction,
     traits,
 )
-from devicefix.model.findings import Finding, Fix
+from devicefix.model.findings import ConditionSet, Finding
 from devicefix.syntax import last_name, words_in
 
-from .reporting import also, editor, quote, report
+from .obligations import can_move, guess, known, propose, runs_on_gpu
+from .reporting import also, editor, owing, quote, report
 
 
 def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
@@ -37,18 +38,23 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
     edit = editor(site).append(node, ".cpu()")
     if use.operand.container:
         edit = editor(site).wrap(node, "[t.cpu() for t in ", "]")
-    copy = Fix("Copy it to the CPU first", (edit,), safe=tensor.is_used_as_tensor)
-    fix = None if tensor.maybe_not_tensor else copy
+    value = known(site, node)
+    owed = [can_move(item_of(value) if use.operand.container else value, site.source(node))]
+    owed += [runs_on_gpu(site)] if place.portable else []
+    repairs = (
+        [] if tensor.maybe_not_tensor else [propose("Copy it to the CPU first", (edit,), owed)]
+    )
     message = f"{reason}, but {quote(site, node)} may be on a GPU"
     when, site = _when_on_gpu(use, place), site._replace(node=node)
     if place.portable:
         when = also(when, *leaves_cpu(site))
     if parameter := _of_open_type(site):
         when = also(when, (traits.lacks(parameter.subject, traits.NOT_A_TENSOR),))
-    yield from report(rule, site, message, fix, when=when)
-    if fix and use.need == "numpy" and (given := _of_unknown_callers(use, place)):
+    yield from report(rule, site, message, repairs, when=when)
+    if repairs and use.need == "numpy" and (given := _of_unknown_callers(use, place)):
         unknown = (traits.lacks(given.subject, traits.ON_CPU, *traits.ON_GPU),)
-        yield from report(rule, site, message, fix._replace(safe=False), when=[unknown])
+        guessed = owing(repairs, guess("some caller passes a tensor on a GPU"))
+        yield from report(rule, site, message, guessed, when=[unknown])
 
 
 def _of_unknown_callers(use: HostUse, place: Place) -> Parameter | None:
@@ -61,8 +67,10 @@ def _of_unknown_callers(use: HostUse, place: Place) -> Parameter | None:
 
 
 def _when_on_gpu(use: HostUse, place: Place) -> list[ConditionSet]:
-    if place.kind != "input" or place.parameter is None:
+    if place.parameter is None:
         return [()]
+    if place.kind != "input":
+        return traits.device_reaches_gpu(place.parameter)
     if place.assumed and (use.need == "numpy" or use.site.frame.name.startswith("_")):
         # A helper that works on the CPU expects its argument there, unless a caller says no.
         return [(traits.has(place.parameter.subject, *traits.ON_GPU),)]

@@ -36,6 +36,7 @@ class Settings(NamedTuple):
     base: Base = Base()  # where the patterns of `per_file_ignores` start
     inner: tuple[Settings, ...] = ()  # of folders that have their own, innermost first
     libraries: tuple[Library, ...] = ()
+    counts_every_placement: bool = False  # for a port, also those that no caller reaches yet
     home: str = ""  # the prefix of the innermost project that holds all named paths
 
     def at(self, path: str) -> Settings:
@@ -59,7 +60,9 @@ class Settings(NamedTuple):
     def analysis_options(self) -> AnalysisOptions:
         loaders = (name for each in (self, *self.inner) for name in each.loaders)
         libraries = tuple(library for each in (self, *self.inner) for library in each.libraries)
-        return AnalysisOptions(tuple(dict.fromkeys(loaders)), self.pin_device, libraries)
+        return AnalysisOptions(
+            tuple(dict.fromkeys(loaders)), self.pin_device, self.counts_every_placement, libraries
+        )
 
     def selects(self, rule: str) -> bool:
         return (not self.select or rule in self.select) and rule not in self.ignore

@@ -12,6 +12,7 @@ from .project.frameworks import uses_only_other_framework
 from .project.meanings import Meanings
 from .project.modules import Module, ModuleIndex, Sources
 from .project.reads import TEXT, Reads
+from .publishing import publish
 from .queries.file_facts import FileFacts
 from .runs.analysis import new_table
 
@@ -65,6 +66,7 @@ class Analyser:
         with self._index.listener.into(reads):
             if not (self._has_other_rules and uses_only_other_framework(self.sources.text(path))):
                 analysis.run()
+                publish(analysis, self.sources.is_installable(path))
             findings, problems = self._run_rules(FileFacts(analysis))
         analysis.close()
         result = FileResult(

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 from ..model.edits import Span
 from ..model.findings import Condition, FileResult, Finding
+from ..model.obligations import choose_fix
+from .domain.traits import MODULE, OPEN, RUN_ON_CPU
 
 
 def conclude(results: Iterable[FileResult]) -> list[Finding]:
@@ -17,21 +19,44 @@ def conclude(results: Iterable[FileResult]) -> list[Finding]:
     for result in results:
         for finding in result.findings:
             if all(map(traits.satisfy, finding.conditions)):
+                finding = _with_fix(finding, traits)
                 key = (finding.path, finding.span, finding.rule)
                 chosen[key] = _better(chosen.get(key), finding._replace(conditions=()))
     return [chosen[key] for key in sorted(chosen)]
+
+
+def _with_fix(finding: Finding, traits: _Traits) -> Finding:
+    if not finding.repairs:
+        return finding
+    repair, fix = choose_fix(finding.repairs, traits.satisfy)
+    here = (finding.path, finding.span)
+    path, span = repair.at or here
+    places = {here, *finding.also_at, *(each.at for each in finding.repairs if each.at)}
+    evidence = tuple(e for e in finding.evidence if not repair.at or e[:2] != (path, span.line))
+    also_at = tuple(sorted(places - {(path, span)}))
+    return finding._replace(
+        path=path, span=span, evidence=evidence, fix=fix, repairs=(), also_at=also_at
+    )
 
 
 def _better(known: Finding | None, new: Finding) -> Finding:
     if known is None:
         return new
     provides = tuple(sorted({*known.provides, *new.provides}))
-    return min(known, new, key=_rank)._replace(provides=provides)
+    also_at = tuple(sorted({*known.also_at, *new.also_at}))
+    best, other = sorted((known, new), key=_rank)
+    if best.fix and other.fix and best.fix.edits == other.fix.edits and not other.fix.safe:
+        best = other if best.fix.safe else best  # an edit that may harm one caller is not safe
+    return best._replace(provides=provides, also_at=also_at)
 
 
 def _rank(finding: Finding) -> tuple[bool, bool, str]:
     fix = finding.fix
-    return fix is None, fix is not None and not fix.safe, repr(finding._replace(provides=()))
+    return (
+        fix is None,
+        fix is not None and not fix.safe,
+        repr(finding._replace(provides=(), also_at=())),
+    )
 
 
 class _Traits:
@@ -44,6 +69,9 @@ class _Traits:
                 self._own[subject].add(trait)
             for donor, heir in result.links:
                 self._donors[heir].append(donor)
+        for subject, own in self._own.items():
+            if MODULE in own and RUN_ON_CPU not in own and subject not in self._donors:
+                own.add(OPEN)
 
     def satisfy(self, condition: Condition) -> bool:
         return self._of(condition.subject).isdisjoint(condition.traits) == (

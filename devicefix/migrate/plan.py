@@ -24,7 +24,9 @@ _SWITCHED_OFF = "its file is generated, cannot be rewritten or has an ignore com
 
 def for_own_rules(settings: Settings) -> Settings:
     """A port is asked for by name, so the settings that pick among the rules do not apply to it."""
-    return settings.override(select=(), ignore=(), per_file_ignores=(), baseline=None)
+    return settings.override(
+        select=(), ignore=(), per_file_ignores=(), baseline=None, counts_every_placement=True
+    )
 
 
 def plan_port(

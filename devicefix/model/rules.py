@@ -29,4 +29,5 @@ class AnalysisOptions(NamedTuple):
 
     loaders: tuple[str, ...] = ()  # dotted names of functions that return dispatched models
     pin_device: str | None = None
+    counts_every_placement: bool = False  # also those that no caller reaches, as a port needs
     libraries: tuple[Library, ...] = ()  # from the project's own library files

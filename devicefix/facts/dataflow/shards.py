@@ -171,18 +171,21 @@ def dispatched_part(module: Instance) -> str | None:
     return None
 
 
-def weighted_layer(cls: Class, depth: int = 2) -> str | None:
-    """The path of a layer with a `weight` that every instance has."""
+def own_weight(cls: Class, depth: int = 2) -> str | None:
+    """The path of a parameter, or of a layer's weight, that every instance has."""
+    constructor = cls.method("__init__")
+    frame = cls.analysis.summary(constructor) if constructor else None
+    for name, (first, *others) in frame.stores.items() if frame else ():
+        value = first.value
+        if isinstance(value, Tensor) and value.role == "parameter" and not value.optional:
+            if not others and not first.site.branches and len(cls.writers(name)) == 1:
+                return name
     for name, part in _submodules(cls).items():
-        if (
-            part.site is None
-            or part.site.branches
-            or part.place
-            or part.site.frame.owner is not cls
-        ):
+        built = part.site
+        if built is None or built.branches or part.place or built.frame.owner is not cls:
             continue
         if re.fullmatch(r"torch\.nn\.(Linear|Conv\w*|Embedding\w*)", part.name):
-            return name
-        if part.cls and depth and (inner := weighted_layer(part.cls, depth - 1)):
+            return f"{name}.weight"
+        if part.cls and depth and (inner := own_weight(part.cls, depth - 1)):
             return f"{name}.{inner}"
     return None

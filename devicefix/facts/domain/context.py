@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     import ast
@@ -24,6 +24,7 @@ class Context(Protocol):
     unsplit_classes: frozenset[str]
     attribute_reads: list[Origin]
     saved: dict[str, Value]
+    answers: dict[object, Any]
 
     @property
     def events(self) -> Mapping[type, Sequence[Event]]: ...

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from .dispatch import Dispatch
 from .frames import Argument, Arguments, Site
 from .places import Place
-from .values import Device, Instance, Origin, Tensor, Value
+from .values import Device, Function, Instance, Origin, Tensor, Value
 
 HostNeed = Literal["numpy", "lengths", "argument", "index", "random state"]
 
@@ -172,6 +172,22 @@ class RandomDraw(NamedTuple):
     place: Place | None
 
 
+class ProjectCall(NamedTuple):
+    """A call of a function whose findings depend on what it is given."""
+
+    site: Site
+    function: Function
+    given: dict[str, Argument]
+    is_spread: bool
+
+
+class Construction(NamedTuple):
+    """One of the project's modules is built, other than as a part of another."""
+
+    site: Site
+    module: Instance
+
+
 Event = (
     DeviceConflict
     | ModelMove
@@ -189,4 +205,6 @@ Event = (
     | CpuUse
     | Return
     | RandomDraw
+    | ProjectCall
+    | Construction
 )

@@ -99,7 +99,7 @@ class Frame:
 
     def __init__(self, analysis: Context, module: Module, function: Function | None) -> None:
         self.analysis, self.module, self.function = analysis, module, function
-        self.variables = Variables()
+        self.variables: Variables[Value] = Variables()
         self.statement: ast.stmt = _NO_STATEMENT
         self.branches: tuple[Branch, ...] = ()
         self.caller: Site | None = None

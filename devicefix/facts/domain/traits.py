@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...model.findings import Condition
+from ...model.findings import Condition, ConditionSet
 from .places import FIRST_GPU, Parameter, Place
 
 if TYPE_CHECKING:
@@ -23,11 +23,30 @@ SEEDED = "seeded"
 SELECTS_GPU = "selects gpu"  # "cuda" is not always the first GPU
 DISTRIBUTED = "distributed"
 CPU_BACKEND = "cpu backend"  # a process group may use gloo
+USES_GPU = "uses a gpu"
+HAS_SCRIPTS = "has scripts"
+
+# Of the project: what it does to some module, whose class is often out of sight
+LISTS_BUFFERS = "lists buffers"
+BROADCASTS = "broadcasts buffers"
+EMPTIES = "empties modules"
+SCRIPTS = "scripts modules"
+TRACES = "traces modules"
+OFFLOADS = "offloads weights"
+REPLACES_LAYERS = "replaces layers"
+QUANTISES = "quantises modules"
+REPLICATES = "replicates modules"
+
+# Of a file
+PUBLIC = "public"  # part of a package that others install
 
 # Of a class; those that it holds and its bases inherit them
 CAST = "cast"
 PRETRAINED = "pretrained"
-CPU_ONLY = "cpu only"  # part of a dataset, or trained by a script that knows no devices
+CPU_ONLY = "cpu only"  # part of a dataset
+RUN_ON_CPU = "run on the cpu"  # by a script that places nothing
+OPEN = "open"  # code out of sight may put it on any device
+MODULE = "module"  # one that nothing builds or holds is open
 SPREAD = "spread"  # dispatched or replicated
 
 # Of a class or a parameter: where the project puts it
@@ -41,6 +60,17 @@ ON_GPU = (ON_FIRST_GPU, ON_OTHER_GPU, ON_DETECTED, ON_VARIABLE, ANYWHERE)
 
 NOT_A_TENSOR = "not a tensor"
 
+# Of `type_of` a parameter: what calls are proven to pass
+GIVEN_TENSOR = "given a tensor"
+GIVEN_SEQUENCE = "given a sequence"
+GIVEN_OTHER = "given something else"
+GIVEN_UNPROVEN = "given something unproven"
+GIVEN_SCALAR = "given what may be 0-dim"
+
+# Of `calls_of` a function
+CALLED = "called"
+ESCAPES = "escapes"  # it is handed on as a value, so some of its calls may be out of sight
+
 # Of a `device` parameter
 PASSED = "passed"
 OMITTED = "omitted"
@@ -48,9 +78,10 @@ OMITTED = "omitted"
 # Of an attribute, or of a dispatched model
 MOVED = "moved"
 RESULT_PLACED = "result placed"  # of a function: a caller deals with its CPU result
+ASSIGNED = "assigned"  # from outside its class
+ASSIGNED_OTHER = "assigned something else"  # than a tensor
+OVERRIDDEN = "overridden"  # by a subclass
 HELD = "held"  # used on the CPU somewhere
-
-ConditionSet = tuple[Condition, ...]
 
 
 def placement(place: Place | None) -> str:
@@ -75,6 +106,19 @@ def attribute_named(name: str) -> str:
     return f"*.{name}"
 
 
+def type_of(parameter: str) -> str:
+    return f"{parameter} type"
+
+
+def calls_of(function: str) -> str:
+    return f"{function} calls"
+
+
+def reach_of(function: str) -> str:
+    """It inherits the placements of the modules that call the function."""
+    return f"{function} reach"
+
+
 def has(subject: str, *traits: str) -> Condition:
     return Condition("has", subject, traits)
 
@@ -91,7 +135,13 @@ def reaches_gpu(parameter: Parameter | None) -> list[ConditionSet]:
     if parameter.cpu_by_default:
         return [(has(subject, *ON_GPU),)]
     against = (ON_CPU, NOT_A_TENSOR) if parameter.untyped else (ON_CPU,)
-    return [(has(subject, *ON_GPU),), (lacks(subject, *against, *ON_GPU),)]
+    public = (has(subject, OPEN), *[lacks(subject, NOT_A_TENSOR)] * parameter.untyped)
+    return [(has(subject, *ON_GPU),), (lacks(subject, *against, *ON_GPU),), public]
+
+
+def device_reaches_gpu(parameter: Parameter) -> list[ConditionSet]:
+    """A `device` parameter counts unless the project passes it the CPU and nothing else."""
+    return [(has(parameter.subject, *ON_GPU, OPEN, OMITTED),), (lacks(parameter.subject, ON_CPU),)]
 
 
 ANY_GPU_IS_FIRST = lacks(PROJECT, SELECTS_GPU)

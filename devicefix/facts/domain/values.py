@@ -153,6 +153,7 @@ class Origin:
         "contained",
         "created_here",
         "device",
+        "earlier",
         "guessed",
         "inner",
         "is_moved",
@@ -173,6 +174,7 @@ class Origin:
         self.argument: ast.expr | None = None  # the device, as written
         self.attribute: Attribute | None = None
         self.inner: tuple[Origin, ...] = ()  # for a result: where the helper made it
+        self.earlier: tuple[Origin, ...] = ()  # for a pin: those that the tensor had before
         self.partners: dict[Origin, None] = {}  # they must move if this one does
         self.needed_in_place = False  # some use needs it where it is
         self.created_here = True  # made here, not handed in

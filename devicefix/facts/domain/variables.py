@@ -4,29 +4,30 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from typing import Generic, TypeVar
 
-from .values import Value
+_Held = TypeVar("_Held")
 
 
-class Variables:
+class Variables(Generic[_Held]):
     """A log of writes stands in for copies, so that branches and snapshots cost no more in a
     long function than in a short one. A position in the log is called a clock."""
 
     __slots__ = ("_indexed", "_standing", "_writes", "current", "log")
 
     def __init__(self) -> None:
-        self.current: dict[str, Value | None] = {}
-        self.log: list[tuple[str, Value | None, Value | None]] = []  # name, old, new
+        self.current: dict[str, _Held | None] = {}
+        self.log: list[tuple[str, _Held | None, _Held | None]] = []  # name, old, new
         self._standing: list[int] = []  # the clocks of the writes that are not undone
         self._writes: dict[str, list[int]] = {}
         self._indexed = 0
 
-    def set(self, name: str, value: Value | None) -> None:
+    def set(self, name: str, value: _Held | None) -> None:
         self._standing.append(len(self.log))
         self.log.append((name, self.current.get(name), value))
         self.current[name] = value
 
-    def before(self, clock: int) -> dict[str, Value | None]:
+    def before(self, clock: int) -> dict[str, _Held | None]:
         """The values at `clock` of the variables that have been written since."""
         values = {}
         for position in reversed(self._standing):
@@ -36,10 +37,10 @@ class Variables:
             values[name] = old
         return values
 
-    def rewind(self, clock: int) -> dict[str, Value | None]:
+    def rewind(self, clock: int) -> dict[str, _Held | None]:
         """Undo the writes since `clock`, and return the values that they left."""
         log, current = self.log, self.current
-        left: dict[str, Value | None] = {}
+        left: dict[str, _Held | None] = {}
         if clock < len(log):
             for name, old in self.before(clock).items():
                 if (new := current[name]) is not old:
@@ -48,7 +49,7 @@ class Variables:
             del self._standing[bisect_left(self._standing, clock) :]
         return left
 
-    def at(self, name: str, clock: int) -> Value | None:
+    def at(self, name: str, clock: int) -> _Held | None:
         if self._indexed < len(self.log):
             self._index_writes()
         writes = self._writes.get(name, ())

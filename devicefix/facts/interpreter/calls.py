@@ -10,7 +10,7 @@ from ..dataflow.conflicts import note_kept_for_joining
 from ..dataflow.cpu_uses import note_cpu_uses
 from ..domain import traits
 from ..domain.classes import Class, names_a_model
-from ..domain.events import LibraryCall
+from ..domain.events import Construction, LibraryCall
 from ..domain.frames import Argument, Arguments, Frame
 from ..domain.joins import MOST_ITEMS
 from ..domain.places import Place
@@ -54,6 +54,7 @@ from . import attributes, lambdas
 
 # Calls that bear on no placement, and would draw in much of a project's utility code.
 _ONLY_TESTS = ("is_", "_is_", "has_", "requires_", "isinstance", "hasattr")
+_CALLABLES = frozenset({Function, Class, Instance})
 _ONLY_LOGS = frozenset({"logger", "logging", "warnings"})
 _WATCHED_METHODS = frozenset(
     {"load_state_dict", "enable_model_cpu_offload", "enable_sequential_cpu_offload"}
@@ -101,7 +102,19 @@ def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:
                 arguments.spread.append(Argument(keyword.value, Entries({}, value.others)))
         else:
             arguments.spread.append(Argument(keyword.value, value))
+    if frame.reporting:
+        for _, value in arguments.all():
+            if type(value) in _CALLABLES and value is not frame.receiver:
+                _note_escape(frame, value)
     return arguments
+
+
+def _note_escape(frame: Frame, value: Value) -> None:
+    """Whoever gets a function or a module may call it where that cannot be seen."""
+    cls = value if isinstance(value, Class) else value.cls if isinstance(value, Instance) else None
+    called = (cls.method("forward") or cls.method("__call__")) if cls else value
+    if isinstance(called, Function):
+        frame.analysis.add_trait(frame, traits.calls_of(called.subject), traits.ESCAPES)
 
 
 def call(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> Value:
@@ -189,6 +202,8 @@ def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -
     if cls.inherits(r"^transformers\..*Trainer$"):
         return by_name.call(frame, node, "transformers.Trainer", arguments)
     instance = Instance(cls.kind, cls.name, frame.site(node), cls)
+    if instance.is_module and not (frame.caller or (frame.owner and frame.owner.kind != "object")):
+        frame.record(Construction(frame.site(node), instance))
     if frame.default_device:
         traits.mark(frame, instance, traits.DEFAULT_DEVICE)
         instance.history.append(frame.site(node))

@@ -172,7 +172,7 @@ def _run_turn(frame: Frame, node: ast.For | ast.While, source: Value) -> None:
     frame.loops -= 1
 
 
-def _carries_new_origin(variables: Variables, clock: int) -> bool:
+def _carries_new_origin(variables: Variables[Value], clock: int) -> bool:
     """Whether a turn leaves the next one a tensor that was made or sent elsewhere."""
     for name, old in variables.before(clock).items():
         new = variables.current[name]

@@ -105,7 +105,7 @@ def placed_on(
         result.role = "relocated"
     if device.source != "followed" and device.place and device.place != CPU:
         pin = Origin("move", frame.site(node), device)
-        pin.argument = argument
+        pin.argument, pin.earlier = argument, tensor.pins
         pin.created_here = is_factory or bool(tensor.strays and tensor.place is None)
         result.pins = (pin,)
         if pin.created_here and device.source == "literal":

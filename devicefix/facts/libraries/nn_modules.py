@@ -176,7 +176,7 @@ def call(
     if is_open and name_hints.LAYER_GIVING_TENSOR.search(module.name):
         result = Tensor(rank=1)
     location = module.location
-    if location is None and module.site and (frame.handles_data or _is_cpu_script(frame)):
+    if location is None and module.site and frame.handles_data:
         traits.mark(frame, module, traits.CPU_ONLY)
     if location and location.portable and lead and lead.place and lead.place.portable:
         if has_state(module):
@@ -219,13 +219,6 @@ def _places_its_parts(module: Instance) -> bool:
 
 def _is_head(module: Instance) -> bool:
     return module.label.endswith(("head", "classifier"))
-
-
-def _is_cpu_script(frame: Frame) -> bool:
-    text = frame.module.text
-    return ".backward(" in text and not any(
-        w in text for w in ("cuda", "device", ".to(", "ccelerat")
-    )
 
 
 def _call_forward(

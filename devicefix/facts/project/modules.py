@@ -33,6 +33,8 @@ class Sources(Protocol):
 
     def parse(self, path: str) -> ast.Module: ...
 
+    def is_installable(self, path: str) -> bool: ...
+
 
 class Import(NamedTuple):
     """`from module import name`, or the module itself where `name` is None."""

@@ -43,16 +43,7 @@ from ..domain.places import (
     on_other_shards,
     same_place,
 )
-from ..domain.traits import (
-    ANY_GPU_IS_FIRST,
-    MOVED,
-    ON_GPU,
-    SPREAD,
-    ConditionSet,
-    attribute_named,
-    has,
-    lacks,
-)
+from ..domain.traits import ANY_GPU_IS_FIRST, MOVED, ON_GPU, SPREAD, attribute_named, has, lacks
 from ..domain.values import (
     NONE,
     Conditional,
@@ -67,18 +58,20 @@ from ..domain.values import (
     Value,
     tensors_in,
 )
-from ..knowledge.operations import LOSSES, RANDOM_FILLS, TENSOR_ONLY, TYPED_CONSTRUCTORS
+from ..evidence.levels import OWN_MODULE, PRESENT, Fact, Known, Level, Precision, item_of
+from ..evidence.prover import attribute_token, prover_of
+from ..knowledge.operations import LOSSES, RANDOM_FILLS, TYPED_CONSTRUCTORS
 from ..libraries.moves import MOVES
 from ..libraries.nn_modules import has_state
 from ..project.modules import Import
 from .device_expressions import (
+    Anchor,
+    anchors_at,
+    anchors_beside,
     device_at,
-    device_beside,
-    first_real_device,
-    may_start_on_meta,
-    model_device,
-    model_device_at,
+    model_anchor,
     model_named,
+    root_on_same_device,
 )
 from .faults import (
     Fault,
@@ -92,14 +85,15 @@ from .faults import (
     use_of,
 )
 from .file_facts import FileFacts
-from .surroundings import device_parameter, ignored_device, working_place
-from .suspicions import (
-    Suspicion,
-    collective_uses,
-    cpu_results,
-    lost_trails,
-    unplaced_state,
+from .model_devices import (
+    first_real_device,
+    is_open_to_any_module,
+    is_torch_module,
+    may_start_on_meta,
+    model_device,
 )
+from .surroundings import device_parameter, ignored_device, working_place
+from .suspicions import Suspicion, collective_uses, cpu_results, lost_trails, unplaced_state
 
 __all__ = [
     "ANY_GPU_IS_FIRST",
@@ -112,16 +106,17 @@ __all__ = [
     "NONE",
     "ON_GPU",
     "OWN",
+    "OWN_MODULE",
+    "PRESENT",
     "PROCESS_DEVICE",
     "RANDOM_FILLS",
     "SPREAD",
     "STRATEGIES",
-    "TENSOR_ONLY",
     "TYPED_CONSTRUCTORS",
+    "Anchor",
     "Attachment",
     "Attribute",
     "Class",
-    "ConditionSet",
     "Conditional",
     "Constant",
     "Device",
@@ -130,6 +125,7 @@ __all__ = [
     "Dispatch",
     "Entries",
     "External",
+    "Fact",
     "Fault",
     "FileFacts",
     "FixedDevice",
@@ -139,6 +135,8 @@ __all__ = [
     "Import",
     "Instance",
     "Items",
+    "Known",
+    "Level",
     "LibraryCall",
     "ModelCall",
     "ModelMove",
@@ -148,6 +146,7 @@ __all__ = [
     "Parameter",
     "PartlyPlacedCall",
     "Place",
+    "Precision",
     "RandomDraw",
     "Site",
     "Store",
@@ -156,8 +155,11 @@ __all__ = [
     "TensorMove",
     "UnplacedCall",
     "Value",
+    "anchors_at",
+    "anchors_beside",
     "attribute_named",
     "attribute_summary",
+    "attribute_token",
     "block_classes",
     "callers_of",
     "chooses_by_device",
@@ -165,7 +167,6 @@ __all__ = [
     "condition_sets",
     "cpu_results",
     "device_at",
-    "device_beside",
     "device_parameter",
     "excludes_dispatch",
     "first_real_device",
@@ -174,15 +175,18 @@ __all__ = [
     "has_state",
     "ignored_device",
     "is_credible",
+    "is_open_to_any_module",
     "is_registered",
+    "is_torch_module",
+    "item_of",
     "lacks",
     "leaves_cpu",
     "lost_trails",
     "made_on_cpu",
     "may_be_gpu",
     "may_start_on_meta",
+    "model_anchor",
     "model_device",
-    "model_device_at",
     "model_named",
     "move_group",
     "not_dispatched",
@@ -190,7 +194,9 @@ __all__ = [
     "on_other_shards",
     "parts_of",
     "pins_by_device",
+    "prover_of",
     "read_device_map",
+    "root_on_same_device",
     "runs_at_construction",
     "same_place",
     "stray_faults",

@@ -1,67 +1,62 @@
-"""Finds an expression for a device that is bound, valid and free of side effects at a site."""
+"""Lists the expressions that may tell a place's device at a site. None of them is proven here."""
 
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
-from ...syntax import contains, dotted_name, is_repeatable, only_indexed, words_in
-from ..dataflow.shards import has_parameters, weighted_layer
-from ..domain.dispatch import Dispatch
+from ...syntax import contains, dotted_name, is_repeatable, last_name, receiver_of
+from ..dataflow.shards import has_parameters, own_weight
 from ..domain.events import DeviceConflict, ModelCall, Operand
 from ..domain.frames import Arguments, Site
 from ..domain.places import OWN, Place, place_named, same_place
-from ..domain.values import Constant, Device, Instance, Tensor
-from ..summaries.signatures import parameters_of
-from .faults import callers_of
+from ..domain.values import Constant, Device, Instance, Tensor, Value
+from ..knowledge import operators
+from ..knowledge.result_types import LAYERS_WITH_WEIGHTS, MOVES
+from .model_devices import model_device
 
-_TEXT_HEAD = re.compile(
-    r"CausalLM|LMHead|MaskedLM|Seq2SeqLM|(Sequence|Token)Classification|ForQuestionAnswering"
-    r"|MultipleChoice|^(M?T5|M?Bart|Pegasus|Marian|Bert|Roberta|GPT|Llama|Mistral|OPT|Bloom)[A-Z2]"
-)
-_NOT_TEXT = re.compile(
-    r"(?i)llava|vision|visual|vl[A-Z]|blip|clip|image|video|audio|speech|whisper|wav2vec|hubert"
-    r"|musicgen|idefics|fuyu|git[A-Z]|ocr"
-)
-_PLURAL = re.compile(r"(?<!id)(?<!logit)(?<!score)s$|list")
 _MOST_SOURCES = 12
-_WEIGHTED = ("Linear", "Embedding", "EmbeddingBag", "Conv1d", "Conv2d", "Conv3d")
+_MOST_ANCHORS = 8
+_MOVING = MOVES | {"type", "type_as", "pin_memory"}
 
 
-def device_beside(
-    site: Site, conflict: DeviceConflict, other: Operand, loosely: bool = False
-) -> str | None:
-    """The device of `other`, an operand of the meeting, as written at `site`."""
-    place = other.tensor.place
+class Anchor(NamedTuple):
+    """`code` gives a device, by reading `holder`.
+
+    operand   of the operand that the tensor meets
+    tensor    of another tensor
+    variable  a variable that holds a device
+    weight    of a weight of the running module; `holder` is the path of its layer
+    model     of a whole model
+    """
+
+    kind: Literal["operand", "tensor", "variable", "weight", "model"]
+    code: str
+    holder: str
+    model: Instance | None = None
+    is_guess: bool = False  # some other input, for want of anything in the same place
+
+
+def anchors_beside(site: Site, conflict: DeviceConflict, other: Operand) -> list[Anchor]:
+    """For the device of `other`, an operand of the conflict, as written at `site`. Best first."""
+    place, used = other.tensor.place, conflict.site
     if place is None:
-        return None
-    if other.node is not None and _can_reuse(site, conflict.site, other):
-        return f"{conflict.site.source(other.node)}.device"
-    hints = (
-        _sources_of(other.node, site) if other.node and conflict.site.frame is site.frame else []
+        return []
+    found, is_here = [], used.frame is site.frame
+    if other.node is not None and _can_reuse(site, used, other):
+        found.append(
+            Anchor("operand", f"{used.source(other.node)}.device", used.source(other.node))
+        )
+    nearby = anchors_at(
+        site, place, _sources_of(other.node, site) if other.node and is_here else []
     )
-    found = device_at(site, place, hints, loosely)
-    if found is None and (place.kind == "own" or (loosely and same_place(place, OWN))):
-        return _own_device(site, conflict, other)
-    return found or _callees_device(site, conflict)
-
-
-def _callees_device(site: Site, conflict: DeviceConflict) -> str | None:
-    """For a model that is only reached through another object, as in `trainer.model(x)`."""
-    used, model = conflict.site, conflict.module
-    callee = used.node.func if isinstance(used.node, ast.Call) else None
-    if callee is None or model is None or site.frame is not used.frame:
-        return None
-    if isinstance(callee, ast.Attribute) and callee.attr in ("generate", "forward"):
-        callee = callee.value
-    if not isinstance(callee, ast.Attribute) or not is_repeatable(callee):
-        return None
-    holder = used.value_of(dotted_name(callee.value) or "")
-    is_part = isinstance(holder, Instance) and holder.attributes.get(callee.attr) is model
-    if not is_part or not _root_is_unchanged(site, used, callee):
-        return None
-    return model_device(used.source(callee), model)
+    found += [anchor for anchor in nearby if not anchor.is_guess]
+    if is_here and conflict.module and other.node is None:
+        found += _of_called_module(site, conflict, conflict.module)
+    if same_place(place, OWN):
+        found += _of_own_module(site)
+    return list(dict.fromkeys([*found, *nearby]))
 
 
 def _sources_of(node: ast.expr, site: Site) -> list[ast.expr]:
@@ -80,27 +75,34 @@ def _can_reuse(site: Site, used: Site, operand: Operand) -> bool:
     node, tensor = operand.node, operand.tensor
     if node is None or site.frame is not used.frame or not is_repeatable(node):
         return False
-    if tensor.role == "bundle" or tensor.strays or tensor.maybe_not_tensor:
+    if tensor.role == "bundle" or tensor.strays or not _is_unchanged(site, used, node):
         return False
     if site.statement is used.statement and site.branches == used.branches:
-        if site.clock == used.clock or not isinstance(node, ast.Name):
-            return _root_is_unchanged(site, used, node) and not (
-                isinstance(node, ast.Subscript) and site.node is not used.node
-            )
-    if isinstance(node, ast.Name):
-        return False  # found again by its value
+        return not isinstance(node, ast.Subscript) or site.node is used.node
     unconditional = used.branches == site.branches[: len(used.branches)]
-    return (
-        unconditional and isinstance(node, ast.Attribute) and _root_is_unchanged(site, used, node)
-    )
+    return unconditional and isinstance(node, ast.Attribute)
 
 
-def _root_is_unchanged(site: Site, used: Site, node: ast.expr) -> bool:
+def _is_unchanged(site: Site, used: Site, node: ast.expr) -> bool:
+    if site.statement is used.statement and site.clock == used.clock:
+        return True
     names = [dotted_name(part) for part in ast.walk(node)]
     return all(site.value_of(name) is used.value_of(name) for name in names if name)
 
 
-def _names_near(site: Site, hints: list[ast.expr]) -> Iterator[str]:
+def root_on_same_device(node: ast.expr | None) -> ast.expr | None:
+    """The `x` of `x[:, 0].view(-1)`."""
+    while True:
+        name = last_name(node)
+        if node and receiver_of(node) and operators.method(name) and name not in _MOVING:
+            node = receiver_of(node)
+        elif isinstance(node, ast.Subscript) and isinstance(node.slice, (ast.Tuple, ast.Slice)):
+            node = node.value
+        else:
+            return node
+
+
+def _names_near(site: Site, hints: Sequence[ast.expr]) -> Iterator[str]:
     for node in (*hints, site.node):
         for part in ast.walk(node):
             if isinstance(part, ast.Name):
@@ -109,148 +111,92 @@ def _names_near(site: Site, hints: list[ast.expr]) -> Iterator[str]:
     yield from site.frame.variables.recent(site.clock)
 
 
-def device_at(
-    site: Site,
-    place: Place,
-    hints: list[ast.expr] | None = None,
-    loosely: bool = False,
-    tensors_only: bool = False,
-) -> str | None:
-    """`loosely` takes any input for any other, which is right where the code crashes as it is."""
-    best: tuple[int, str] | None = None
-    for name in dict.fromkeys(_names_near(site, hints or [])):
-        value, found = site.value_of(name), None
-        if isinstance(value, Tensor) and value.has_device and not value.strays and value.place:
-            if (value.usage and value.usage.called) or _may_be_a_list(site, name):
-                found = None
-            elif same_place(value.place, place):
-                found = (1, f"{name}.device")
-            elif loosely and value.place.portable and place.portable and not place.shards:
-                found = (5, f"{name}.device") if not value.place.shards else None
-        elif tensors_only:
-            continue
-        elif isinstance(value, Device) and value.place and not value.strays:
-            if same_place(value.place, place):
-                found = (0 if value.source == "followed" else 2, name)
-        elif isinstance(value, Constant) and isinstance(value.value, str):
-            found = (2, name) if place_named(value.value) == place else None
-        elif isinstance(value, Instance) and not value.generic and value.location == place:
-            found = (3, model_device_at(site, name, value)) if value.is_module else None
-        if found and (best is None or found[0] < best[0]):
-            best = found
-    if (best is None or best[0] > 3) and not tensors_only:
-        return _outer_device(site, place) or (best[1] if best else None)
-    return best[1] if best else None
+def anchors_at(site: Site, place: Place, hints: Sequence[ast.expr] = ()) -> list[Anchor]:
+    """Among the variables in scope. Those in `hints` come first."""
+    local = {name: site.value_of(name) for name in _names_near(site, hints)}
+    scopes: list[Mapping[str, Value | None]] = [local, _outer_variables(site, place)]
+    ranked = [
+        (found[0] + distance, found[1])
+        for distance, scope in enumerate(scopes)
+        for name, value in scope.items()
+        if value and (found := _ranked(site, name, value, place))
+    ]
+    return [anchor for _, anchor in sorted(ranked, key=lambda pair: pair[0])][:_MOST_ANCHORS]
 
 
-def _may_be_a_list(site: Site, name: str) -> bool:
-    """A parameter that is only ever read item by item, whatever its annotation says."""
-    function = site.frame.function
-    if function is None or name not in site.frame.bound or not _PLURAL.search(name):
-        return False
-    return name in only_indexed(function.node)
+def device_at(site: Site, place: Place) -> str | None:
+    """The likeliest, for a repair that is only suggested."""
+    return next((anchor.code for anchor in anchors_at(site, place)), None)
 
 
-def _outer_device(site: Site, place: Place) -> str | None:
-    """A global, or an attribute of `self`, that the site's function can read."""
-    frame = site.frame
+def _ranked(site: Site, name: str, value: Value, place: Place) -> tuple[float, Anchor] | None:
+    if isinstance(value, Tensor) and value.place and not value.strays and value.role != "bundle":
+        anchor = Anchor("tensor", f"{name}.device", name)
+        if value.usage and value.usage.called:
+            return None
+        if same_place(value.place, place):
+            return 1 if value.has_device else 4.5, anchor
+        is_input = value.place.portable and not value.place.shards and value.seems_tensor
+        if is_input and place.portable and not place.shards:
+            return 6, anchor._replace(is_guess=True)
+    elif isinstance(value, Device) and not value.strays and same_place(value.place, place):
+        return 0 if value.source == "followed" else 2, Anchor("variable", name, name)
+    elif isinstance(value, Constant) and isinstance(value.value, str):
+        return (2, Anchor("variable", name, name)) if place_named(value.value) == place else None
+    elif isinstance(value, Instance) and value.is_module and not value.generic:
+        return (3, model_anchor(site, name, value)) if value.location == place else None
+    return None
+
+
+def _outer_variables(site: Site, place: Place) -> dict[str, Value]:
+    """The globals, and the attributes of `self`, that the site's function can read."""
+    frame, receiver = site.frame, site.frame.receiver
+    found: dict[str, Value] = {}
     if frame.function is None or place.portable:
-        return None
-    receiver = frame.receiver
-    found: dict[str, object] = {}
+        return found
     if receiver and receiver.cls and frame.name != "__init__":
-        kept = {name: held.value for name, held in receiver.cls.attribute_summaries.items() if held}
+        kept = {name: s.value for name, s in receiver.cls.attribute_summaries.items() if s}
         for name, value in {**kept, **receiver.attributes}.items():
             found[f"{frame.receiver_name}.{name}"] = value
     for node in ast.walk(frame.function.node):
         if isinstance(node, ast.Name) and node.id in frame.module.variables:
             if node.id not in frame.variables.current:
                 found[node.id] = frame.analysis.global_value(frame.module, node.id)
-    for name, held in found.items():
-        if isinstance(held, Device) and held.place == place:
-            return name
-        if (
-            isinstance(held, Constant)
-            and isinstance(held.value, str)
-            and place_named(held.value) == place
-        ):
-            return name
-    for name, held in found.items():
-        if isinstance(held, Instance) and held.is_module and held.location == place:
-            return model_device(name, held)
-    return None
+    return {name: value for name, value in found.items() if not isinstance(value, Tensor)}
 
 
-def _own_device(site: Site, conflict: DeviceConflict, other: Operand) -> str | None:
-    frame = site.frame
-    if frame.receiver is None or not frame.receiver.is_module or other.tensor.place is None:
-        return None
-    layer = conflict.module
-    if layer and layer.parent is frame.receiver and layer.name.endswith(_WEIGHTED):
-        if conflict.site.frame is frame and conflict.site.branches == site.branches:
-            return f"{frame.receiver_name}.{layer.label}.weight.device"
-    cls = frame.receiver.cls
-    if cls and frame.receiver.kind != "pretrained" and (path := weighted_layer(cls)):
-        return f"{frame.receiver_name}.{path}.weight.device"  # a replica has no `parameters()`
-    if frame.receiver.kind != "pretrained" and not (cls and has_parameters(cls)):
-        return None
-    return model_device(frame.receiver_name, frame.receiver)
+def model_anchor(site: Site, code: str, model: Instance, inputs: Arguments | None = None) -> Anchor:
+    return Anchor("model", model_device(site, code, model, inputs), code, model)
 
 
-def model_device(code: str, model: Instance, inputs: Arguments | None = None) -> str:
-    """Where a model, written as `code`, takes its inputs."""
-    if model.wrapped:
-        return model_device(f"{code}.module", model.wrapped, inputs)
-    dispatch = model.dispatch
-    if dispatch and (
-        may_start_on_meta(dispatch)
-        or (model.kind != "pretrained" and not dispatch.layout and not dispatch.single)
-    ):
-        return first_real_device(code)
-    if model.described and ("device", "device") in model.described.attributes:
-        return f"{code}.device"
-    if model.kind != "pretrained":
-        return f"next({code}.parameters()).device"
-    if dispatch and takes_text(model, inputs):
-        return f"{code}.get_input_embeddings().weight.device"
-    return f"{code}.device"
-
-
-def model_device_at(site: Site, code: str, model: Instance, inputs: Arguments | None = None) -> str:
-    """Like `model_device`, but a shared helper's other callers may pass any kind of module."""
-    frame, function = site.frame, site.frame.function
-    if not (frame.caller and function and code in frame.bound and model.kind == "pretrained"):
-        return model_device(code, model, inputs)
-    callers = {
-        caller.function and caller.function.node
-        for caller in frame.analysis.callers_of(function.node)
-    }
-    is_shared = len(callers) > 1 or any(f.module is not frame.module for f in callers_of(frame))
-    is_declared = any(a.arg == code and a.annotation for a, _ in parameters_of(function.node))
-    is_known = "generate" in words_in(function.node) or (
-        is_declared and "Module" not in words_in(function.node.args)
+def _of_called_module(site: Site, conflict: DeviceConflict, module: Instance) -> list[Anchor]:
+    used, receiver = conflict.site, site.frame.receiver
+    callee = getattr(used.node, "func", None)
+    code = dotted_name(
+        receiver_of(used.node) if last_name(callee) in ("forward", "generate") else callee
     )
-    if is_known or not is_shared or (model.dispatch and may_start_on_meta(model.dispatch)):
-        return model_device(code, model, inputs)
-    return f"next({code}.parameters()).device"
+    if not code or not callee or not _is_unchanged(site, used, callee):
+        return []
+    if receiver and module.parent is receiver:
+        if any(word in module.name for word in LAYERS_WITH_WEIGHTS):
+            return [Anchor("weight", f"{code}.weight.device", code)]
+        if module.kind != "pretrained":
+            return []
+    return [model_anchor(site, code, module)]
 
 
-def may_start_on_meta(dispatch: Dispatch) -> bool:
-    if dispatch.layout:
-        return dispatch.is_offloaded("") or next(iter(dispatch.layout.values())) in ("cpu", "disk")
-    return dispatch.offload
-
-
-def first_real_device(code: str) -> str:
-    """Hooks take inputs from any real device, the CPU too."""
-    return f'next((p.device for p in {code}.parameters() if not p.is_meta), "cpu")'
-
-
-def takes_text(model: Instance, inputs: Arguments | None) -> bool:
-    if inputs and any(_NOT_TEXT.search(name) or "pixel" in name for name in inputs.keywords):
-        return False
-    names = [name.rpartition(".")[2] for name in model.name.split("|")]
-    return all(_TEXT_HEAD.search(name) and not _NOT_TEXT.search(name) for name in names)
+def _of_own_module(site: Site) -> list[Anchor]:
+    receiver, name = site.frame.receiver, site.frame.receiver_name
+    if receiver is None or not receiver.is_module or receiver.cls is None:
+        return []
+    whole = model_anchor(site, name, receiver)
+    if whole.code == f"{name}.device":
+        return [whole]
+    found = []
+    if path := own_weight(receiver.cls):  # a replica of DataParallel has no `parameters()`
+        layer = f"{name}.{path}".removesuffix(".weight")
+        found.append(Anchor("weight", f"{name}.{path}.device", layer))
+    return [*found, whole] if has_parameters(receiver.cls) else found
 
 
 def model_named(site: Site, call: ModelCall) -> tuple[str, Instance] | None:
@@ -259,12 +205,9 @@ def model_named(site: Site, call: ModelCall) -> tuple[str, Instance] | None:
     for name in dict.fromkeys(_names_near(site, [used.node] if used.frame is site.frame else [])):
         value = site.value_of(name)
         dispatch = (value.wrapped or value).dispatch if isinstance(value, Instance) else None
-        if (
-            isinstance(value, Instance)
-            and dispatch
-            and dispatch.site.node is call.dispatch.site.node
-        ):
-            return name, value
+        if isinstance(value, Instance) and dispatch:
+            if dispatch.site.node is call.dispatch.site.node:
+                return name, value
     written = dotted_name(call.model_node)
     return (written, call.model) if written and _means_the_same(written, site, used) else None
 

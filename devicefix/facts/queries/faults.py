@@ -7,13 +7,13 @@ import posixpath
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...model.findings import ConditionSet
 from ...syntax import assigned_names, last_name, words_in
 from ..dataflow.guards import chooses_by_device, runs_at_construction
 from ..domain import traits
 from ..domain.events import DeviceConflict, Operand
 from ..domain.frames import Frame, Site
 from ..domain.places import may_be_gpu
-from ..domain.traits import ConditionSet
 from ..domain.values import SCALAR, Origin, Tensor
 from ..knowledge import name_hints
 
@@ -192,7 +192,13 @@ def leaves_cpu(site: Site) -> list[ConditionSet]:
     owner = site.frame.owner
     if owner is None or owner.kind == "object":
         return [()]
+    subject, not_data = owner.subject, traits.lacks(owner.subject, traits.CPU_ONLY)
+    placed = traits.has(subject, *traits.ON_GPU, traits.SPREAD)
+    if site.frame.analysis.options.counts_every_placement:
+        return [(not_data,), (placed,)]
     return [
-        (traits.lacks(owner.subject, traits.CPU_ONLY),),
-        (traits.has(owner.subject, *traits.ON_GPU, traits.SPREAD),),
+        (placed,),
+        (not_data, traits.lacks(subject, traits.RUN_ON_CPU)),
+        (not_data, traits.has(subject, traits.OPEN)),
+        (not_data, traits.has(traits.PROJECT, traits.USES_GPU)),  # a move may be out of sight
     ]

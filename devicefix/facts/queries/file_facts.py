@@ -25,7 +25,6 @@ class FileFacts:
         self.path = analysis.module.path
         self.tree = analysis.module.tree
         self.edit = Editor(self.path)
-        self._answers: dict[object, object] = {}
         self._imports: dict[str, Import] | None = None
 
     def resolve(self, node: ast.AST) -> str | None:
@@ -54,9 +53,9 @@ class FileFacts:
 
     def ask(self, question: Callable[[FileFacts], _Answer]) -> _Answer:
         """Work something out once for all the rules that need it."""
-        if question not in self._answers:
-            self._answers[question] = question(self)
-        return cast("_Answer", self._answers[question])
+        if question not in self.analysis.answers:
+            self.analysis.answers[question] = question(self)
+        return cast("_Answer", self.analysis.answers[question])
 
     def events(self, kind: type[_Event]) -> Sequence[_Event]:
         """What the analysis saw here, and in the functions that this file hands its values to."""

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...model.findings import ConditionSet
 from ...syntax import assigned_names, keyword_of, last_name, words_in
 from ..dataflow.attribute_summaries import attribute_summary
 from ..dataflow.guards import chooses_by_device, runs_at_construction
@@ -13,10 +14,9 @@ from ..domain import traits
 from ..domain.events import CpuUse, DeviceConflict, Operand, Return
 from ..domain.frames import Frame, Site
 from ..domain.places import CPU, Place, may_be_gpu
-from ..domain.traits import ConditionSet
 from ..domain.values import SCALAR, Origin, Tensor, tensors_in
 from ..knowledge import name_hints, operations
-from .device_expressions import device_at, device_beside
+from .device_expressions import anchors_beside, device_at
 from .faults import Fault, condition_sets, stray_faults
 from .surroundings import (
     device_beside_dtype,
@@ -64,10 +64,10 @@ class Suspicion(NamedTuple):
         conflict = self.fault.conflict
         return (
             (device_beside_dtype(site) if place.kind != "variable" or not place.parameter else None)
-            or device_at(site, place, loosely=True)
+            or device_at(site, place)
             or written_device(site, place)
             or device_variable(site)
-            or device_beside(site, conflict, conflict.second, loosely=True)
+            or next((each.code for each in anchors_beside(site, conflict, conflict.second)), None)
         )
 
 

@@ -6,6 +6,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from ...model.rules import AnalysisOptions
 from ...syntax import FunctionNode, statements_in
@@ -66,6 +67,7 @@ class Analysis:
         self.unsplit_classes: frozenset[str] = frozenset()
         self.attribute_reads: list[Origin] = []
         self.saved: dict[str, Value] = {}  # by the code that names the file
+        self.answers: dict[object, Any] = {}  # worked out once, for all that ask
         self.reads = Reads()
         self._table = table
         self._summaries: dict[FunctionNode, Frame] = {}

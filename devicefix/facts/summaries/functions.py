@@ -14,8 +14,9 @@ from ...syntax import last_name, statements_in, words_in
 from ..domain import traits
 from ..domain.classes import Class
 from ..domain.dispatch import Dispatch
+from ..domain.events import ProjectCall
 from ..domain.frames import Argument, Arguments, Frame, Site
-from ..domain.places import CPU, OWN, Parameter, Place, may_be_gpu
+from ..domain.places import CPU, OWN, Parameter, Place, may_be_gpu, place_named
 from ..domain.values import (
     NONE,
     UNKNOWN,
@@ -100,6 +101,8 @@ def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments)
         return UNKNOWN
     site, given = frame.site(node), _match(function, arguments)
     _tell_callee(frame, function, summary, given, bool(arguments.spread))
+    if frame.reporting and any(p.depends_on_callers for p in summary.parameters.values()):
+        frame.record(ProjectCall(site, function, given, bool(arguments.spread)))
     receiver = function.receiver
     if receiver is frame.receiver and receiver is not None:
         for name in summary.stores:
@@ -182,10 +185,21 @@ def _tell_callee(
                 continue
             trait = traits.PASSED if name in given or spread else traits.OMITTED
             analysis.add_trait(frame, parameter.subject, trait)
+            if name in given or spread:
+                _tell_device(frame, parameter, given[name].value if name in given else UNKNOWN)
         elif parameter.depends_on_callers and name in given:
             # A module that is tried on the CPU as a whole may still go to a GPU.
             tried = isinstance(receiver, Instance) and receiver.is_module and not receiver.location
             _tell_parameter(frame, parameter, given[name].value, counts_cpu=not tried)
+
+
+def _tell_device(frame: Frame, parameter: Parameter, value: Value) -> None:
+    place = value.place if isinstance(value, Device) else place_named(getattr(value, "value", None))
+    if place and place.kind == "variable" and (source := place.parameter):
+        source.depends_on_callers = True
+        frame.analysis.add_link(frame, source.subject, parameter.subject)
+    else:
+        frame.analysis.add_trait(frame, parameter.subject, traits.placement(place))
 
 
 def _tell_parameter(frame: Frame, parameter: Parameter, value: Value, counts_cpu: bool) -> None:
@@ -198,7 +212,9 @@ def _tell_parameter(frame: Frame, parameter: Parameter, value: Value, counts_cpu
             if not source.assumed and frame.name == "forward" and parameter.assumed:
                 frame.analysis.add_trait(frame, parameter.subject, traits.ANYWHERE)
         elif may_be_gpu(place):
-            frame.analysis.add_trait(frame, parameter.subject, traits.placement(place))
+            detected = any(pin.device and pin.device.source == "detected" for pin in tensor.pins)
+            trait = traits.ON_DETECTED if detected else traits.placement(place)
+            frame.analysis.add_trait(frame, parameter.subject, trait)
         elif counts_cpu and (place == CPU or tensor.strays or frame.handles_data):
             frame.analysis.add_trait(frame, parameter.subject, traits.ON_CPU)
     if not tensors and value is not UNKNOWN and value is not NONE:

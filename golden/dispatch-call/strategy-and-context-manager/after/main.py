@@ -7,7 +7,7 @@ net = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 1))
 placed = dispatch_model(
     net,
     device_map=infer_auto_device_map(
-        net, no_split_module_classes=getattr(net, "_no_split_modules", None)
+        net, no_split_module_classes=list(getattr(net, "_no_split_modules", None) or [])
     ),
 )
 # One batch is enough.

@@ -5,6 +5,6 @@ model = AutoModel.from_pretrained("name")
 model = accelerate.dispatch_model(
     model,
     accelerate.infer_auto_device_map(
-        model, no_split_module_classes=model._no_split_modules
+        model, no_split_module_classes=list(model._no_split_modules or [])
     ),
 )

@@ -5,8 +5,8 @@ from transformers import AutoModelForCausalLM
 
 def score(name, ids, labels):
     model = AutoModelForCausalLM.from_pretrained(name, device_map="auto")
-    ids = ids.to(model.get_input_embeddings().weight.device)
-    labels = labels.to(model.get_input_embeddings().weight.device)
+    ids = ids.to(model.device)
+    labels = labels.to(model.device)
     logits = model(ids).logits
     return F.cross_entropy(logits[:, -1], labels)
 
@@ -14,8 +14,6 @@ def score(name, ids, labels):
 def sample(name):
     model = AutoModelForCausalLM.from_pretrained(name, device_map="auto")
     ids = torch.tensor([[1]], device=model.device)
-    done = torch.zeros(
-        1, dtype=torch.bool, device=model.get_input_embeddings().weight.device
-    )
+    done = torch.zeros(1, dtype=torch.bool, device=model.device)
     done |= model(ids).logits[:, -1].argmax(-1) == 2
     return done

@@ -7,6 +7,6 @@ class WeightedTrainer(Trainer):
         labels = inputs.pop("labels")
         logits = model(**inputs).get("logits")
         criterion = torch.nn.CrossEntropyLoss(weight=torch.tensor([1.0, 2.0])).to(
-            labels.device
+            logits.device
         )
         return criterion(logits.view(-1, 2), labels.view(-1))

@@ -14,7 +14,7 @@ class Decoder(nn.Module):
             embeds = self.embed(ids)
         if mask is None:
             mask = torch.ones(embeds.shape[:2], device=embeds.device)
-        return (embeds + offset.to(embeds.device)) * mask.unsqueeze(-1)
+        return (embeds + offset.to(mask.device)) * mask.unsqueeze(-1)
 
     def sample(self, count):
         return self.head(torch.ones(count, 4, device=self.head.weight.device))

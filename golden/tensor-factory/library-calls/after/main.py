@@ -10,7 +10,7 @@ class Net(nn.Module):
         self.rnn = nn.GRU(2, 2)
 
     def forward(self, x):
-        x = x + self.prior.sample(x.shape).to(x.device) * 0
+        x = x + (self.prior.sample(x.shape) * 0).to(x.device)
         x = x + nn.Transformer.generate_square_subsequent_mask(2).to(x.device).exp()
         padded, lengths = pad_packed_sequence(self.rnn(pack_padded_sequence(x, [2, 2]))[0])
         mean = padded.sum(0) / lengths.unsqueeze(1).to(padded.device)

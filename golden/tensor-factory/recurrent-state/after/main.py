@@ -15,7 +15,7 @@ class Tagger(nn.Module):
         h0 = torch.zeros(1, x.size(0), 6, device=x.device)
         c0 = torch.zeros(1, x.size(0), 6, device=x.device)
         out, _ = self.lstm(x, (h0, c0))
-        out, _ = self.gru(out, self.first_state(len(x)).to(out.device))
+        out, _ = self.gru(out, self.first_state(len(x)).to(x.device))
         return out
 
 

@@ -1,0 +1,202 @@
+"""What must hold for an edit to do no harm. `model.obligations` decides whether it does."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Sequence
+
+from devicefix.facts.queries import (
+    PRESENT,
+    DeviceConflict,
+    Fact,
+    Known,
+    Level,
+    Precision,
+    Site,
+    has,
+    lacks,
+    prover_of,
+    traits,
+)
+from devicefix.model.edits import Edit
+from devicefix.model.findings import Condition, ConditionSet, Location, Obligation, Repair
+
+_ALWAYS: tuple[ConditionSet, ...] = ((),)
+
+
+def propose(
+    summary: str,
+    edits: Iterable[Edit],
+    obligations: Iterable[Obligation],
+    needs: tuple[str, ...] = (),
+    at: Location | None = None,
+) -> Repair:
+    """An empty list of obligations says that the code which is edited always raises."""
+    owed = (each for each in obligations if () not in each.holds_if)
+    return Repair(summary, tuple(dict.fromkeys(edits)), tuple(dict.fromkeys(owed)), needs, at)
+
+
+def suggest(summary: str, edits: Iterable[Edit], claim: str) -> Repair:
+    """A repair that rests on something which the code cannot show."""
+    return propose(summary, edits, [guess(claim)])
+
+
+def shown(claim: str, holds: object) -> Obligation:
+    return Obligation(claim, _ALWAYS if holds else ())
+
+
+def guess(claim: str) -> Obligation:
+    """One that nothing in the code can show."""
+    return shown(claim, False)
+
+
+def provided(claim: str, *conditions: Condition) -> Obligation:
+    return Obligation(claim, (conditions,))
+
+
+def project_never(claim: str, *hazards: str) -> Obligation:
+    return provided(claim, lacks(traits.PROJECT, *hazards))
+
+
+def can_hold(obligations: Iterable[Obligation]) -> bool:
+    return all(each.holds_if for each in obligations)
+
+
+def always_hold(obligations: Iterable[Obligation]) -> bool:
+    return all(() in each.holds_if for each in obligations)
+
+
+def known(site: Site, node: ast.expr | None = None) -> Known:
+    return prover_of(site.frame.analysis).expression(site, node or site.node)
+
+
+# Types
+
+
+def can_move(value: Known, code: str) -> Obligation:
+    """It has `.to()` and `.cpu()`."""
+    return _is_tensor(value, code, value.has(Fact.MOVABLE))
+
+
+def has_device(value: Known, code: str) -> Obligation:
+    if value.has(PRESENT | Fact.SHAPED) and not value.is_tensor:
+        # An array has `.device` only from numpy 2 on.
+        no_array = [lacks(traits.type_of(p), traits.GIVEN_OTHER) for p in sorted(value.parameters)]
+        claim = f"`{code}` is a tensor"
+        return guess(claim) if value.precision == Precision.FLOAT64 else provided(claim, *no_array)
+    return _is_tensor(value, code, value.is_tensor)
+
+
+def _is_tensor(value: Known, code: str, on_every_path: bool) -> Obligation:
+    claim = f"`{code}` is a tensor"
+    if not value.has(PRESENT) or not (on_every_path or value.level):
+        return guess(claim)
+    conditions = [
+        lacks(traits.attribute_named(name), traits.ASSIGNED_OTHER)
+        for name in sorted(value.attributes)
+    ]
+    if not on_every_path:
+        conditions += _callers_agree(value, needs_a_caller=value.level == Level.PASSED)
+    return provided(claim, *conditions)
+
+
+def _callers_agree(value: Known, needs_a_caller: bool, *more: str) -> list[Condition]:
+    conditions = []
+    for parameter in sorted(value.parameters):
+        subject = traits.type_of(parameter)
+        against = (traits.GIVEN_OTHER, traits.GIVEN_UNPROVEN, traits.ESCAPES, *more)
+        conditions.append(lacks(subject, *against, *[traits.GIVEN_SEQUENCE] * needs_a_caller))
+        conditions.append(lacks(traits.calls_of(parameter.rpartition("(")[0]), traits.ESCAPES))
+        conditions += [has(subject, traits.GIVEN_TENSOR)] * needs_a_caller
+    return conditions
+
+
+def no_cpu_scalar(value: Known, code: str) -> Obligation:
+    """A 0-dim CPU tensor mixes with GPU tensors, so its device says nothing of theirs."""
+    claim = f"`{code}` is no 0-dim CPU tensor"
+    if value.has(Fact.DIMENSIONS) or not value.parameters:
+        return shown(claim, value.has(Fact.DIMENSIONS))
+    return provided(claim, *_callers_agree(value, True, traits.GIVEN_SCALAR))
+
+
+# Other uses
+
+
+def surely_fails(site: Site, conflict: DeviceConflict) -> bool:
+    """Whether every run that passes the site raises, if the conflict's operands are apart."""
+    used = conflict.site
+    operand = conflict.first.node
+    if operand is not None and not known(used, operand).has(Fact.DIMENSIONS):
+        if conflict.operation != "call":
+            return False
+    while used.frame is not site.frame:
+        if used.branches or used.frame.caller is None:
+            return False
+        used = used.frame.caller
+    return all(branch in site.branches for branch in used.branches)
+
+
+def has_no_other_use(
+    site: Site, value: Known, device: Known, conflicts: Sequence[DeviceConflict]
+) -> Obligation:
+    """A program that works today does not need the value where it is."""
+    claim = "nothing else needs the tensor where it is"
+    if any(surely_fails(site, conflict) for conflict in conflicts):
+        return shown(claim, True)
+    walk, faulty = prover_of(site.frame.analysis).walk(site.frame), set()
+    for conflict in conflicts:
+        used: Site | None = conflict.site
+        while used:
+            faulty.add(used.node)
+            used = used.frame.caller
+    others = (
+        leak
+        for leak in walk.leaks
+        if leak.node not in faulty and not value.follows.isdisjoint(leak.value.sources)
+    )
+    return shown(claim, all(not leak.value.follows.isdisjoint(device.follows) for leak in others))
+
+
+def later_casts(site: Site, value: Known, device: Known) -> list[ast.AST]:
+    """Where what may be float64 is narrowed before it meets the device. MPS has no float64."""
+    return [
+        cast.node
+        for cast in prover_of(site.frame.analysis).walk(site.frame).cast
+        if cast.value.precision
+        and not value.follows.isdisjoint(cast.value.sources)
+        and cast.value.follows.isdisjoint(device.follows)
+    ]
+
+
+# Need
+
+
+def is_reached(conflicts: Sequence[DeviceConflict]) -> Obligation:
+    """A fix for a placement that no caller can reach would be a needless diff."""
+    places = [conflict.second.tensor.place for conflict in conflicts]
+    if not all(place and place.portable for place in places):
+        return shown("", True)
+    return runs_on_gpu(conflicts[0].site)
+
+
+def runs_on_gpu(site: Site) -> Obligation:
+    claim, frame = "the project runs this on a GPU", site.frame
+    while frame.caller:
+        frame = frame.caller.frame
+    owner, function = frame.owner, frame.function
+    if frame.analysis.options.counts_every_placement or function is None:
+        return shown(claim, True)
+    placed = (*traits.ON_GPU, traits.SPREAD, traits.OPEN)
+    if owner and owner.kind != "object":
+        subject = owner.subject
+        return Obligation(claim, ((has(subject, *placed),), (lacks(subject, traits.RUN_ON_CPU),)))
+    if owner or (function.closure and function.closure.function):
+        return shown(claim, True)  # its calls are too easily missed
+    subject, calls = traits.reach_of(function.subject), traits.calls_of(function.subject)
+    states = (
+        (has(subject, *placed),),
+        (has(calls, traits.ESCAPES),),
+        (has(calls, traits.CALLED), lacks(subject, traits.RUN_ON_CPU)),
+        (lacks(calls, traits.CALLED), lacks(traits.PROJECT, traits.HAS_SCRIPTS)),
+    )
+    return Obligation(claim, states)

@@ -1,0 +1,159 @@
+"""What is known of one value on one path. Nothing here is ever changed in place."""
+
+from __future__ import annotations
+
+from enum import Flag, IntEnum, auto
+from typing import NamedTuple
+
+from ..domain.values import Value
+
+
+class Level(IntEnum):
+    """Why a value is taken for a tensor."""
+
+    SUGGESTED = 0  # by nothing, or only by a name or a use on another path
+    PASSED = 1  # it is one if the callers pass one
+    ANNOTATED = 2  # unless a caller in sight passes something else
+    USED_ON_PATH = 3  # anything else would have raised
+    CONSTRUCTED = 4
+
+
+class Fact(Flag):
+    BOUND = auto()
+    NOT_NONE = auto()
+    SHAPED = auto()  # it has `.shape` or `.device`, as an array has too
+    MOVABLE = auto()  # it has `.to()`, as a module or a tokenizer's batch has too
+    FROM_TORCH = auto()  # given by a module or a move, so no number and no array
+    MODULE = auto()
+    DIMENSIONS = auto()  # not a 0-dim CPU tensor, which mixes with tensors on any device
+
+
+PRESENT = Fact.BOUND | Fact.NOT_NONE
+OF_TENSORS = PRESENT | Fact.SHAPED | Fact.MOVABLE | Fact.FROM_TORCH
+
+
+class Precision(IntEnum):
+    """MPS has no float64."""
+
+    NARROW = 0
+    AS_GIVEN = 1  # that of data whose type is not known
+    FLOAT64 = 2
+
+
+Tokens = frozenset[object]
+OWN_MODULE = "the module's own device"
+
+
+class Known(NamedTuple):
+    """Tokens stand for devices: a parameter's, a module's, or that of some expression's result.
+
+    If any token in `follows` is a GPU, the value is on that GPU. `sources` has the tokens of all
+    that it may have been computed from since its last move.
+    """
+
+    level: Level = Level.SUGGESTED
+    facts: Fact = PRESENT
+    parameters: frozenset[str] = frozenset()  # the subjects whose callers can overrule the level
+    attributes: frozenset[str] = frozenset()  # those whose assignment from outside can
+    follows: Tokens = frozenset()
+    sources: Tokens = frozenset()
+    precision: Precision = Precision.NARROW
+    items: tuple[Known, ...] | None = None  # of a tuple or list of known length
+    each: Known | None = None  # of any item or field
+    referent: Value | None = None  # the function, class or module that it is
+    symbol: str = ""  # the same for all reads of one value
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.level >= Level.USED_ON_PATH
+
+    def has(self, facts: Fact) -> bool:
+        return facts in self.facts
+
+    def with_facts(self, facts: Fact) -> Known:
+        return self._replace(facts=self.facts | facts)
+
+    def without(self, facts: Fact) -> Known:
+        return self._replace(facts=self.facts & ~facts)
+
+    def used_as_tensor(self) -> Known:
+        return self._replace(
+            level=max(self.level, Level.USED_ON_PATH),
+            facts=self.facts | OF_TENSORS,
+            parameters=frozenset() if not self.attributes else self.parameters,
+            attributes=frozenset(),
+        )
+
+    def at(self, *tokens: object) -> Known:
+        return self._replace(follows=frozenset(tokens), sources=frozenset(tokens))
+
+    def beside(self, *others: Known) -> Known:
+        """The same, as the result of one operation on it and the others."""
+        return self._replace(
+            follows=self.follows.union(*(other.follows for other in others)),
+            sources=self.sources.union(*(other.sources for other in others)),
+        )
+
+
+ANYTHING = Known()
+TENSOR = Known(Level.CONSTRUCTED, OF_TENSORS)
+NONE = Known(facts=Fact.BOUND, symbol="None")
+UNBOUND = Known(facts=Fact.NOT_NONE, symbol="unbound")
+EMPTY = Known(items=(), symbol="empty")
+
+
+def join(a: Known, b: Known) -> Known:
+    """What holds whichever of the two it is."""
+    if a is b:
+        return a
+    for absent, other in ((a, b), (b, a)):
+        if absent.symbol in (NONE.symbol, UNBOUND.symbol):
+            return other.without(PRESENT & ~absent.facts)
+    items = None
+    if a.items is not None and b.items is not None and len(a.items) == len(b.items):
+        items = tuple(map(join, a.items, b.items))
+    return Known(
+        min(a.level, b.level),
+        a.facts & b.facts,
+        a.parameters | b.parameters,
+        a.attributes | b.attributes,
+        a.follows & b.follows,
+        a.sources | b.sources,
+        max(a.precision, b.precision),
+        items,
+        None if items is not None else _join_items(a, b),
+        a.referent if _same_referent(a.referent, b.referent) else None,
+        a.symbol if a.symbol == b.symbol else "",
+    )
+
+
+def join_all(values: list[Known]) -> Known:
+    joined = values[0] if values else ANYTHING
+    for value in values[1:]:
+        joined = join(joined, value)
+    return joined
+
+
+def _same_referent(a: Value | None, b: Value | None) -> bool:
+    return a is b or (type(a) is type(b) and getattr(a, "name", 1) == getattr(b, "name", 2))
+
+
+def _join_items(a: Known, b: Known) -> Known | None:
+    if any(side.items is None and side.each is None for side in (a, b)):
+        return None
+    return join_all([item_of(side) for side in (a, b) if side.items != ()])
+
+
+def item_of(value: Known) -> Known:
+    """Any item of a container, or any row of a tensor."""
+    if value.items or value.each:
+        return (value.each or join_all([*(value.items or ())]))._replace(symbol="")
+    kept = PRESENT | (value.facts & (OF_TENSORS if value.is_tensor else Fact.FROM_TORCH))
+    return derived(value)._replace(facts=kept)
+
+
+def derived(value: Known) -> Known:
+    """A new value of the same type, in the same place."""
+    return value._replace(
+        facts=value.facts | PRESENT, items=None, each=None, referent=None, symbol=""
+    )

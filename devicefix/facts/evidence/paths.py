@@ -1,0 +1,127 @@
+"""The record of one walk through a function: what each variable held at each moment, and why."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from ..domain.variables import Variables
+from .levels import UNBOUND, Fact, Known, Tokens, join
+
+Path = tuple[object, ...]  # the branches and loops that are open, outermost first
+Changes = dict[str, Known | None]
+
+
+class Moment(NamedTuple):
+    clock: int
+    path: Path
+
+
+class Use(NamedTuple):
+    """From this moment on, a program that still runs has shown this much of a value."""
+
+    moment: Moment
+    shown: Known
+
+
+class Leak(NamedTuple):
+    """A value that goes where the walk cannot follow it."""
+
+    node: ast.AST
+    value: Known
+
+
+class Paths:
+    def __init__(self) -> None:
+        self.variables: Variables[Known] = Variables()
+        self.path: Path = ()
+        self.seen: dict[ast.AST, tuple[Known, Moment]] = {}  # each expression, once evaluated
+        self.leaks: list[Leak] = []
+        self.moved: list[Leak] = []  # the receivers of moves
+        self.cast: list[Leak] = []  # and of casts
+        self.together: list[Tokens] = []  # operands that raise unless they share a device
+        self._uses: dict[str, list[Use]] = {}
+        self._exits: list[tuple[int, object | None]] = []  # the clock, and the loop that is left
+        self._symbols = 0
+
+    @property
+    def now(self) -> Moment:
+        return Moment(len(self.variables.log), self.path)
+
+    def named(self, value: Known) -> Known:
+        """The value with an identity, and with a device of its own if none is known."""
+        if value.symbol:
+            return value
+        self._symbols += 1
+        symbol = f"{id(self)}:{self._symbols}"
+        own: Tokens = frozenset({symbol})
+        return value._replace(
+            symbol=symbol, follows=value.follows | own, sources=value.sources | own
+        )
+
+    def note_use(self, key: str, shown: Known) -> None:
+        if shown != self.variables.current.get(key):
+            self.variables.set(key, shown)
+            self._uses.setdefault(shown.symbol, []).append(Use(self.now, shown))
+
+    def note_exit(self, loop: object | None = None) -> None:
+        self.variables.set("", None)  # gives the exit a clock of its own
+        self._exits.append((len(self.variables.log), loop))
+
+    def changes_since(self, clock: int) -> Changes:
+        return {key: self.variables.current[key] for key in self.variables.before(clock)}
+
+    def merge(self, ends: list[Changes]) -> None:
+        """Go on from any of these states, each given by how it differs from the present one."""
+        for key in {key: None for end in ends for key in end if key}:
+            old = self.variables.current.get(key)
+            sides = [end.get(key, old) for end in ends]
+            if not key.isidentifier() and None in sides:
+                self.variables.set(key, None)  # an attribute or item: ask its owner again
+                continue
+            joined = sides[0] or UNBOUND
+            for side in sides[1:]:
+                joined = join(joined, side or UNBOUND)
+            if old and joined.symbol == old.symbol:
+                self.note_use(key, joined)
+            else:
+                self.variables.set(key, self.named(joined))
+
+    def with_later_uses(self, value: Known, moment: Moment) -> Known:
+        """Add what every run that passes this moment goes on to show of the same value."""
+        for used, shown in self._uses.get(value.symbol, ()):
+            if used.clock > moment.clock and self._surely_follows(moment, used):
+                value = (
+                    value.used_as_tensor() if shown.is_tensor and not shown.attributes else value
+                )
+                value = value.with_facts(shown.facts)
+        return value
+
+    def surely_reaches(self, start: ast.AST, end: ast.AST) -> bool:
+        if start not in self.seen or end not in self.seen:
+            return False
+        return self._surely_follows(self.seen[start][1], self.seen[end][1])
+
+    def _surely_follows(self, start: Moment, end: Moment) -> bool:
+        if start.path[: len(end.path)] != end.path:
+            return False
+        return not any(
+            start.clock < clock <= end.clock and (loop is None or loop in start.path)
+            for clock, loop in self._exits
+        )
+
+    def share_device(self, a: Known, b: Known) -> bool:
+        reached, pending = set(a.follows), self.together
+        while reached.isdisjoint(b.follows):
+            joined = [tokens for tokens in pending if not reached.isdisjoint(tokens)]
+            if not joined:
+                return False
+            reached.update(*joined)
+            pending = [tokens for tokens in pending if not tokens <= reached]
+        return True
+
+    def note_together(self, operands: list[Known]) -> None:
+        """A tensor that was made on the CPU joins nothing: it may be the one at fault."""
+        placed = [each.follows for each in operands if each.has(Fact.DIMENSIONS)]
+        if len(placed) > 1:
+            self.together.append(frozenset().union(*placed))

@@ -1,0 +1,306 @@
+"""Walks through one function's statements. A loop's body is walked twice."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...syntax import last_name, receiver_of, statements_in, words_in
+from ..domain.frames import Frame
+from ..knowledge.result_types import CASTS_OF_MODULES_TOO, MOVES
+from . import expressions
+from .levels import ANYTHING, NONE, PRESENT, UNBOUND, Fact, Known, item_of, join, join_all
+from .parameters import tensor_test
+from .paths import Changes, Leak, Paths
+
+if TYPE_CHECKING:
+    from .prover import Prover
+
+_DEEPEST_REPEATED_LOOP = 3  # deeper loops are walked once, knowing nothing of what they assign
+_TRIES = (ast.Try, getattr(ast, "TryStar", ast.Try))
+
+
+class Walk(Paths):
+    def __init__(self, prover: Prover, frame: Frame, names: set[str]) -> None:
+        super().__init__()
+        self.prover, self.frame, self.locals = prover, frame, names
+        self.receiver: Known | None = None
+        self.returned: list[Known] = []
+        self.stored: dict[str, list[Known]] = {}  # in attributes of the receiver
+        self._loops: list[tuple[ast.stmt, int, list[Changes]]] = []
+
+    def evaluate(self, node: ast.expr) -> Known:
+        return expressions.evaluate(self, node)
+
+    def read(self, name: str) -> Known:
+        if name in self.locals:
+            return self.variables.current.get(name) or UNBOUND
+        return self.prover.outer(self.frame, name)
+
+    # What a use shows
+
+    def show(self, node: ast.expr, facts: Fact) -> None:
+        if (key := expressions.key_of(self, node)) and (value := self._current(key, node)):
+            self.note_use(key, value.with_facts(facts))
+        if node in self.seen:
+            self.seen[node] = self.seen[node][0].with_facts(facts), self.seen[node][1]
+
+    def show_tensor(self, node: ast.expr, value: Known) -> Known:
+        if (key := expressions.key_of(self, node)) and (held := self._current(key, node)):
+            self.note_use(key, held.used_as_tensor())
+        if node in self.seen:
+            self.seen[node] = self.seen[node][0].used_as_tensor(), self.seen[node][1]
+        if last_name(node) in MOVES | CASTS_OF_MODULES_TOO and (inner := receiver_of(node)):
+            self.show_tensor(inner, value)  # no module's result is used so
+        return value.used_as_tensor()
+
+    def _current(self, key: str, node: ast.expr) -> Known | None:
+        value = self.variables.current.get(key) or self.seen.get(node, (None,))[0]
+        return None if value is None or value.symbol in (NONE.symbol, UNBOUND.symbol) else value
+
+    def assume(self, test: ast.expr, outcome: bool) -> None:
+        """Narrow the variables to what they are where the test has this outcome."""
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            self.assume(test.operand, not outcome)
+        elif isinstance(test, ast.BoolOp):
+            for part in test.values if isinstance(test.op, ast.And) == outcome else ():
+                self.assume(part, outcome)
+        elif isinstance(test, ast.Compare) and getattr(test.comparators[0], "value", 0) is None:
+            if isinstance(test.ops[0], (ast.IsNot, ast.NotEq)) == outcome:
+                self.show(test.left, PRESENT)
+            elif key := expressions.key_of(self, test.left):
+                self.variables.set(key, NONE)
+        elif outcome and (tested := tensor_test(test)):
+            self.show_tensor(tested, ANYTHING)
+        elif outcome and isinstance(test, ast.Call) and last_name(test) == "exists" and test.args:
+            if self.prover.tests_for_none(self.seen.get(test.func, (ANYTHING,))[0].referent):
+                self.show(test.args[0], PRESENT)
+        elif outcome:
+            self.show(test, PRESENT)
+
+    def leak(self, node: ast.AST, *values: Known) -> None:
+        self.leaks += [Leak(node, value) for value in values if value.sources or value.each]
+
+    def note_move(self, node: ast.Call, value: Known) -> None:
+        self.moved.append(Leak(node, value))
+
+    def note_cast(self, node: ast.Call, value: Known) -> None:
+        self.cast.append(Leak(node, value))
+
+    # Writing
+
+    def assign(self, target: ast.expr, value: Known) -> Known:
+        if isinstance(target, ast.Name):
+            value = self.named(self.prover.with_module_type(self.frame, target.id, value))
+            self.variables.set(target.id, value)
+            if target.id not in self.locals:
+                self.leak(target, value)
+        elif isinstance(target, (ast.Tuple, ast.List)):
+            items = value.items if value.items and len(value.items) == len(target.elts) else None
+            for at, part in enumerate(target.elts):
+                self.assign(part, items[at] if items else item_of(value))
+        elif isinstance(target, ast.Starred):
+            self.assign(target.value, Known(each=value, sources=value.sources))
+        elif isinstance(target, ast.Attribute):
+            self.store(self.evaluate(target.value), target.attr, value)
+            self.leak(target, value)
+        elif isinstance(target, ast.Subscript):
+            self._store_item(target, value)
+        return value
+
+    def store(self, owner: Known, name: str, value: Known) -> None:
+        if self.receiver and owner.symbol == self.receiver.symbol:
+            self.stored.setdefault(name, []).append(value)
+        if owner.symbol:  # a module's part is read from its class, since it moves with its owner
+            is_plain = value.level and not owner.has(Fact.MODULE)
+            key = f"{owner.symbol}.{name}"
+            self.variables.set(
+                key,
+                self.named(value._replace(symbol=key))
+                if is_plain or value.is_tensor or value.each
+                else None,
+            )
+
+    def _store_item(self, target: ast.Subscript, value: Known) -> None:
+        owner, _ = self.evaluate(target.value), self.evaluate(target.slice)
+        self.seen[target] = value, self.now
+        if owner.items is not None or owner.each:
+            self.add_item(target.value, owner, value)
+        elif not owner.level:
+            self.leak(target, value)
+        if key := expressions.key_of(self, target):
+            self.variables.set(key, self.named(value))
+
+    def add_item(self, node: ast.expr, container: Known, item: Known) -> None:
+        each = item if container.items == () else join(item_of(container), item)
+        sources = container.sources | item.sources
+        self.update(node, container._replace(items=None, each=each, sources=sources))
+
+    def update(self, node: ast.expr, value: Known) -> None:
+        """The object that an expression names has changed in place."""
+        if key := expressions.key_of(self, node):
+            self.variables.set(key, value)
+        if isinstance(node, ast.Attribute) and node.attr in self.stored and not self.path:
+            self.stored[node.attr][-1] = value
+
+    # Control flow. Each method says whether the next statement can run.
+
+    def run(self, body: Sequence[ast.stmt]) -> bool:
+        return all(self._run(statement) for statement in body)
+
+    def _run(self, node: ast.stmt) -> bool:
+        self.seen[node] = ANYTHING, self.now
+        if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
+            value = self.evaluate(node.value)
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                if isinstance(target, ast.Tuple) and (
+                    shaped := expressions.shape_owner(node.value)
+                ):
+                    self.show(shaped, Fact.DIMENSIONS)
+                self.assign(target, value)
+        elif isinstance(node, ast.AugAssign):
+            left = node.target, self.evaluate(node.target)
+            result = expressions.arithmetic(self, node.op, left, node.value)
+            if not isinstance(node.target, ast.Subscript):
+                self.assign(node.target, result)
+        elif isinstance(node, ast.Expr):
+            self.evaluate(node.value)
+        elif isinstance(node, ast.If):
+            return self.branch(
+                node.test, partial(self.run, node.body), partial(self.run, node.orelse)
+            )
+        elif isinstance(node, (ast.For, ast.AsyncFor, ast.While)):
+            self._loop(node)
+        elif isinstance(node, (ast.With, ast.AsyncWith)):
+            for item in node.items:
+                self.evaluate(item.context_expr)
+                if item.optional_vars:
+                    self.assign(item.optional_vars, ANYTHING)
+            return self.run(node.body)
+        elif isinstance(node, _TRIES):
+            return self._try(node)
+        elif isinstance(node, ast.Match):
+            self.evaluate(node.subject)
+            cases = [partial(self._after_anything, [node], case.body) for case in node.cases]
+            return self._any_of(node, [*cases, lambda: True])
+        elif isinstance(node, ast.Assert):
+            self.evaluate(node.test)
+            self.assume(node.test, True)
+        elif isinstance(node, (ast.Return, ast.Raise, ast.Break, ast.Continue)):
+            self._leave(node)
+            return False
+        else:
+            self._bind_others(node)
+        return True
+
+    def _bind_others(self, node: ast.stmt) -> None:
+        if isinstance(node, ast.Delete):
+            for target in node.targets:
+                if isinstance(target, ast.Name):
+                    self.variables.set(target.id, UNBOUND)
+        elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            self.leak(node, *(self.read(name) for name in words_in(node) & self.locals))
+            self.assign(ast.Name(node.name), ANYTHING)
+        elif isinstance(node, (ast.Import, ast.ImportFrom)):
+            for alias in node.names:
+                self.assign(ast.Name(alias.asname or alias.name.partition(".")[0]), ANYTHING)
+
+    def _leave(self, node: ast.stmt) -> None:
+        if isinstance(node, ast.Return):
+            self.returned.append(self.evaluate(node.value) if node.value else NONE)
+            self.leak(node, *(self.returned[-1].items or self.returned[-1:]))
+            self.note_exit()
+        elif not isinstance(node, ast.Raise) and self._loops:
+            loop, clock, ends = self._loops[-1]
+            ends.append(self.changes_since(clock))
+            self.note_exit(loop)
+
+    def branch(
+        self, test: ast.expr, then: Callable[[], bool], otherwise: Callable[[], bool]
+    ) -> bool:
+        self.evaluate(test)
+
+        def side(outcome: bool, run: Callable[[], bool]) -> bool:
+            self.assume(test, outcome)
+            return run()
+
+        return self._any_of(test, [partial(side, True, then), partial(side, False, otherwise)])
+
+    def _any_of(self, node: ast.AST, sides: Sequence[Callable[[], bool]]) -> bool:
+        path, ends = self.path, []
+        for at, run in enumerate(sides):
+            clock, self.path = self.now.clock, (*path, (node, at))
+            goes_on = run()
+            changes = self.variables.rewind(clock)
+            if goes_on:
+                ends.append(changes)
+        self.path = path
+        self.merge(ends)
+        return bool(ends)
+
+    def _try(self, node: ast.Try) -> bool:
+        handlers = [partial(self._after_anything, node.body, each.body) for each in node.handlers]
+        goes_on = self._any_of(node, [partial(self.run, [*node.body, *node.orelse]), *handlers])
+        return self.run(node.finalbody) and goes_on
+
+    def _after_anything(self, partly_run: Sequence[ast.stmt], body: Sequence[ast.stmt]) -> bool:
+        self._forget(partly_run)
+        return self.run(body)
+
+    def _forget(self, statements: Sequence[ast.stmt]) -> None:
+        for name in sorted(bound_names(statements) & self.locals):
+            self.variables.set(name, self.named(join(self.read(name), ANYTHING)))
+
+    def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
+        item = None if isinstance(node, ast.While) else item_of(self.evaluate(node.iter))
+        path, repeats = self.path, len(self._loops) < _DEEPEST_REPEATED_LOOP
+        if not repeats:
+            self._forget(node.body)
+        for _ in range(1 + repeats):
+            clock, self.path = self.now.clock, (*path, node)
+            ends: list[Changes] = []
+            self._loops.append((node, clock, ends))
+            if isinstance(node, ast.While):
+                self.evaluate(node.test)
+            else:
+                self.assign(node.target, item or ANYTHING)
+            if self.run(node.body):
+                ends.append(self.changes_since(clock))
+            self._loops.pop()
+            self.variables.rewind(clock)
+            self.path = path
+            self.merge([{}, *ends])
+        self._keep_devices(ends)
+        self._any_of(node, [partial(self.run, node.orelse), lambda: True])
+
+    def _keep_devices(self, ends: list[Changes]) -> None:
+        """A program is not written for its loops to run no time: devices are as after a turn."""
+        for key in {key: None for end in ends for key in end}:
+            after = [value for end in ends if (value := end.get(key))]
+            if after and (value := self.variables.current.get(key)):
+                self.variables.set(
+                    key, value._replace(follows=value.follows | join_all(after).follows)
+                )
+
+
+def bound_names(body: Sequence[ast.stmt]) -> set[str]:
+    """The names that a block of one scope binds."""
+    names: set[str] = set()
+    for statement in statements_in(body):
+        if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            names.add(statement.name)
+            continue
+        pending = list(ast.iter_child_nodes(statement))
+        while pending:
+            part = pending.pop()
+            if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load):
+                names.add(part.id)
+            elif isinstance(part, ast.alias):
+                names.add(part.asname or part.name.partition(".")[0])
+            elif isinstance(part, (ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and part.name:
+                names.add(part.name)
+            if not isinstance(part, (ast.stmt, ast.comprehension)):
+                pending += ast.iter_child_nodes(part)
+    return names

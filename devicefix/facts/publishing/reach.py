@@ -1,0 +1,118 @@
+"""Which of a file's modules and functions can get to a GPU, going by who can call them."""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+from collections.abc import Iterator
+
+from ...syntax import assigned_names, dotted_name, last_name, words_in
+from ..domain import traits
+from ..domain.classes import Class
+from ..domain.events import Construction
+from ..domain.frames import Frame
+from ..domain.values import Function
+from ..file_analysis import FileAnalysis
+from ..knowledge.module_hazards import PLACING_WORDS
+
+
+def reach_traits(analysis: FileAnalysis, is_installable: bool) -> Iterator[tuple[str, str]]:
+    module = analysis.module
+    in_package = analysis.index.file_of(posixpath.dirname(module.path)) is not None
+    is_public = is_installable and in_package
+    for defined in analysis.resolver.scope(module).nested:
+        if isinstance(defined, Class) and defined.kind != "object":
+            yield defined.subject, traits.MODULE
+            is_registered = any(isinstance(d, ast.Call) for d in defined.node.decorator_list)
+            if is_registered or (is_public and not defined.name.startswith("_")):
+                yield defined.subject, traits.OPEN
+        elif isinstance(defined, Function) and (is_public or defined.node.decorator_list):
+            yield traits.reach_of(defined.subject), traits.OPEN
+        if is_public:
+            yield from (
+                (parameter, traits.OPEN) for parameter in _public_parameters(analysis, defined)
+            )
+    if is_public:
+        yield module.path, traits.PUBLIC
+    if not is_public and any(_is_main_guard(statement) for statement in module.tree.body):
+        yield traits.PROJECT, traits.HAS_SCRIPTS
+    if any(f"{word}" in module.text for word in ("cuda", "mps")) and not _names_no_gpu(analysis):
+        yield traits.PROJECT, traits.USES_GPU
+    for built in analysis.recorder.events.get(Construction, ()):
+        assert isinstance(built, Construction) and built.module.cls
+        if not _is_smoke_test(built):
+            on_cpu = _stays_on_cpu(analysis, built)
+            yield built.module.cls.subject, traits.RUN_ON_CPU if on_cpu else traits.OPEN
+
+
+def _public_parameters(analysis: FileAnalysis, defined: Class | Function) -> Iterator[str]:
+    if defined.node.name.startswith("_"):
+        return
+    functions = map(defined.method, defined.methods) if isinstance(defined, Class) else [defined]
+    for function in filter(None, functions):
+        name = function.node.name
+        frame = analysis.summary(function) if name[0] != "_" or name.endswith("__") else None
+        for parameter in frame.parameters.values() if frame else ():
+            if parameter.depends_on_callers or parameter.name == "device":
+                yield parameter.subject
+
+
+def _is_main_guard(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and "__main__" in words_in(statement.test)
+
+
+def _names_no_gpu(analysis: FileAnalysis) -> bool:
+    """Only short statements are looked at, as whole files take long to walk."""
+    module = analysis.module
+    lines = {
+        at for at, line in enumerate(module.text.split("\n"), 1) if "cuda" in line or "mps" in line
+    }
+    pending: list[ast.AST] = [module.tree]
+    while pending:
+        for node in ast.iter_child_nodes(pending.pop()):
+            word = node.value if isinstance(node, ast.Constant) else last_name(node)
+            if isinstance(word, str) and word.partition(":")[0] in ("cuda", "mps"):
+                return False
+            last = getattr(node, "end_lineno", None)
+            if last is None or any(getattr(node, "lineno", 0) <= at <= last for at in lines):
+                pending.append(node)
+    return True
+
+
+def _is_smoke_test(built: Construction) -> bool:
+    """A model's file that tries it out, and does not train it, says nothing of its real use."""
+    frame, cls = built.site.frame, built.module.cls
+    if cls is None or cls.module is not frame.module or frame.module.mentions("backward"):
+        return False
+    return any(map(_is_main_guard, frame.module.tree.body))
+
+
+def _stays_on_cpu(analysis: FileAnalysis, built: Construction) -> bool:
+    """A script builds it, places nothing itself, and hands it to no code that might."""
+    frame, tree = built.site.frame, analysis.module.tree
+    if built.module.history or not _is_run_by_script(frame) or PLACING_WORDS & words_in(tree):
+        return False
+    names = set(assigned_names(built.site.statement))
+    own = analysis.module.bindings
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            given = [*node.args, *(keyword.value for keyword in node.keywords)]
+            if last_name(node) == "to" and not any(
+                last_name(a) in ("device", "dtype") and isinstance(a, ast.Attribute) for a in given
+            ):
+                return False
+            root = (dotted_name(node.func) or "").partition(".")[0]
+            is_in_sight = root in ("torch", "print") or isinstance(own.get(root), ast.stmt)
+            if not is_in_sight and any(
+                a is built.site.node or dotted_name(a) in names for a in given
+            ):
+                return False
+    return True
+
+
+def _is_run_by_script(frame: Frame, depth: int = 3) -> bool:
+    if frame.function is None:
+        return True
+    callers = frame.analysis.callers_of(frame.function.node)
+    is_kept = frame.returned is not None or frame.stores
+    return bool(depth and not is_kept) and any(_is_run_by_script(c, depth - 1) for c in callers)
