@@ -6,9 +6,11 @@ import shutil
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from . import downloads
+from .editor import Editor
 from .programs import Files
 from .timing import Cost, best, measure
 
@@ -71,6 +73,9 @@ class Bench:
         program = self._programs.get(name) or downloads.tool(name, self._downloads)
         environment = {"DEVICEFIX_CACHE_DIR": str(cache or self.new_folder())}
         return measure([program, *arguments], folder, environment)
+
+    def editor(self, corpus: str) -> closing[Editor]:
+        return closing(Editor(self._programs["devicefix"], self.corpus(corpus), self.new_folder()))
 
     def _command(self, label: str) -> list[str]:
         if label in (PARSE, PARSE_WITHOUT_GC):

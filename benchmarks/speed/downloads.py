@@ -9,7 +9,25 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-RELEASES = {"transformers": "4.46.3", "peft": "0.13.2"}
+OTHER_LIBRARIES = {
+    "accelerate": "1.1.1",
+    "diffusers": "0.31.0",
+    "gpytorch": "1.13",
+    "kornia": "0.7.4",
+    "mmengine": "0.10.5",
+    "monai": "1.4.0",
+    "pytorch-lightning": "2.4.0",
+    "speechbrain": "1.0.2",
+    "timm": "1.0.11",
+    "torch-geometric": "2.6.1",
+}
+RELEASES = {
+    "transformers": "4.46.3",
+    "peft": "0.13.2",
+    "torchmetrics": "1.6.0",
+    "sympy": "1.13.3",
+    **OTHER_LIBRARIES,
+}
 TOOLS = {"ruff": "0.17.8", "torchfix": "0.7.0"}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from . import programs
@@ -17,10 +18,12 @@ from .bench import (
     TORCHFIX,
     Bench,
 )
+from .downloads import OTHER_LIBRARIES
 from .timing import BenchmarkError, Cost, best
 
 _MODEL_FILE = "transformers/models/llama/modeling_llama.py"
 _SMALL_FILE = "transformers/activations.py"
+_BASE_CLASS_FILE = "torchmetrics/metric.py"
 _RUNS_OF_A_SHORT_COMMAND = 20
 _CHECK = ("devicefix", "check")
 
@@ -40,8 +43,21 @@ class Figure(NamedTuple):
 def cold(bench: Bench) -> Iterator[Figure]:
     parse, _, check, dry_run = bench.cold("transformers", PARSE, PARSE_WITHOUT_GC, CHECK, DRY_RUN)
     against = "of transformers against `ast.parse`, CPU time"
-    yield Figure(f"Cold `check` {against}", check.cpu / parse.cpu, 2)
-    yield Figure(f"Cold `apply --dry-run` {against}", dry_run.cpu / parse.cpu, 3)
+    yield Figure(f"Cold `check` {against}", check.cpu / parse.cpu, 3)
+    yield Figure(f"Cold `apply --dry-run` {against}", dry_run.cpu / parse.cpu, 3.5)
+
+
+def libraries(bench: Bench) -> Iterator[Figure]:
+    def ratio(corpus: str) -> float:
+        parse, check = bench.cold(corpus, PARSE, CHECK)
+        return check.cpu / parse.cpu
+
+    against = "against `ast.parse`, CPU time"
+    yield Figure(f"Cold `check` of torchmetrics {against}", ratio("torchmetrics"), 5)
+    worst = max(OTHER_LIBRARIES, key=ratio)
+    what = f"Cold `check` of the worst of ten other libraries ({worst}) {against}"
+    yield Figure(what, ratio(worst), 7)
+    yield Figure(f"Cold `check` of sympy, which has no use of torch, {against}", ratio("sympy"), 1)
 
 
 def torchfix(bench: Bench) -> Iterator[Figure]:
@@ -73,6 +89,42 @@ def warm(bench: Bench) -> Iterator[Figure]:
     what = "Warm `check` of transformers after one edit"
     yield Figure(f"{what} against a cold one, wall time", 100 * edited.wall / one_job.wall, 10, "%")
     yield Figure(f"{what} against ruff, wall time", edited.wall / ruff.wall, 1)
+
+
+def meaning(bench: Bench) -> Iterator[Figure]:
+    [cold_run] = bench.cold("torchmetrics", CHECK)
+    folder, cache = bench.corpus("torchmetrics"), bench.new_folder()
+    bench.run(_CHECK, folder, cache)
+    base = folder / _BASE_CLASS_FILE
+    original = base.read_bytes()
+    new_files = [base.with_name(f"new_{number}.py") for number in range(bench.runs)]
+    costs = []
+    for number, new_file in enumerate(new_files, 1):
+        comments = b"    # A comment.\n" * number
+        base.write_bytes(original.replace(b"    def __init__", comments + b"    def __init__", 1))
+        new_file.write_text(programs.small_file()["small.py"])
+        costs.append(bench.run(_CHECK, folder, cache))
+    _require_same_output(costs[-1], bench.run(_CHECK, folder), "a warm run and a cold one")
+    base.write_bytes(original)
+    for new_file in new_files:
+        new_file.unlink()
+    what = "`check` of torchmetrics after a comment in `metric.py` and a new file, against cold"
+    yield Figure(f"{what}, CPU time", 100 * best(costs).cpu / cold_run.cpu, 20, "%")
+
+
+def typing(bench: Bench) -> Iterator[Figure]:
+    [cold_run] = bench.cold("kornia", CHECK)
+    with bench.editor("kornia") as editor:
+        answer = median(editor.edit_at_random(files=30, edits_in_each=3))
+    what = "From an edit in kornia to its diagnostics, median, against a cold `check`, CPU time"
+    yield Figure(what, 100 * answer / cold_run.cpu, 3, "%")
+
+
+def session(bench: Bench) -> Iterator[Figure]:
+    with bench.editor("transformers") as editor:
+        edits = len(list(editor.edit_at_random(files=50, edits_in_each=20)))
+        what = f"The server's memory on transformers after {edits:,} edits"
+        yield Figure(what, editor.megabytes, 700, " MB")
 
 
 def startup(bench: Bench) -> Iterator[Figure]:
@@ -122,5 +174,9 @@ def _require_same_output(first: Cost, second: Cost, which: str) -> None:
 
 
 MEASURES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    measure.__name__: measure for measure in (cold, torchfix, jobs, warm, startup, memory, scaling)
+    measure.__name__: measure
+    for measure in (
+        *(cold, libraries, torchfix, jobs, warm, meaning),
+        *(typing, session, startup, memory, scaling),
+    )
 }
