@@ -1,6 +1,9 @@
 import pytest
 
 from devicefix.engine.plan import planner as planning
+from devicefix.model.edits import span_of
+from devicefix.model.findings import Finding, Fix
+from devicefix.model.rules import Rule
 from devicefix.plugins.kinds import Transform
 
 
@@ -171,3 +174,17 @@ def test_a_failing_transform_leaves_the_file_to_the_other_steps(tree, run, cause
     plan = tree.plan(tree.rule("one"), transforms=transforms, unsafe_fixes=True)
     assert tree.texts(plan.changes) == {"a": "uno()\n"}
     assert cause in plan.problems[0].cause
+
+
+def test_one_finding_may_need_the_same_code_at_several_places(tree):
+    tree.write(a="source()\nuse(x)\nuse(x)\n")
+
+    def check(facts):
+        source, *uses = (statement.value for statement in facts.tree.body)
+        for use in [use for use in uses if facts.source(use) == "use(x)"][:1]:
+            fix = Fix("Move it.", (facts.edit.append(use.args[0], ".to(d)"),))
+            yield Finding("one", facts.path, span_of(source), "Wrong.", fix=fix)
+
+    plan = tree.plan(Rule("one", "", check))
+    assert tree.texts(plan.changes) == {"a": "source()\nuse(x.to(d))\nuse(x.to(d))\n"}
+    assert plan.remaining == ()

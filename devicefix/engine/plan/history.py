@@ -48,9 +48,12 @@ class History:
         also_at = tuple((path, self._span(path, at, direction)) for path, at in finding.also_at)
         return finding._replace(span=span, evidence=tuple(evidence), also_at=also_at)
 
+    def old_line(self, path: str, line: int) -> int:
+        return self._line(path, line, "backward")
+
     def move_cut(self, cut: Cut) -> Cut:
         """The cut at its old place."""
-        return cut._replace(line=self._line(cut.path, cut.line, "backward")) if cut.line else cut
+        return cut._replace(line=self.old_line(cut.path, cut.line)) if cut.line else cut
 
     def identity(self, finding: Finding, is_original: bool) -> tuple[str, str, Span]:
         """The same for a finding in the original text and for its twin in the present one."""

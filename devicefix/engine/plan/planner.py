@@ -31,6 +31,8 @@ Review = Callable[[Finding, Sequence[Change]], bool]
 
 MOST_PASSES = 100
 
+_Addition = tuple[str, str, str, int]  # an edit's kind, text, path and original line
+_FUTILE = "it has been made once, and the finding is still there"
 _ONLY_REMOVE = frozenset({"drop_call", "remove_argument", "remove_statement", "drop_unused"})
 
 
@@ -104,7 +106,7 @@ class _Planner:
         self._met: dict[Finding, None] = {}
         self._open: dict[Finding, str | None] = {}  # with the reason why its fix is held back
         self._reported: dict[Finding, str | None] = {}
-        self._made: dict[Finding, Fix | None] = {}
+        self._made: dict[Finding, set[_Addition]] = {}
         self._answers: dict[Finding, bool] = {}
         self._review_stopped = False
         self._cuts: tuple[Cut, ...] = ()
@@ -151,7 +153,10 @@ class _Planner:
             twin = known.pop(history.identity(finding, is_original=False), None)
             self._originals[finding] = twin or history.move(finding, "backward")
         self._met.update(dict.fromkeys(self._originals.values()))
-        self._open = dict.fromkeys(self._originals[f] for f in found.findings)
+        self._open = {
+            self._originals[f]: _FUTILE if not f.fix and self._originals[f] in self._made else None
+            for f in found.findings
+        }
 
     def _give_up(self, problems: Collection[Problem]) -> None:
         self._problems.update(problems)
@@ -160,13 +165,23 @@ class _Planner:
     def _choose(self, found: Scan) -> FixSelection:
         selection = FixSelection(found, self._settings)
         selection.keep_within(self._why_untouchable)
-        futile = (
-            f for f in selection.chosen if _repeats(f.fix, self._made.get(self._originals[f]))
-        )
-        selection.hold(
-            dict.fromkeys(futile, "it has been made once, and the finding is still there")
-        )
+        selection.hold(dict.fromkeys(filter(self._repeats, selection.chosen), _FUTILE))
         return selection
+
+    def _repeats(self, finding: Finding) -> bool:
+        """Whether the fix would add once more what has already failed to end the finding.
+
+        The same code at another place is no repeat: one tensor may reach several calls.
+        """
+        earlier = self._made.get(self._originals[finding])
+        return bool(earlier and (additions := self._additions(finding)) and additions <= earlier)
+
+    def _additions(self, finding: Finding) -> set[_Addition]:
+        return {
+            (edit.kind, edit.text, edit.path, self._history.old_line(edit.path, edit.span.line))
+            for edit in (finding.fix.edits if finding.fix else ())
+            if edit.kind not in _ONLY_REMOVE
+        }
 
     def _why_untouchable(self, path: str) -> str | None:
         if path not in self._targets:
@@ -196,7 +211,7 @@ class _Planner:
             if self._originals.get(finding) in self._open:
                 self._open[self._originals[finding]] = reason
         for finding in outcome.fixed if outcome.files else ():
-            self._made[self._originals[finding]] = finding.fix
+            self._made.setdefault(self._originals[finding], set()).update(self._additions(finding))
             self._open.pop(self._originals[finding], None)
         self._give_up(outcome.problems)
         self._links += linked_files(outcome.fixed)
@@ -244,13 +259,3 @@ def _runs(transform: Transform, settings: Settings) -> bool:
 
 def _position(finding: Finding) -> tuple[str, Span, str]:
     return finding.path, finding.span, finding.rule
-
-
-def _repeats(fix: Fix | None, earlier: Fix | None) -> bool:
-    """Whether the fix would add once more what has already failed to end the finding."""
-
-    def additions(each: Fix | None) -> list[tuple[str, str]]:
-        edits = each.edits if each else ()
-        return [(edit.kind, edit.text) for edit in edits if edit.kind not in _ONLY_REMOVE]
-
-    return bool(additions(fix)) and additions(fix) == additions(earlier)
