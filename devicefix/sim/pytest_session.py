@@ -41,6 +41,8 @@ def begin(config: pytest.Config, options: Namespace) -> None:
             from .pytest_findings import FindingsReporter
 
             config.pluginmanager.register(FindingsReporter(session, options.devicefix_trace))
+    elif not session.machine.placement and (options.devicefix_place or options.devicefix_placement):
+        raise pytest.UsageError("devicefix: under `run` or `verify`, --devicefix-place cannot work")
     config.pluginmanager.register(_Reporter(session), _NAME)
 
 

@@ -68,6 +68,14 @@ def test_each_origin_is_found_once(check):
             half = torch.tensor(0.5)
             return x * (half * steps * rates)
 
+        def pair(x):
+            first = torch.eye(2) @ x  # here
+            return first, Holder(torch.zeros(2, 2))  # here
+
+        class Holder:
+            def __init__(self, value):
+                self.value = value
+
         def noisy(x):
             return torch.rand(2, device=x.device, generator=torch.Generator())  # here
 
@@ -100,6 +108,7 @@ def test_each_origin_is_found_once(check):
             assert grid(2).tolist() == [0, 1]
             assert waves(x).tolist() == [0, 2]
             assert noisy(x).shape == Stale()(x).shape
+            pair(x)
             with contextlib.suppress(ValueError):
                 checked(x)
     """
@@ -114,7 +123,7 @@ def test_whatever_a_test_makes_or_loads_is_on_the_last_gpu(check):
 
         CONSTANT = torch.ones(2)
 
-        @dataclasses.dataclass
+        @dataclasses.dataclass(slots=True)
         class Batch:
             x: torch.Tensor
 

@@ -36,7 +36,7 @@ def tensors_of(module: Module) -> Iterator[Tensor]:
     """Its parameters and buffers, and the tensors that it holds in plain attributes."""
     for part in Module.modules(module) if "_modules" in vars(module) else ():
         for value in chain(part._parameters.values(), part._buffers.values(), vars(part).values()):
-            if issubclass(type(value), Tensor):
+            if value is not None and issubclass(type(value), Tensor):
                 yield value
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 
 from ...crash.known import with_partners
@@ -51,17 +51,31 @@ def notes_in(events: Sequence[Event]) -> list[str]:
 def findings_of(mismatches: Sequence[Mismatch], workspace: Workspace) -> Scan:
     """One finding for each origin: a rule's if one explains it, as its fix is the better one."""
     project, settings, targets, _ = workspace
+    groups = by_origin(mismatches)
     static = _static_scan(mismatches, workspace)
-    joined = scan_with_trace(mismatches, project, settings, targets, static)
-    candidates = [each for each in joined.findings if each not in static.findings]
-    chosen: dict[Finding, None] = {}
-    for site, group in by_origin(mismatches).items():
-        here = [each for each in candidates if _is_at(each, site)]
-        if not here:  # a rule's finding has gone to another origin that it explains
-            here = scan_with_trace(group, project, settings, targets, Scan([], [], [])).findings
-        chosen.update(dict.fromkeys(here[:1]))
-    partners = with_partners(chosen, joined.findings)
-    return joined._replace(findings=sorted(partners, key=lambda each: (each.path, each.span)))
+    found: list[Finding] = []
+    unexplained: list[Mismatch] = []
+    for site, group in groups.items():
+        causes = with_partners(_explaining(site, static.findings, groups), static.findings)
+        if not causes:
+            unexplained += group
+            continue
+        joined = scan_with_trace(group, project, settings, targets, Scan(causes, [], [])).findings
+        shown = [each for each in joined if each not in causes and _is_at(each, site)]
+        found += with_partners(shown[:1], joined)
+    found += scan_with_trace(unexplained, project, settings, targets, Scan([], [], [])).findings
+    unique = {(each.path, each.span, each.rule): each for each in found}
+    return static._replace(findings=[unique[key] for key in sorted(unique)])
+
+
+def _explaining(site: Site, findings: Sequence[Finding], origins: Iterable[Site]) -> list[Finding]:
+    """The findings at an origin, or else those that cite it and are not about another."""
+    return [each for each in findings if _is_at(each, site)] or [
+        each
+        for each in findings
+        if any((note.path, note.line) == site for note in each.evidence)
+        and not any(_is_at(each, other) for other in origins)
+    ]
 
 
 def next_plan(mismatches: Sequence[Mismatch], workspace: Workspace) -> Plan | None:

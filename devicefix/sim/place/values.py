@@ -10,7 +10,7 @@ import dataclasses
 from collections import UserDict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from types import SimpleNamespace
+from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 
 import torch
@@ -79,13 +79,24 @@ def _contents(value: Any, of_engines: bool) -> Iterable[Any]:
         return list(dict.values(value))
     for container in (list, tuple, deque):
         if issubclass(kind, container):
-            items = list(container.__iter__(value))  # type: ignore[arg-type]
+            items = list(container.__iter__(value))
             return () if len(items) > 100 and type(items[0]) in _SIMPLE else items
-    if kind.__dictoffset__ and not issubclass(kind, type) and kind.__module__ != "builtins":
-        if of_engines or is_data(value):
-            with suppress(AttributeError):
-                return list(object.__getattribute__(value, "__dict__").values())
-    return ()
+    if issubclass(kind, type) or kind.__module__ == "builtins":
+        return ()
+    return _attributes(value) if of_engines or is_data(value) else ()
+
+
+def _attributes(value: object) -> list[Any]:
+    """Read without running any of the object's own code."""
+    found = []
+    with suppress(AttributeError):
+        found += object.__getattribute__(value, "__dict__").values()
+    for base in type(value).__mro__:
+        for slot in vars(base).values() if "__slots__" in vars(base) else ():
+            if type(slot) is MemberDescriptorType:
+                with suppress(AttributeError):
+                    found.append(slot.__get__(value))
+    return found
 
 
 def stack_of(label: Label | None) -> Stack:
