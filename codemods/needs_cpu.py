@@ -54,6 +54,7 @@ from .repairs.to_cpu import report_host_use
 _REASONS = {
     "index": "A table on the CPU takes no index from a GPU",
     "argument": "This operation takes the argument only from the CPU",
+    "array": "The other operand is a numpy array, which stays on the CPU",
     "lengths": "The lengths of a packed sequence must be on the CPU",
     "random state": "A random state must be on the CPU",
 }

@@ -10,7 +10,7 @@ from .frames import Argument, Arguments, Site
 from .places import Place
 from .values import Device, Function, Instance, Origin, Tensor, Value
 
-HostNeed = Literal["numpy", "lengths", "argument", "index", "random state"]
+HostNeed = Literal["numpy", "lengths", "argument", "array", "index", "random state"]
 
 
 class Operand(NamedTuple):

@@ -136,7 +136,6 @@ OriginKind = Literal[
     "loaded",  # by `torch.load`
     "attribute",  # read from an object
     "loss",  # a loss module that holds weights
-    "array",  # a numpy array that a library turns into a tensor
     "layer",  # built where it is used
     "move",  # `.to(device)` or `.cuda()`
     "default",  # a call that leaves out a `device` whose default is a GPU

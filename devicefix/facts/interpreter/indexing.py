@@ -10,7 +10,7 @@ from ..dataflow.conflicts import combine_index, combine_operands, use_on_host
 from ..dataflow.cpu_uses import note_cpu_uses
 from ..dataflow.narrowing import variable_key
 from ..domain.events import Operand
-from ..domain.frames import Frame
+from ..domain.frames import Argument, Arguments, Frame
 from ..domain.joins import is_number, join_all, union
 from ..domain.values import (
     ARRAY,
@@ -28,6 +28,7 @@ from ..domain.values import (
     Usage,
     Value,
 )
+from ..summaries import functions
 from . import attributes
 
 _Index = list[tuple[ast.expr, Value]]
@@ -52,6 +53,11 @@ def evaluate(frame: Frame, node: ast.Subscript) -> Value:
     if isinstance(value, Instance) and containers.LAYERS in value.attributes:
         label = str(key.value) if isinstance(key, Constant) else containers.LAYERS
         return value if sliced else containers.layer_of(value, label)
+    if isinstance(value, Instance) and value.cls and value.cls.handles_data and not sliced:
+        if (getter := value.cls.method("__getitem__")) and value is not frame.receiver:
+            return functions.call(
+                frame, node, getter.bound_to(value), Arguments([Argument(node.slice, key)])
+            )
     if value is SHAPE:
         return SHAPE if sliced else NUMBER
     if value is ARRAY:

@@ -6,12 +6,11 @@ import ast
 from collections.abc import Iterator
 
 from ...model.libraries import CONSTRUCTOR, EVERY_ARGUMENT, Call, LibraryClass
-from ..dataflow.conflicts import combine_operands
+from ..dataflow.conflicts import combine_operands, use_on_host
 from ..dataflow.cpu_uses import note_cpu_uses
 from ..domain import traits
-from ..domain.events import Operand
 from ..domain.frames import Argument, Arguments, Frame
-from ..domain.places import PROCESS_DEVICE, Place
+from ..domain.places import CPU, PROCESS_DEVICE, Place
 from ..domain.values import (
     ARRAY,
     NONE,
@@ -144,26 +143,19 @@ def _apply(
         _place(frame, node, value)
     if entry.runs and receiver:
         return nn_modules.call(frame, node, receiver, arguments, "(described)")
-    operands = [
-        operand
-        for argument in _given(entry, entry.same_device, arguments)
-        for operand in _as_tensors(frame, argument)
-    ]
+    together = list(_given(entry, entry.same_device, arguments))
+    operands = [operand for argument in together for operand in tensors.operands_in(argument)]
+    for operand in operands:
+        tensors.note_tensor_use(operand.tensor)
+    if any(value is ARRAY for _, value in together):  # it becomes a tensor on the CPU
+        for operand in operands:
+            use_on_host(frame, node, operand, "array")
+        return Tensor(CPU, rank=1) if entry.returns == "input" else UNKNOWN
     if operands:
         combined = combine_operands(frame, node, entry.names[0].strip("*"), operands, False)
         if entry.returns == "input":
             return combined.derive(1)
     return _result(frame, node, entry, arguments, receiver)
-
-
-def _as_tensors(frame: Frame, argument: Argument) -> list[Operand]:
-    if argument.value is ARRAY:  # it is converted, and not moved
-        converted = factories.stray(frame, argument.node, "array", 1)
-        return [Operand(None, converted)]
-    operands = tensors.operands_in(argument)
-    for operand in operands:
-        tensors.note_tensor_use(operand.tensor)
-    return operands
 
 
 def _place(frame: Frame, node: ast.Call, model: Value) -> None:
