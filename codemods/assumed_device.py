@@ -1,8 +1,10 @@
-"""An input goes to a `device` that was passed in, while its model has a `device_map`.
+"""An input goes to a device that is only assumed to be its model's.
 
 ## Cause
-The map decides where the model takes its inputs, and the argument knows nothing of it. The two
-agree on one machine, and differ where the model lands on another GPU or on the CPU.
+A `device_map` decides where the model takes its inputs, and a `device` argument knows nothing of
+it. The two agree on one machine, and differ where the model lands on another GPU or on the CPU.
+Likewise, a library's function that calls `.cuda()` on the inputs of its caller's model works only
+for a model on the current GPU.
 
 ## Before
 ```python
@@ -28,9 +30,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devicefix.facts.queries import (
+    MODEL_CALL,
     FileFacts,
+    LibraryCall,
     ModelCall,
     Origin,
+    chooses_by_device,
     excludes_dispatch,
     lacks,
     model_device,
@@ -40,6 +45,7 @@ from devicefix.facts.queries import (
 )
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
+from devicefix.syntax import last_name
 
 from .repairs.fixed_device import retarget
 from .repairs.obligations import suggest
@@ -47,6 +53,35 @@ from .repairs.reporting import note, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
+    yield from _beside_device_map(facts)
+    yield from _beside_given_model(facts)
+
+
+def _beside_given_model(facts: FileFacts) -> Iterator[Finding]:
+    for site, name, arguments, model in facts.events(LibraryCall):
+        frame, callee = site.frame, last_name(site.node)
+        if name != "given model" or frame.function is None or frame.owner or frame.caller:
+            continue
+        if frame.bound.get(callee) is not model or frame.name.startswith("_"):
+            continue
+        uncalled = lacks(traits.calls_of(frame.function.subject), traits.CALLED, traits.ESCAPES)
+        when = [(traits.has(site.path, traits.PUBLIC), uncalled)]
+        for pin in (
+            pin for _, value in arguments.all() for t in tensors_in(value) for pin in t.pins
+        ):
+            if not (pin.device and pin.device.source == "literal" and pin.site.frame is frame):
+                continue
+            if chooses_by_device(pin.site) or not MODEL_CALL.search(callee):
+                continue
+            device = f"next({callee}.parameters()).device"
+            edits = None if pin.partners else retarget(pin, device)
+            repair = edits and suggest(f"Send it to `{device}`", edits, f"`{callee}` is a module")
+            message = f"This tensor goes to a fixed GPU, wherever the caller's `{callee}` is"
+            evidence = [note(site, "reaches the model here")]
+            yield from report(RULE.name, pin.site, message, [repair or None], evidence, when)
+
+
+def _beside_device_map(facts: FileFacts) -> Iterator[Finding]:
     for call in facts.events(ModelCall):
         dispatch = call.dispatch
         if dispatch.single or dispatch.always_hooked or not dispatch.evident or call.part:

@@ -20,13 +20,14 @@ def restore(model, path, device):
 
 ## Safety
 Unsafe: `load_state_dict` copies from any device, but other tensors in the file stay on the CPU.
-Only a function that is given the file's path is reported, and only if it or its class takes a
-device, or if it is the `load` method of a module.
+Only code that restores weights is reported: a function that takes a device, or the loading method
+of a module or of a class that keeps one.
 """
 
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from devicefix.facts.queries import (
@@ -45,20 +46,18 @@ from devicefix.syntax import (
 from .repairs.obligations import suggest
 from .repairs.reporting import editor, report
 
+_LOADS = re.compile(r"load|restore|resume")
+_WEIGHTS = re.compile(r"state_dict|model_state")
+
 
 def check(facts: FileFacts) -> Iterator[Finding]:
     for site, name, _, _ in facts.events(LibraryCall):
         frame = site.frame
         if name != "load" or frame.function is None or frame.caller or facts.analysis.is_test:
             continue
-        words = words_in(frame.function.node)
-        if "load_state_dict" not in words or "assign" in map(
-            _keyword, ast.walk(frame.function.node)
-        ):
+        if "assign" in map(_keyword, ast.walk(frame.function.node)) or chooses_by_device(site):
             continue
-        if chooses_by_device(site) or words_in(site.node).isdisjoint(frame.bound):
-            continue
-        if _serves_any_device(frame):
+        if _restores_for_any_device(frame):
             edit = editor(site).add_keyword(site.call, "map_location", '"cpu"')
             repair = suggest(
                 "Load it on the CPU", (edit,), "nothing needs the tensors where they were saved"
@@ -71,13 +70,16 @@ def _keyword(node: ast.AST) -> str | None:
     return node.arg if isinstance(node, ast.keyword) else None
 
 
-def _serves_any_device(frame: Frame) -> bool:
+def _restores_for_any_device(frame: Frame) -> bool:
+    assert frame.function
     owner = frame.owner
+    if not frame.bound or not any(map(_WEIGHTS.search, words_in(frame.function.node))):
+        return False
     if device_parameter(frame):
         return True
-    if owner is None or "load" not in frame.name:
+    if owner is None or not _LOADS.search(frame.name):
         return False
-    return bool(owner.kind != "object" or owner.writers("device") or owner.method("device"))
+    return owner.kind != "object" or any("device" in word for word in words_in(owner.node))
 
 
 RULE = Rule("checkpoint-device", __doc__, check)

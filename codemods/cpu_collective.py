@@ -22,7 +22,7 @@ def mean_loss(loss: torch.Tensor):
 ```
 
 ## Safety
-Unsafe: the launcher may choose gloo, which takes CPU tensors. A project that asks for gloo itself
+Unsafe: the launcher may choose gloo, which takes CPU tensors. A project that asks only for gloo
 is left alone, and so is a call with a group named for the CPU.
 """
 
@@ -46,8 +46,13 @@ from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import dotted_name, receiver_of
 
-from .repairs.reporting import note, report
+from .repairs.reporting import also, note, report
 from .repairs.suspected import place_at_origin
+
+_MAY_USE_NCCL = (
+    (traits.lacks(traits.PROJECT, traits.CPU_BACKEND),),
+    (traits.has(traits.PROJECT, traits.GPU_BACKEND),),
+)
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
@@ -57,7 +62,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         suspicion = Suspicion(origin, site, operand, working_place(origin.site) or PROCESS_DEVICE)
         repair = place_at_origin(origin, _accelerators_device(origin, site) or suspicion.device)
         message = "This tensor is on the CPU, but goes to a collective, which needs it on a GPU"
-        when = [(*made_on_cpu(origin.site), traits.lacks(traits.PROJECT, traits.CPU_BACKEND))]
+        when = also([made_on_cpu(origin.site)], *_MAY_USE_NCCL)
         yield from report(
             RULE.name, origin.site, message, [repair], [note(site, "sent here")], when
         )

@@ -50,10 +50,18 @@ from devicefix.facts.queries import (
     may_be_gpu,
     model_device,
     parts_of,
+    traits,
 )
 from devicefix.model.findings import Finding, Obligation, Repair
 from devicefix.model.rules import Rule
-from devicefix.syntax import dotted_name, dropped_values, last_name, words_in
+from devicefix.syntax import (
+    assigned_names,
+    dotted_name,
+    dropped_values,
+    last_name,
+    targets_of,
+    words_in,
+)
 
 from .repairs.devices import DeviceExpression, best_two, device_of
 from .repairs.obligations import guess, propose, shown
@@ -71,26 +79,54 @@ def check(facts: FileFacts) -> Iterator[Finding]:
 
 def _never_moved(facts: FileFacts) -> Iterator[Finding]:
     for site, module, tensor in facts.events(UnplacedCall):
-        built, place, callee = module.site, tensor.place, site.call.func
-        if built is None or built.frame is not site.frame or module.history or module.registered:
+        built, place = module.site, tensor.place
+        if built is None or module.history or module.registered or module.handed_out:
             continue
-        if place is None or place.portable or not has_state(module):
+        if place is None or place.portable or not has_state(module) or built.path != facts.path:
             continue
         if not (tensor.pins or (place.kind != "variable" and tensor.seems_tensor)):
             continue
         if (module.cls and not has_parameters(module.cls)) or chooses_by_device(site):
             continue
-        if module.name.startswith("torchaudio.") or not isinstance(callee, ast.Name):
+        if module.name.startswith("torchaudio.") or _replaces_parameters(built.frame.module.tree):
             continue
-        if _replaces_parameters(built.frame.module.tree):
+        is_local = built.frame is site.frame and isinstance(site.call.func, ast.Name)
+        if not is_local and _may_be_placed_out_of_sight(built, module):
             continue
-        devices = _devices_at(built, place) or _written_device(tensor)
-        if devices and _is_only_called(site.frame, callee.id):
-            owed = [_handles_no_devices(module), _is_always_moved(tensor, site)]
-            repairs = [_moved(built, built.node, device, owed) for device in devices]
-            message = "This module is never moved, but is called with a tensor on a GPU"
-            evidence = [note(site, "called here")]
-            yield from report(RULE.name, built, message, repairs, evidence, [made_on_cpu(built)])
+        owed = [_handles_no_devices(module), _is_always_moved(tensor, site)]
+        owed.append(
+            shown("no other code needs the module on the CPU", is_local and _is_only_called(built))
+        )
+        devices = _devices_at(built, place) or _written_device(tensor, built)
+        repairs = [_moved(built, built.node, device, owed) for device in devices]
+        names = [last_name(target) for target in targets_of(built.statement)]
+        unsent = (lacks(attribute_named(name), traits.SENT) for name in names if not is_local)
+        message = "This module is never moved, but is called with a tensor on a GPU"
+        when = [(*made_on_cpu(built), *unsent)]
+        yield from report(RULE.name, built, message, repairs, [note(site, "called here")], when)
+
+
+def _may_be_placed_out_of_sight(built: Site, module: Instance) -> bool:
+    """By its own constructor, by options that are spread into it, or by whoever receives it."""
+    constructor = module.cls.method("__init__") if module.cls else None
+    if constructor and not words_in(constructor.node).isdisjoint(("to", "cuda", "device")):
+        return True
+    is_spread = any(keyword.arg is None for keyword in getattr(built.node, "keywords", ()))
+    return (
+        is_spread
+        or getattr(built.statement, "value", None) is not built.node
+        or not targets_of(built.statement)
+    )
+
+
+def _is_only_called(built: Site) -> bool:
+    """Nothing else gets hold of the module."""
+    frame, names = built.frame, assigned_names(built.statement)
+    nodes = list(ast.walk(frame.function.node if frame.function else frame.module.tree))
+    harmless = {node.func for node in nodes if isinstance(node, ast.Call)}
+    harmless |= {n.value for n in nodes if isinstance(n, ast.Attribute) and n.attr in _HARMLESS}
+    uses = (n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+    return all(use in harmless for use in uses if use.id in names)
 
 
 def _replaces_parameters(tree: ast.Module) -> bool:
@@ -120,13 +156,18 @@ def _is_always_moved(tensor: Tensor, call: Site) -> Obligation:
     )
 
 
-def _written_device(tensor: Tensor) -> list[DeviceExpression]:
-    """The input's device, if that is a literal and so holds at any line."""
+def _written_device(tensor: Tensor, built: Site) -> list[DeviceExpression]:
+    """The input's device, if a literal or a global holds it where the module is built."""
     pin = tensor.pins[0] if len(tensor.pins) == 1 else None
     if pin is None or pin.kind != "move":
         return []
     if isinstance(pin.argument, ast.Constant):
         return [DeviceExpression(pin.site.source(pin.argument), (), Known())]
+    name = getattr(pin.argument, "id", "")
+    if built.frame.function and pin.site.frame.module is built.frame.module:
+        is_global = name in built.frame.module.variables and built.value_of(name) is None
+        if is_global and pin.site.value_of(name) is None:
+            return [DeviceExpression(name, (guess(f"`{name}` is set by then"),), Known())]
     is_bare = pin.argument is None and last_name(pin.site.node) == "cuda"
     return [DeviceExpression('"cuda"', (), Known())] if is_bare else []
 
@@ -142,8 +183,7 @@ def _handles_no_devices(*modules: Value) -> Obligation:
         not isinstance(m, Instance)
         or m.cls
         or m.kind == "pretrained"
-        or (m.name.startswith(("torch", "timm."))
-        and not m.holds)
+        or (m.name.startswith(("torch", "timm.")) and not m.holds)
         for m in modules
     )
     moves = (
@@ -170,15 +210,6 @@ def _left_on_cpu(site: Site, added: Value) -> ast.expr | None:
     if not isinstance(added, Instance) or added.history or added.dispatch or added.place:
         return None
     return assigned if added.site and added.site.frame is site.frame and has_state(added) else None
-
-
-def _is_only_called(frame: Frame, name: str) -> bool:
-    """Nothing else gets hold of the module, and so nothing else can have moved it."""
-    nodes = list(ast.walk(frame.function.node if frame.function else frame.module.tree))
-    harmless = {node.func for node in nodes if isinstance(node, ast.Call)}
-    harmless |= {n.value for n in nodes if isinstance(n, ast.Attribute) and n.attr in _HARMLESS}
-    uses = (n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
-    return all(use in harmless for use in uses if use.id == name)
 
 
 def _beside_dispatched(facts: FileFacts) -> Iterator[Finding]:

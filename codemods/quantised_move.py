@@ -44,8 +44,10 @@ from .repairs.reporting import editor, note, report
 def check(facts: FileFacts) -> Iterator[Finding]:
     for move in facts.events(ModelMove):
         site, loaded = move.site, move.model.site
-        if not move.model.quantised or loaded is None or move.device.place in (None, CPU):
+        if not move.model.quantised or loaded is None or move.device.place == CPU:
             continue
+        if move.device.place is None and "device" not in last_name(move.device_node):
+            continue  # it may be a dtype
         if move.dispatch and not move.dispatch.single and move.dispatch.evident:
             continue  # that is for `dispatched-move`
         if excludes_dispatch(site, Dispatch(loaded, certain=False)):

@@ -1,8 +1,8 @@
-"""A function takes a `device`, and makes its result or a parameter without it.
+"""A function takes a `device`, and does not pass it on.
 
 ## Cause
 Callers pass a device and trust that they get a tensor there. A factory or a helper that is not
-told the device makes its tensor on the CPU.
+told the device makes its tensor on the CPU, or on whatever device is its own default.
 
 ## Before
 ```python
@@ -23,13 +23,30 @@ whole is left alone.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
-from devicefix.facts.queries import FileFacts, cpu_results, ignored_device, traits, unplaced_state
+from devicefix.facts.queries import (
+    MOVES,
+    FileFacts,
+    Function,
+    OmittedDevice,
+    Site,
+    chooses_by_device,
+    cpu_results,
+    default_device_of,
+    ignored_device,
+    own_device,
+    stray_faults,
+    traits,
+    unplaced_state,
+)
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
+from devicefix.syntax import contains, last_name, receiver_of, targets_of, words_in
 
-from .repairs.reporting import also
+from .repairs.obligations import runs_on_gpu, suggest
+from .repairs.reporting import also, editor, quote, report
 from .repairs.suspected import report_suspicion
 
 
@@ -46,6 +63,48 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             when = also(when, (traits.lacks(frame.owner.subject, *traits.ON_GPU, traits.SPREAD),))
         message = f"`{frame.name}` takes a device, but makes this parameter or buffer on the CPU"
         yield from report_suspicion(RULE.name, suspicion, message, "registered here", when)
+    yield from _not_passed_on(facts)
+
+
+def _not_passed_on(facts: FileFacts) -> Iterator[Finding]:
+    reported = {origin.site.node for origin in (*facts.ask(cpu_results), *facts.ask(stray_faults))}
+    for site, callee in facts.events(OmittedDevice):
+        device, default = own_device(site), default_device_of(callee)
+        if not (device and default) or not isinstance(site.node, ast.Call) or site.node in reported:
+            continue
+        if callee.owner is site.frame.owner and callee.owner and callee.owner.kind != "object":
+            continue  # a module's own defaults are for `hardcoded-device`
+        if facts.analysis.is_test or chooses_by_device(site) or _is_moved_later(site, callee):
+            continue
+        edit = editor(site).add_keyword(site.call, "device", device)
+        repair = suggest(f"Pass `{device}` on", (edit,), "the default is not meant")
+        name, used = quote(site, site.call.func), callee.module.source(default)
+        message = f"{name} is not given `{device}`, and so uses its default, `{used}`"
+        yield from report(RULE.name, site, message, [repair], when=runs_on_gpu(site).holds_if)
+
+
+def _is_moved_later(site: Site, callee: Function) -> bool:
+    """The result is moved, or it is a part of a module, which moves as a whole."""
+    frame = site.frame
+    assert frame.function
+    names = {last_name(target) for target in targets_of(site.statement)}
+    for node in ast.walk(frame.function.node):
+        if isinstance(node, ast.Call) and last_name(node) in (*MOVES, "numpy", "item", "tolist"):
+            moved = receiver_of(node)
+            if moved and (contains(moved, site.node) or names & words_in(moved)):
+                return True
+    is_part = (
+        frame.receiver
+        and frame.receiver.is_module
+        and callee.owner
+        and callee.owner.kind != "object"
+    )
+    return bool(
+        is_part
+        and callee.owner
+        and not callee.owner.writers("device")
+        and callee.node.name == "__init__"
+    )
 
 
 RULE = Rule("unused-device", __doc__, check)

@@ -106,7 +106,8 @@ def check_library(name):
 
 def has_attribute(cls, name):
     sources = (inspect.getsource(inspect.getmodule(base)) for base in cls.__mro__[:-1])
-    return hasattr(cls, name) or any(f"self.{name} = " in source for source in sources)
+    is_given = name in inspect.signature(cls.__init__).parameters
+    return is_given or hasattr(cls, name) or any(f"self.{name} = " in source for source in sources)
 
 
 def argument_lists(device):
@@ -135,7 +136,7 @@ def reads_host_memory(function):
     return False
 
 
-@pytest.mark.parametrize("name", ["numpy", "scipy", "sklearn", "matplotlib"])
+@pytest.mark.parametrize("name", ["numpy", "pandas", "scipy", "sklearn", "matplotlib"])
 def test_host_functions_refuse_a_tensor_on_another_device(name, monkeypatch, tmp_path):
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setattr(os, "devnull", str(tmp_path / "saved"))

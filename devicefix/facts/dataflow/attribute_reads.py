@@ -87,6 +87,10 @@ def _is_unplaced_state(cls: Class, held: AttributeSummary, tensor: Tensor) -> bo
     """A tensor that a module's constructor is given, or gets from code that is out of sight."""
     if cls.kind != "module" or tensor.place or tensor.pins or tensor.role or tensor.moved:
         return False
+    if any(
+        isinstance(getattr(s.site.statement, "value", None), ast.Subscript) for s in held.stores
+    ):
+        return False  # an item of a list may be a parameter
     in_constructor = all(store.site.frame.name == "__init__" for store in held.stores)
     return in_constructor and tensor.is_used_as_tensor and not tensor.maybe_not_tensor
 

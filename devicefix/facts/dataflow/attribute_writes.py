@@ -18,6 +18,8 @@ from .narrowing import variable_key
 def store(frame: Frame, target: ast.expr, owner: Value, name: str, value: Value) -> None:
     if isinstance(owner, Entries):
         owner.known[name] = value
+    if isinstance(value, Instance) and owner is not frame.receiver:
+        value.handed_out.append(target)
     if owner is not frame.receiver and isinstance(value, Tensor) and not value.strays:
         frame.analysis.add_trait(frame, traits.attribute_named(name), traits.MOVED)
     if isinstance(owner, Tensor) and name == "data" and isinstance(target, ast.Attribute):

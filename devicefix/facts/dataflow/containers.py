@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from ...syntax import last_name
+from ...syntax import last_name, words_in
 from ..domain.events import Operand
 from ..domain.frames import Arguments, Frame
 from ..domain.joins import MOST_ITEMS, is_number, join, join_all
@@ -23,6 +23,7 @@ from ..domain.values import (
     Guard,
     Instance,
     Items,
+    Origin,
     Tensor,
     Usage,
     Value,
@@ -42,7 +43,9 @@ def item_of(frame: Frame, node: ast.expr, value: Value) -> Value:
     if (value is UNKNOWN or isinstance(value, Tensor)) and name_hints.DATA_LOADER.search(
         last_name(node)
     ):
-        return Tensor(usage=Usage(batch=True))
+        return (
+            unseen_batch(frame, node) if _moves_batches(frame) else Tensor(usage=Usage(batch=True))
+        )
     if isinstance(value, Tensor):
         row = row_of(value)
         row.rank = row.rank or SCALAR
@@ -50,6 +53,19 @@ def item_of(frame: Frame, node: ast.expr, value: Value) -> Value:
     if isinstance(value, Instance) and LAYERS in value.attributes:
         return layer_of(value, LAYERS)
     return NUMBER if value is SHAPE else UNKNOWN
+
+
+def unseen_batch(frame: Frame, node: ast.expr) -> Tensor:
+    """A batch of a dataset that is out of sight. Few datasets keep their data on a GPU."""
+    origin = Origin("loader", frame.site(node))
+    origin.guessed = True
+    return Tensor(None, () if frame.default_device else (origin,), rank=2, usage=Usage(batch=True))
+
+
+def _moves_batches(frame: Frame) -> bool:
+    """A function that moves tensors itself does not count on its loader to do so."""
+    words = words_in(frame.function.node) if frame.function else frozenset()
+    return bool(words & {"to", "cuda"}) and not any(map(name_hints.ACCELERATOR.search, words))
 
 
 def layer_of(holder: Instance, label: str) -> Value:

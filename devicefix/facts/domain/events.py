@@ -164,6 +164,13 @@ class Return(NamedTuple):
     value: Value
 
 
+class OmittedDevice(NamedTuple):
+    """A call that leaves out a `device`."""
+
+    site: Site
+    callee: Function
+
+
 class RandomDraw(NamedTuple):
     """Numbers drawn with a `generator=`. `place` is None for a new tensor with no `device=`."""
 
@@ -207,4 +214,5 @@ Event = (
     | RandomDraw
     | ProjectCall
     | Construction
+    | OmittedDevice
 )

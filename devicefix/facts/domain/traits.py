@@ -23,6 +23,7 @@ SEEDED = "seeded"
 SELECTS_GPU = "selects gpu"  # "cuda" is not always the first GPU
 DISTRIBUTED = "distributed"
 CPU_BACKEND = "cpu backend"  # a process group may use gloo
+GPU_BACKEND = "gpu backend"
 USES_GPU = "uses a gpu"
 HAS_SCRIPTS = "has scripts"
 
@@ -77,6 +78,7 @@ OMITTED = "omitted"
 
 # Of an attribute, or of a dispatched model
 MOVED = "moved"
+SENT = "sent"  # some code calls `.to()` on an attribute of this name
 RESULT_PLACED = "result placed"  # of a function: a caller deals with its CPU result
 ASSIGNED = "assigned"  # from outside its class
 ASSIGNED_OTHER = "assigned something else"  # than a tensor

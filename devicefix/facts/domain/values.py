@@ -406,6 +406,7 @@ class Instance(Value):
         "described",
         "dispatch",
         "generic",
+        "handed_out",
         "history",
         "holds",
         "is_split_inside",
@@ -445,6 +446,7 @@ class Instance(Value):
         self.is_split_inside = False  # a part of a split model that is itself split
         self.holds: tuple[str, ...] = ()  # the project classes in a container of layers
         self.history: list[Site] = []  # every move, shared among copies
+        self.handed_out: list[ast.expr] = []  # where code out of sight may get it; shared too
         self.described: LibraryClass | None = None  # what a library file says of its class
         self.left_behind: Instance | None = None  # what it is on a path that does not move it
         self.quantised = False  # it may have been loaded in 8 bits
@@ -454,6 +456,7 @@ class Instance(Value):
         twin.attributes, twin.history = dict(self.attributes), self.history
         twin.place, twin.pin, twin.dispatch = self.place, self.pin, self.dispatch
         twin.wrapped, twin.holds, twin.described = self.wrapped, self.holds, self.described
+        twin.handed_out = self.handed_out
         twin.left_behind, twin.quantised = self.left_behind, self.quantised
         return twin
 

@@ -49,12 +49,13 @@ from ..libraries import (
 from ..libraries.inputs import inputs_of
 from ..summaries import functions
 from ..summaries.signatures import parameters_of
-from ..summaries.specialise import arguments_differ
+from ..summaries.specialise import arguments_differ, modules_among
 from . import attributes, lambdas
 
 # Calls that bear on no placement, and would draw in much of a project's utility code.
 _ONLY_TESTS = ("is_", "_is_", "has_", "requires_", "isinstance", "hasattr")
 _CALLABLES = frozenset({Function, Class, Instance})
+_ONLY_READING = frozenset({"print", "len", "type", "str", "repr", "save", "deepcopy"})
 _ONLY_LOGS = frozenset({"logger", "logging", "warnings"})
 _WATCHED_METHODS = frozenset(
     {"load_state_dict", "enable_model_cpu_offload", "enable_sequential_cpu_offload"}
@@ -106,6 +107,9 @@ def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:
         for _, value in arguments.all():
             if type(value) in _CALLABLES and value is not frame.receiver:
                 _note_escape(frame, value)
+    for module in modules_among(arguments):
+        if last_name(node) not in _ONLY_READING:
+            module.handed_out.append(node)
     return arguments
 
 
@@ -141,6 +145,8 @@ def call(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> V
     if isinstance(callee, Instance):
         if callee.is_module:
             return nn_modules.call(frame, node, callee, arguments)
+        if callee.name == datasets.TO_TENSOR and not isinstance(arguments.value(0), Tensor):
+            return factories.stray(frame, node, "constructor", 3)
         method = callee.cls.method("__call__") if callee.cls else None
         return (
             functions.call(frame, node, method.bound_to(callee), arguments) if method else UNKNOWN
@@ -215,8 +221,8 @@ def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -
         described.initialise(frame, node, instance, cls.described, arguments)
         return instance
     constructor = cls.method("__init__")
-    if constructor and cls.kind == "module":
-        _note_given_tensors(frame, cls, constructor, arguments)
+    if cls.kind == "module":
+        _note_given_tensors(frame, cls, arguments)
     if constructor is None:
         names = [last_name(s.target) for s in cls.node.body if isinstance(s, ast.AnnAssign)]
         if cls.inherits("NamedTuple$"):
@@ -232,21 +238,22 @@ def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -
     return instance
 
 
-def _note_given_tensors(
-    frame: Frame, cls: Class, constructor: Function, arguments: Arguments
-) -> None:
+def _note_given_tensors(frame: Frame, cls: Class, arguments: Arguments) -> None:
     """A tensor that a module is given, and that is not known to be on the CPU, may be in place."""
-    if frame.name == "__init__" and not any(
-        t.place for _, v in arguments.all() for t in tensors_in(v)
-    ):
-        return  # it passes on what its own caller gave
-    names = [parameter.arg for parameter, _ in parameters_of(constructor.node)][1:]
-    given = {**dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
+    constructor = cls.method("__init__")
+    names = (
+        [parameter.arg for parameter, _ in parameters_of(constructor.node)] if constructor else []
+    )
+    given = {**dict(zip(names[1:], arguments.positional, strict=False)), **arguments.keywords}
     for name, (_, value) in given.items():
-        if (value is UNKNOWN or (isinstance(value, Tensor) and not value.strays)) and cls.writers(
-            name
+        if isinstance(value, Tensor) and (
+            value.strays or (frame.name == "__init__" and not value.place)
         ):
-            frame.analysis.add_trait(frame, traits.attribute_named(name), traits.MOVED)
+            continue  # a constructor passes on what its own caller gave
+        for writer in (
+            cls.writers(name)[:1] if isinstance(value, Tensor) or value is UNKNOWN else ()
+        ):
+            frame.analysis.add_trait(frame, f"{(writer.owner or cls).subject}.{name}", traits.MOVED)
 
 
 def _call_super(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
@@ -266,6 +273,8 @@ def _call_method(
     frame: Frame, node: ast.Call, func: ast.Attribute, receiver: Value, arguments: Arguments
 ) -> Value:
     name = func.attr
+    if name in moves.MOVES and isinstance(func.value, ast.Attribute) and name != "cpu":
+        frame.analysis.add_trait(frame, traits.attribute_named(func.value.attr), traits.SENT)
     if name == "append" and arguments.positional:
         note_kept_for_joining(frame, node, func.value, arguments.positional[0])
     if name == "numpy" and isinstance(func.value, ast.Attribute):
@@ -353,6 +362,9 @@ def _call_on_instance(
         return distributions.call_method(frame, node, owner, name, arguments)
     if owner.name == generators.NAME:
         return owner if name == "manual_seed" else UNKNOWN
+    if owner.described and not owner.is_module and name not in moves.MOVES:
+        if part := described.attribute(frame, func, owner, name):
+            return call(frame, node, owner.attributes.get(name, part), arguments)
     defined = cls is not None and cls.method(name) is not None
     # In a library's own repository, its file stands in for a method that others call.
     if not defined or (cls and cls.described and cls.described.placed and not owner.generic):
@@ -366,7 +378,8 @@ def _call_on_instance(
         if result is not None:
             return result
         if cls is None and name not in owner.attributes and not _is_part(owner, name):
-            note_cpu_uses(frame, node, "argument", inputs_of(arguments))
+            state = nn_modules.state_of(owner) if name_hints.FORWARD_LIKE.search(name) else []
+            note_cpu_uses(frame, node, "argument", [*state, *inputs_of(arguments)])
             return UNKNOWN
     member = attributes.read(frame, func, owner, name)
     if owner.is_module and (member is UNKNOWN or isinstance(member, Tensor)):

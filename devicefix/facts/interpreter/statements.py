@@ -51,6 +51,10 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
 
 
 def assign_item(frame: Frame, loop: ast.For | ast.comprehension, source: Value) -> None:
+    if isinstance(source, Items) and len(source.values) > 1:
+        for item in source.values:  # the loop sees one value that stands for them all
+            if isinstance(item, Instance):
+                item.handed_out.append(loop.iter)
     assign(frame, loop.target, each_of(loop.iter, containers.item_of(frame, loop.iter, source)))
 
 

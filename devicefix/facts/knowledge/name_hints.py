@@ -27,6 +27,7 @@ TENSOR_IN_A_MODULE = re.compile(
 NUMBER = re.compile(
     r"size|shape|len|dim|step|scale|num|count|index|idx|epoch|time|alpha|beta|gamma|sigma|^[bnkt]$"
 )
+LOSS = re.compile(r"(^|_)loss(es)?$")
 COUNT = re.compile(r"^(n|num)_|(^|_)(size|count|len|length)$")
 BOOKKEEPING = re.compile(r"(^|_)(i?lens?|lengths?|sizes?|counts?|offsets?|(time)?steps?)$")
 MODEL_OUTPUT = re.compile("out|pred|logit|hidden|loss")
@@ -76,6 +77,7 @@ BOOKKEEPING_CALL = re.compile(
 )
 INDEX = re.compile(r"(?i)^(index|indices|idxs?|ids?)$")
 FUNCTION = re.compile(r"(?i)(^|_)(fn|func\w*)$|transform|process|token|sched|metric|sampl")
+FORWARD_LIKE = re.compile(r"^(encode|decode|embed|forward)_\w+$|_features$")
 # What often stays on the CPU on purpose
 HOST_VALUE = re.compile(r"(?i)(^|_)(i?lens?|lengths?|sizes?|shapes?|splits?|seeds?|cpu|host)(_|$)")
 

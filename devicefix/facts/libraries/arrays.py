@@ -11,6 +11,7 @@ from ..domain.frames import Argument, Arguments, Frame
 from ..domain.joins import is_number
 from ..domain.values import ARRAY, NUMBER, UNKNOWN, Items, Tensor, Value, tensors_in
 from ..knowledge import operations
+from .tensors import note_tensor_use
 
 HOST_PACKAGES = frozenset(
     {"numpy", "scipy", "sklearn", "matplotlib", "pandas", "cv2", "PIL", "librosa", "soundfile"}
@@ -21,6 +22,8 @@ _GIVING_ARRAYS = re.compile(r"librosa\.(filters\.|\w+_(weighting|frequencies))")
 def read_on_host(frame: Frame, node: ast.Call, argument: Argument, converts: bool) -> None:
     """A call that `converts` is where a parameter of any type would turn into an array."""
     given, value = argument
+    for tensor in filter(_is_tensor, tensors_in(value, 1)):
+        note_tensor_use(tensor)
     if isinstance(value, Tensor) and (converts or value.is_used_as_tensor):
         use_on_host(frame, node, Operand(given, value), "numpy")
     elif isinstance(value, Items) and value.values and all(map(_is_tensor, value.values)):
@@ -29,7 +32,9 @@ def read_on_host(frame: Frame, node: ast.Call, argument: Argument, converts: boo
 
 
 def _is_tensor(value: Value) -> bool:
-    return isinstance(value, Tensor) and value.usage is None
+    if not isinstance(value, Tensor) or value.maybe_not_tensor or value.role == "bundle":
+        return False
+    return value.is_used_as_tensor or bool(value.pins)
 
 
 def after_call(name: str, arguments: Arguments, described: Value | None) -> Value:

@@ -82,7 +82,10 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
         return NUMBER
     if package in ("transformers", "trl") and short != "from_pretrained":
         return _call_transformers(frame, node, name, short, arguments)
-    if "device_map" not in arguments.keywords and package not in ("transformers", "trl"):
+    is_model = "device_map" in arguments.keywords or names_a_model(
+        home.rpartition(".")[2] if short == "from_pretrained" else ""
+    )
+    if not is_model and package not in ("transformers", "trl"):
         if result := described.call(frame, node, name, arguments):
             return result
     if short == "from_pretrained":
@@ -97,6 +100,10 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
         datasets.note_transforms(frame, arguments)
     if name.startswith("torchvision.datasets."):
         return datasets.library_dataset(frame, node, name, arguments)
+    if home.startswith("torchvision.transforms") and short[:1].isupper():
+        return datasets.image_transform(frame, node, short, arguments)
+    if package == "torchvision" and short in ("to_tensor", "pil_to_tensor", "read_image"):
+        return factories.stray(frame, node, "constructor", 3)
     if name == "timm.create_model" or home.startswith("torchvision.models"):
         return Instance("module", name, frame.site(node))
     if name == "torchaudio.load":
@@ -219,8 +226,9 @@ def _note_setting(frame: Frame, node: ast.Call, name: str, arguments: Arguments)
     elif name == "init_process_group":
         analysis.add_trait(frame, frame.module.path, traits.DISTRIBUTED)
         backend = arguments.value(0, "backend")
-        if isinstance(backend, Constant) and "gloo" in str(backend.value):
-            analysis.add_trait(frame, traits.PROJECT, traits.CPU_BACKEND)
+        if isinstance(backend, Constant) and backend.value in ("gloo", "nccl"):
+            trait = traits.CPU_BACKEND if backend.value == "gloo" else traits.GPU_BACKEND
+            analysis.add_trait(frame, traits.PROJECT, trait)
         frame.record(LibraryCall(frame.site(node), name, arguments, UNKNOWN))
     elif name == "set_rng_state" and first and isinstance(first.value, Tensor):
         if first.value.pins:
@@ -300,6 +308,10 @@ def _call_transformers(
         short.endswith("Config") and name.startswith("trl")
     ):
         return Entries({key: argument.value for key, argument in arguments.keywords.items()})
+    if short.startswith(("DataCollatorWith", "DataCollatorFor")) and name.startswith(
+        "transformers"
+    ):
+        return Instance("object", datasets.PADDING_COLLATOR, frame.site(node))
     if short == "set_seed":
         frame.analysis.add_trait(frame, traits.PROJECT, traits.SEEDED)
     elif short == "pipeline" or short.endswith("Pipeline"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from ...syntax import words_in
+from ..dataflow.containers import unseen_batch
 from ..domain import traits
 from ..domain.events import LibraryCall
 from ..domain.frames import Argument, Arguments, Frame
@@ -13,6 +14,7 @@ from ..domain.values import (
     NUMBER,
     UNKNOWN,
     Entries,
+    External,
     Function,
     Instance,
     Items,
@@ -25,6 +27,19 @@ from ..summaries import functions
 from . import factories
 
 SAMPLE = "sample"  # the attribute under which a library's dataset keeps one item
+PADDING_COLLATOR = "transformers.DataCollator"  # its batches have `.to()`
+TO_TENSOR = "torchvision.transforms.ToTensor"  # also for a `Compose` that holds one
+
+
+def image_transform(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
+    steps = arguments.value(0, "transforms") if name == "Compose" else None
+    parts = steps.values if isinstance(steps, Items) else []
+    converts = name in ("ToTensor", "PILToTensor") or any(
+        getattr(part, "name", "") == TO_TENSOR for part in parts
+    )
+    if converts and words_in(node).isdisjoint({"to", "cuda", "device"}):
+        return Instance("object", TO_TENSOR, frame.site(node))
+    return UNKNOWN
 
 
 def library_dataset(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:
@@ -56,6 +71,12 @@ def data_loader(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
     frame.record(LibraryCall(frame.site(node), "DataLoader", arguments, batch))
     if collator is None and _is_on_cpu(arguments):
         batch = _all_on_cpu(frame, node, batch, 2)
+    elif batch is UNKNOWN and not arguments.spread:
+        is_padded = collator is not None and getattr(collator.value, "name", "") == PADDING_COLLATOR
+        if collator is None or is_padded or isinstance(collator.value, External):
+            unseen = unseen_batch(frame, node)
+            unseen.role = "bundle" if is_padded else None
+            return Items([unseen])
     return Items([_as_batch(frame, node, batch, 2)])
 
 

@@ -120,7 +120,10 @@ def attribute(frame: Frame, node: ast.expr, owner: Instance, name: str) -> Value
         model = Instance("module", "", None)
         model.described, model.place = _ANY_MODEL, PROCESS_DEVICE
         return model
-    return instance_of(frame, node, role) if role else None
+    part = instance_of(frame, node, role) if role and "." in role else None
+    if part and part.is_module:  # it has moved with its holder, or in ways that are out of sight
+        part.site, part.place = None, owner.place
+    return part
 
 
 def _given(entry: Call, names: tuple[str, ...], arguments: Arguments) -> Iterator[Argument]:

@@ -6,8 +6,9 @@ import ast
 
 from ...syntax import last_name
 from ..dataflow.containers import rank_of_data
+from ..domain.events import LibraryCall
 from ..domain.frames import Argument, Arguments, Frame
-from ..domain.places import FIRST_GPU, may_be_gpu
+from ..domain.places import CPU, FIRST_GPU, may_be_gpu
 from ..domain.values import (
     NONE,
     SCALAR,
@@ -81,6 +82,9 @@ def construct(frame: Frame, node: ast.Call, arguments: Arguments, on_gpu: bool) 
         if isinstance(node.func, ast.Name) and node.func.id not in frame.module.bindings:
             pin.device = Device(FIRST_GPU, "detected")  # the usual alias for either type
         return Tensor(FIRST_GPU, pins=(pin,), rank=rank)
+    if (device := arguments.get(None, "device")) and as_device(frame, device).place != CPU:
+        if device.value is not NONE:
+            frame.record(LibraryCall(frame.site(node), "typed constructor", arguments, UNKNOWN))
     if isinstance(first, Tensor) and first.usage is None:
         return first.derive(rank)
     return stray(frame, node, "constructor", rank)

@@ -12,7 +12,7 @@ from ..dataflow.containers import LAYERS, add_layer, item_of
 from ..dataflow.cpu_uses import note_cpu_uses
 from ..dataflow.shards import output_shards, parts_of
 from ..domain import traits
-from ..domain.events import Operand, PartlyPlacedCall, UnplacedCall
+from ..domain.events import LibraryCall, Operand, PartlyPlacedCall, UnplacedCall
 from ..domain.frames import Argument, Arguments, Frame
 from ..domain.places import FIRST_GPU, Place, may_be_gpu, note_together, on_other_gpus
 from ..domain.values import (
@@ -249,7 +249,7 @@ def _call_outside(
     if not has_state(module):
         if is_layer and inputs:
             return inputs[0].tensor.derive(inputs[0].tensor.rank)
-        note_cpu_uses(frame, node, "argument", [*inputs, *_parameters_of(module)])
+        note_cpu_uses(frame, node, "argument", [*inputs, *state_of(module)])
         return Tensor(usage=Usage())
     location = module.location
     if location and not location.portable:
@@ -277,7 +277,7 @@ def _call_outside(
     return Tensor(rank=1) if certain else Tensor(usage=Usage(as_tensor=method == "generate"))
 
 
-def _parameters_of(module: Instance) -> list[Operand]:
+def state_of(module: Instance) -> list[Operand]:
     is_layer = module.location and not name_hints.FUNCTION.search(module.label)
     return [Operand(None, Tensor(module.location))] if is_layer else []
 
@@ -341,6 +341,8 @@ def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Argumen
     if isinstance(callee, Tensor) and callee.pins:  # what is moved and then called is a module
         note_module_input(inputs)
         moved_callee = [Operand(None, Tensor(callee.place, pins=callee.pins))]
+    elif isinstance(callee, Tensor) and any(operand.tensor.pins for operand in inputs):
+        frame.record(LibraryCall(frame.site(node), "given model", arguments, callee))
     note_cpu_uses(frame, node, "argument", [*moved_callee, *inputs])
     lead = leading([operand for operand in inputs if operand.tensor.seems_tensor])
     if lead is None and name_hints.MODEL_CALL.search(last_name(node)):

@@ -25,6 +25,7 @@ from ..domain.values import (
 from ..knowledge import name_hints
 from ..knowledge.catalogue import catalogue, method_of
 from ..summaries import functions
+from . import moves
 
 DISPATCHERS = frozenset(
     {"dispatch_model", "load_checkpoint_and_dispatch", "cpu_offload", "disk_offload"}
@@ -42,6 +43,7 @@ def from_pretrained(
         model = first
     elif short.endswith("Pipeline") or short.startswith("AutoPipeline"):
         model = Instance("object", name, frame.site(node))
+        model.described = catalogue(frame.analysis.options.libraries).class_named(name)
     elif (
         cls
         or names_a_model(short)
@@ -80,7 +82,11 @@ def _note_quantisation(frame: Frame, node: ast.Call, model: Instance, arguments:
 def pipeline(frame: Frame, node: ast.Call, arguments: Arguments) -> Value:
     """A pipeline moves its own inputs; only the model that it loads is of interest."""
     placement = _requested(frame, node, arguments.keywords.get("device_map"), arguments)
-    if placement is None or isinstance(arguments.value(1, "model"), Instance):
+    given, device = arguments.value(1, "model"), arguments.get(None, "device")
+    if isinstance(given, Instance) and device and not (given.generic or given.dispatch):
+        given.place, given.pin = moves.as_device(frame, device).place, None
+        given.history.append(frame.site(node))
+    if placement is None or isinstance(given, Instance):
         return UNKNOWN
     model = Instance("pretrained", "", frame.site(node))
     model.dispatch = placement

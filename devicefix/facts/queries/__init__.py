@@ -23,6 +23,7 @@ from ..domain.events import (
     ModelCall,
     ModelMove,
     ModelWrap,
+    OmittedDevice,
     Operand,
     PartlyPlacedCall,
     RandomDraw,
@@ -51,6 +52,7 @@ from ..domain.values import (
     Device,
     Entries,
     External,
+    Function,
     Instance,
     Items,
     Origin,
@@ -60,6 +62,7 @@ from ..domain.values import (
 )
 from ..evidence.levels import OWN_MODULE, PRESENT, Fact, Known, Level, Precision, item_of
 from ..evidence.prover import attribute_token, prover_of
+from ..knowledge.name_hints import MODEL_CALL
 from ..knowledge.operations import LOSSES, RANDOM_FILLS, TYPED_CONSTRUCTORS
 from ..libraries.moves import MOVES
 from ..libraries.nn_modules import has_state
@@ -92,7 +95,13 @@ from .model_devices import (
     may_start_on_meta,
     model_device,
 )
-from .surroundings import device_parameter, ignored_device, working_place
+from .surroundings import (
+    default_device_of,
+    device_parameter,
+    ignored_device,
+    own_device,
+    working_place,
+)
 from .suspicions import Suspicion, collective_uses, cpu_results, lost_trails, unplaced_state
 
 __all__ = [
@@ -101,6 +110,7 @@ __all__ = [
     "CPU",
     "FIRST_GPU",
     "LOSSES",
+    "MODEL_CALL",
     "MOVED",
     "MOVES",
     "NONE",
@@ -130,6 +140,7 @@ __all__ = [
     "FileFacts",
     "FixedDevice",
     "Frame",
+    "Function",
     "HolderMove",
     "HostUse",
     "Import",
@@ -141,6 +152,7 @@ __all__ = [
     "ModelCall",
     "ModelMove",
     "ModelWrap",
+    "OmittedDevice",
     "Operand",
     "Origin",
     "Parameter",
@@ -166,6 +178,7 @@ __all__ = [
     "collective_uses",
     "condition_sets",
     "cpu_results",
+    "default_device_of",
     "device_at",
     "device_parameter",
     "excludes_dispatch",
@@ -192,6 +205,7 @@ __all__ = [
     "not_dispatched",
     "on_other_gpus",
     "on_other_shards",
+    "own_device",
     "parts_of",
     "pins_by_device",
     "prover_of",

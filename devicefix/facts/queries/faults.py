@@ -174,7 +174,8 @@ def made_on_cpu(site: Site) -> ConditionSet:
 
 def condition_sets(site: Site, faults: Iterable[Fault]) -> list[ConditionSet]:
     """The states of the project under which a tensor made at `site` is a fault."""
-    on_cpu = made_on_cpu(site)
+    faults = list(faults)
+    on_cpu = made_on_cpu(site) + _not_given_in_place(faults)
     places = (fault.other.tensor.place for fault in faults)
     reached = dict.fromkeys(
         variant
@@ -185,6 +186,13 @@ def condition_sets(site: Site, faults: Iterable[Fault]) -> list[ConditionSet]:
     )
     found = [on_cpu] if () in reached else [on_cpu + variant for variant in reached]
     return [variant + leaves for variant in found for leaves in leaves_cpu(site)]
+
+
+def _not_given_in_place(faults: list[Fault]) -> ConditionSet:
+    """An attribute that holds a constructor's argument may have come on the right device."""
+    origins = (origin for fault in faults[:1] for origin in fault.stray.tensor.strays)
+    guessed = (origin.attribute for origin in origins if origin.guessed)
+    return tuple(traits.lacks(each.subject, traits.MOVED) for each in guessed if each)
 
 
 def leaves_cpu(site: Site) -> list[ConditionSet]:

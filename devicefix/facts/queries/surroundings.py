@@ -7,8 +7,9 @@ import ast
 from ...syntax import dotted_name, is_repeatable, keyword_of, last_name, words_in
 from ..domain.frames import Frame, Site
 from ..domain.places import CPU, OWN, Place
-from ..domain.values import ARRAY, UNKNOWN, Conditional, Device, Tensor, tensors_in
+from ..domain.values import ARRAY, UNKNOWN, Conditional, Device, Function, Tensor, tensors_in
 from ..knowledge import name_hints
+from ..summaries.signatures import parameters_of
 
 
 def working_place(site: Site) -> Place | None:
@@ -119,3 +120,22 @@ def written_device(site: Site, place: Place) -> str | None:
     code = place.key if place.kind == "variable" and isinstance(place.key, str) else ""
     names = code.split(".")
     return code if all(map(str.isidentifier, names)) and site.value_of(names[0]) else None
+
+
+def own_device(site: Site) -> str | None:
+    """The `device` that the function was given, or that its object keeps."""
+    frame, owner = site.frame, site.frame.owner
+    if "device" in frame.bound and _holds_device(site, "device"):
+        return "device"
+    if not (owner and frame.receiver_name and (owner.writers("device") or owner.method("device"))):
+        return None
+    kept = f"{frame.receiver_name}.device"
+    return kept if frame.name != "__init__" or site.value_of(kept) else None
+
+
+def default_device_of(function: Function) -> ast.expr | None:
+    """The default of its `device`, if that names one and the function goes by it."""
+    default = next((d for p, d in parameters_of(function.node) if p.arg == "device"), None)
+    if default is None or (isinstance(default, ast.Constant) and default.value is None):
+        return None
+    return default if _is_handed_on(function.node, "device") else None

@@ -74,7 +74,7 @@ class Suspicion(NamedTuple):
 def is_unexplained(facts: FileFacts, origin: Origin, tensor: Tensor) -> bool:
     """Nothing moves the tensor, needs it on the CPU, or has already been reported for it."""
     site, frame = origin.site, origin.site.frame
-    if frame.function is None or frame.caller or frame.handles_data or facts.analysis.is_test:
+    if frame.caller or frame.handles_data or facts.analysis.is_test:
         return False
     if origin.is_moved or origin.needed_in_place or not tensor.seems_tensor:
         return False
@@ -127,10 +127,22 @@ def _beside(origin: Origin, use: CpuUse) -> Place | None:
     if placed and use.site.frame is site.frame and not _is_index(use):
         return placed[0]
     # The others may be numbers, unless they are seen to be tensors or come from an input.
+    if use.kind == "operand" and use.site.frame is site.frame:
+        for other in use.others:
+            if may_be_gpu(other.tensor.place) and _is_named_as_tensor(other):
+                return other.tensor.place
     is_tensor = any(other.seems_tensor for other in others)
     if is_tensor or device_beside_dtype(site) or (origin.attribute and use.kind == "argument"):
         return working_place(site) if minds_devices(site) and not _is_index(use) else None
     return None
+
+
+def _is_named_as_tensor(operand: Operand) -> bool:
+    node = operand.node
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    hints = (name_hints.TENSOR, name_hints.TENSOR_IN_A_MODULE, name_hints.LOSS)
+    return any(hint.search(last_name(node)) for hint in hints)
 
 
 def _is_index(use: CpuUse) -> bool:
@@ -188,7 +200,10 @@ def _expected_place(facts: FileFacts, origin: Origin, results: list[Operand]) ->
         return working_place(site)
     if origin.kind != "factory" or words_in(frame.function.node) & {"np", "numpy", "cpu"}:
         return None  # the function works on the host
-    is_data = last_name(site.node) in operations.DATA_FACTORIES
+    # Numbers that are listed may be for the host, and a range is an index, which works from there.
+    is_data = last_name(site.node) in (*operations.DATA_FACTORIES, "randperm") or _is_bare_range(
+        site
+    )
     placed = [tensor.place for tensor in beside if may_be_gpu(tensor.place)]
     if placed and (minds_devices(site) or not is_data):
         return placed[0]
@@ -198,6 +213,10 @@ def _expected_place(facts: FileFacts, origin: Origin, results: list[Operand]) ->
         return input_place(frame)
     is_output = frame.name == "forward" or any(tensor.seems_tensor for tensor in filling)
     return working_place(site) if is_output and minds_devices(site) else None
+
+
+def _is_bare_range(site: Site) -> bool:
+    return last_name(site.node) == "arange" and getattr(site.statement, "value", None) is site.node
 
 
 def _is_shaped_like_input(site: Site) -> bool:

@@ -14,7 +14,7 @@ from ...syntax import last_name, statements_in, words_in
 from ..domain import traits
 from ..domain.classes import Class
 from ..domain.dispatch import Dispatch
-from ..domain.events import ProjectCall
+from ..domain.events import OmittedDevice, ProjectCall
 from ..domain.frames import Argument, Arguments, Frame, Site
 from ..domain.places import CPU, OWN, Parameter, Place, may_be_gpu, place_named
 from ..domain.values import (
@@ -33,7 +33,7 @@ from ..domain.values import (
 )
 from .results import as_seen_by_caller
 from .signatures import generic_value, handles_data, parameters_of
-from .specialise import arguments_differ, differs_from_summary, needs_specialising
+from .specialise import arguments_differ, differs_from_summary, modules_among, needs_specialising
 
 if TYPE_CHECKING:
     from ..domain.context import Context
@@ -103,6 +103,9 @@ def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments)
     _tell_callee(frame, function, summary, given, bool(arguments.spread))
     if frame.reporting and any(p.depends_on_callers for p in summary.parameters.values()):
         frame.record(ProjectCall(site, function, given, bool(arguments.spread)))
+    if isinstance(summary.bound.get("device"), Device) and "device" not in given:
+        if not arguments.spread and frame.caller is None:
+            frame.record(OmittedDevice(site, function))
     receiver = function.receiver
     if receiver is frame.receiver and receiver is not None:
         for name in summary.stores:
@@ -114,6 +117,8 @@ def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments)
     if summary.finished and needs_specialising(function, summary, given, arguments):
         followed = _start_followed(site, function, summary, given, arguments)
         if analysis.follow(followed):
+            for module in modules_among(arguments) if not followed.stores else ():
+                module.handed_out[:] = [call for call in module.handed_out if call is not node]
             return as_seen_by_caller(site, followed, given, receiver)
     return as_seen_by_caller(site, summary, given, receiver)
 

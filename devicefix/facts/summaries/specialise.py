@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 from ...syntax import words_in
 from ..domain.frames import Argument, Arguments, Frame
 from ..domain.values import Device, Entries, Function, Instance, Items, Lambda, Tensor, Value
@@ -26,12 +28,15 @@ def needs_specialising(
     if any(_holds_own_module(value) for _, value in extra):
         return True
     shards = set()
+    is_kept = function.node.name == "__init__" and not (
+        function.owner and function.owner.kind != "object"
+    )
     for name, argument in given.items():
         value = argument.value
         if differs_from_summary(value):
             return True
-        if _holds_own_module(value) and words_in(function.node) & {"to", "cuda"}:
-            return True  # the callee may place it
+        if _holds_own_module(value) and (is_kept or words_in(function.node) & {"to", "cuda"}):
+            return True  # the callee may place it, now or later
         if isinstance(value, Tensor) and value.place:
             shards.add(value.place.shards)
             parameter, assumed = summary.parameters.get(name), summary.bound.get(name)
@@ -50,6 +55,17 @@ def arguments_differ(arguments: Arguments) -> bool:
         or (isinstance(value, Instance) and value.is_module and not value.parent)
         for _, value in arguments.all()
     )
+
+
+def modules_among(arguments: Arguments) -> Iterator[Instance]:
+    """The modules that a call is given, also in a list or a dict."""
+    for _, value in arguments.all():
+        parts: Iterable[Value | None] = (value,)
+        if isinstance(value, (Items, Entries)):
+            parts = (
+                value.values if isinstance(value, Items) else (*value.known.values(), value.others)
+            )
+        yield from (part for part in parts if isinstance(part, Instance) and part.is_module)
 
 
 def _holds_own_module(value: Value) -> bool:

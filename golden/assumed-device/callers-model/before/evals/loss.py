@@ -1,0 +1,7 @@
+def mean_loss(model, batches):
+    return sum(model(batch.cuda()).mean().item() for batch in batches)
+
+
+def moves_the_model_too(model, batches):
+    model.cuda()
+    return sum(model(batch.cuda()).mean().item() for batch in batches)

@@ -1,0 +1,17 @@
+import torch
+
+
+class Memory:
+    def __init__(self, size, device="cpu"):
+        self.rows = torch.zeros(size, device=device)
+
+
+def load_table(size, device="cpu"):
+    return torch.zeros(size, device=device)
+
+
+class Agent:
+    def __init__(self, device):
+        self.device = device
+        self.memory = Memory(8)
+        self.table = load_table(8).to(device)
