@@ -8,6 +8,7 @@ The libraries are downloaded on first use. docs/testing.md lists what their test
 from __future__ import annotations
 
 import argparse
+import compileall
 import json
 import os
 import resource
@@ -47,15 +48,19 @@ LIBRARIES = {
     "nflows": Library(
         "bayesiains/nflows", "5d22344436a4a5f4c3b93a3b99322a6bfe374c08", "nflows", "tests"
     ),
-    "pfhedge": Library(
-        "pfnet-research/pfhedge", "1fc08c73756bc6350f6a66977a5be97497d3bca0", "pfhedge", "tests"
+    "linear_operator": Library(
+        "cornellius-gp/linear_operator",
+        "386cff780e1fc17317d3c1ce19604b5637736ca5",
+        "linear_operator",
+        "test",
+        0.25,
     ),
     "pytorch_geometric": Library(
         "pyg-team/pytorch_geometric",
         "5c6461b2305ad068a6d61165b3c55852a11aaa41",
         "torch_geometric",
         "test/nn test/transforms test/utils test/data test/metrics",
-        0.5,
+        0.3,
     ),
 }
 
@@ -136,7 +141,7 @@ def _children_time() -> float:
 
 
 def measure_unchanged(suite: Suite) -> None:
-    suite.reached_lines()  # also writes the bytecode, which neither timed run should pay for
+    compileall.compile_dir(suite.tree / suite.library.package, quiet=2)  # neither run pays for it
     plain = suite.run("cpu", [], suite.tree, reuse=True)
     placed = suite.place("placed", suite.tree)
     lost = sorted(plain.passed - placed.passed)
