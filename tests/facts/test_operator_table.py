@@ -2,6 +2,9 @@
 
 import subprocess
 import sys
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -83,3 +86,26 @@ def test_the_table_loads_without_torch_or_the_analysis():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert all(name.startswith("devicefix.facts.knowledge") for name in loaded)
+
+
+GENERATE = """
+import torch
+from devicefix.facts.knowledge import operators
+from tools.operator_table import devices, kernels, probing, samples, schemas
+
+assert all(operators.kernel(name) == roles for name, roles in kernels.kernel_roles().items())
+x = torch.rand(2, 2)
+calls = {"addcmul": (x, x + 1, x + 2), "isclose": (x, x + 1), "tensor_split": (x, torch.arange(2))}
+with devices.cuda_without_driver():
+    for name, args in calls.items():
+        call = samples.Call(getattr(torch, name), args, {})
+        found, _ = probing.probe(schemas.signature(name, is_method=False), [call])
+        assert found == operators.function(f"torch.{name}"), found
+"""
+
+
+def test_the_generator_gives_what_the_table_holds():
+    """A sample only: `python -m tools.operator_table --check` takes a minute."""
+    if find_spec("torch") is None or version("torch").partition("+")[0] not in functions.__doc__:
+        pytest.skip("needs the torch that the table was written from")
+    subprocess.run([sys.executable, "-c", GENERATE], cwd=Path(__file__).parents[2], check=True)

@@ -64,6 +64,28 @@ def test_collectives_give_the_right_values(backend):
 
 
 @simulated
+def test_what_nccl_allows_and_gloo_does_not():
+    def body(rank, torch, dist):
+        flat, uneven = torch.empty(8).cuda(), [torch.empty(size).cuda() for size in (1, 2)]
+        dist.all_gather_into_tensor(flat, torch.full((2, 2), rank + 1.0).cuda())
+        dist.all_gather(uneven, torch.full((rank + 1,), rank + 1.0).cuda())
+        assert flat.tolist() == [1] * 4 + [2] * 4 and torch.cat(uneven).tolist() == [1, 2, 2]
+        half = torch.empty(2, 2).cuda()
+        dist.reduce_scatter_tensor(half, flat, dist.ReduceOp.AVG)
+        assert half.sum().item() == 4 * (rank + 1)
+        for dtype in (torch.bool, torch.uint8, torch.int32, torch.half, torch.bfloat16):
+            value = torch.tensor([rank], dtype=dtype).cuda()
+            dist.all_gather([value.clone(), value.clone()], value)
+            dist.all_reduce(value, dist.ReduceOp.MAX)
+            assert value.item() == 1
+        mean = torch.tensor(rank + 1.0).cuda()
+        dist.reduce(mean, 0, dist.ReduceOp.AVG)
+        assert rank or mean.item() == 1.5
+
+    on_two_ranks(body)
+
+
+@simulated
 def test_only_gloo_takes_cpu_tensors():
     def body(rank, torch, dist):
         with pytest.raises(RuntimeError, match="NCCL takes only GPU tensors"):

@@ -157,7 +157,11 @@ def test_a_library_of_cuda_kernels_can_be_imported(project, simulate):
     root = project(
         {
             "bitsandbytes.py": "import torch\nuses_cuda = torch.cuda.is_available()",
-            "other.py": "from torch._C import _cuda_getCurrentRawStream",
+            "other.py": """
+                import torch
+                stream_of = torch._C._cuda_getCurrentRawStream
+                assert not hasattr(torch._C, "_cuda_getCurrentRawStream")
+            """,
             "main.py": """
                 import bitsandbytes, other, torch
                 print(bitsandbytes.uses_cuda, torch.cuda.is_available())
@@ -180,3 +184,30 @@ def test_a_library_of_cuda_kernels_can_be_imported(project, simulate):
 def test_another_error_is_no_mismatch(project, simulate, line):
     outcome, _, _ = simulate(project({"main.py": f"import torch\n{line}"}), "main.py")
     assert outcome.crashes and not outcome.mismatches
+
+
+@simulated
+def test_the_gradient_of_an_unused_output_is_on_its_device():
+    import torch
+
+    class Twice(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return x * 2, x * 3
+
+        @staticmethod
+        def backward(ctx, used, unused):
+            return used * 2 + unused * 3
+
+    x = torch.ones(2, device=1, requires_grad=True)
+    Twice.apply(x)[0].sum().backward()
+    assert x.grad.tolist() == [2, 2]
+
+
+@simulated
+def test_legacy_sparse_tensors():
+    import torch
+
+    indices, values = torch.tensor([[0, 1]], device=1), torch.ones(2, device=1)
+    for kind in (torch.sparse.FloatTensor, torch.cuda.sparse.FloatTensor):
+        assert (kind(indices, values, (3,)).to_dense() + values[0]).tolist() == [2, 2, 1]

@@ -55,7 +55,8 @@ def main() -> int:
     check = parser.parse_args().check
     warnings.simplefilter("ignore")
     files, guessed = generate()
-    print(f"{len(guessed)} operands have no sample and are taken to allow CPU scalars:", *guessed)
+    names = dict.fromkeys(each.partition("(")[0] for each in guessed)
+    print(f"{len(names)} functions have operands without a sample, which get `cpu_scalar`:", *names)
     stale = [name for name, text in files.items() if not _holds(FOLDER / name, text)]
     for name in stale:
         print(f"{name} is out of date" if check else f"writing {name}")

@@ -40,7 +40,7 @@ def function_entries(calls: Calls) -> tuple[dict[str, Operation], list[str]]:
     entries = {name: read_operation(entry) for name, entry in stated.items()}
     unseen: dict[str, set[str]] = {}
     kernel_names = {}
-    for name, function in _public_functions():
+    for name, function in public_functions():
         own = calls.get(function, ())
         if name not in entries and (declared := _signature(name, function, own)):
             declared = declared._replace(lacks_mps=probing.lacks_mps(own))
@@ -73,7 +73,7 @@ def composite_roles(calls: Calls) -> dict[str, dict[str, Role]]:
     return found
 
 
-def _public_functions() -> Iterator[tuple[str, Any]]:
+def public_functions() -> Iterator[tuple[str, Any]]:
     owners = {f"torch{path}": import_module(f"torch{path}") for path in _MODULES}
     for prefix, owner in {**owners, "torch.Tensor": torch.Tensor}.items():
         for name in sorted(dir(owner)):

@@ -20,7 +20,7 @@ from .devices import KernelRefusal, gpus, place_of, put
 from .samples import Call
 
 GPU, OTHER_GPU = 0, 1
-_ABOUT_DEVICES = re.compile(r"same device|(on|to be) (the |a )?(cpu|device)|device=", re.IGNORECASE)
+_ABOUT_DEVICES = re.compile(r"same device|(on|to be) (the |a )?(cpu|device)|device(=|type)", re.I)
 _BY_LENIENCE: tuple[Role, ...] = ("same", "cpu_scalar", "scalar", "number")
 
 
@@ -148,7 +148,7 @@ def _role(probes: Sequence[_Probe], try_scalars: bool) -> Role:
     whole = {each.role() for each in probes if each.moved.numel() > 1}
     if whole and "same" not in whole:
         return "index" if "index" in whole else "any"
-    scalars = [form.role() for each in probes[:4] if try_scalars for form in each.scalar_forms()]
+    scalars = [form.role() for each in probes if try_scalars for form in each.scalar_forms()]
     return max(scalars, key=_BY_LENIENCE.index, default="same")
 
 

@@ -59,6 +59,7 @@ def signature(name: str, *, is_method: bool) -> Operation | None:
     forms = [each for each in forms if variant in each.variants] or forms
     if not forms:
         return None
+    forms.sort(key=lambda each: -len(tensor_names(each)))  # the fullest form names the positions
     rows = [_parameters(each, is_method) for each in forms]
     operands: dict[str, Operand] = {}
     for position, label, argument in (parameter for row in rows for parameter in row):

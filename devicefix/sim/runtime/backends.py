@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from opcode import opname
+from types import FrameType
 from typing import Any
 
 import torch
@@ -20,12 +22,18 @@ def _has_cuda() -> bool:
 
 def _missing_binding(name: str) -> Any:
     """Libraries pick up CUDA's bindings when they are imported; only a call of one must fail."""
-    caller = str(sys._getframe(1).f_globals.get("__name__"))
-    if name.startswith("_cuda_") and _has_cuda() and caller.partition(".")[0] != "torch":
+    if name.startswith("_cuda_") and _has_cuda() and _takes_for_granted(sys._getframe(1)):
         return unsupported(f"torch._C.{name}")
     if name.startswith("_cuda_"):
         raise AttributeError(f"torch._C.{name} is not supported on devicefix's simulated GPUs")
     raise AttributeError(f"module 'torch._C' has no attribute {name!r}")
+
+
+def _takes_for_granted(caller: FrameType) -> bool:
+    """Code that asks with `hasattr` can do without the binding, and so can torch's own."""
+    instruction = opname[caller.f_code.co_code[caller.f_lasti]]
+    is_torch = str(caller.f_globals.get("__name__")).partition(".")[0] == "torch"
+    return instruction in ("LOAD_ATTR", "IMPORT_FROM") and not is_torch
 
 
 def _patch_attention() -> None:
@@ -42,7 +50,7 @@ def _patch_attention() -> None:
 
 def patch() -> None:
     _patch_attention()
-    assign(torch._C, __getattr__=_missing_binding)
+    assign(torch._C, __getattr__=_missing_binding, _cuda_clearCublasWorkspaces=constant(None))
     live(torch.version, cuda=lambda: _CUDA_VERSION if _has_cuda() else None)
     assign(torch.backends.cuda, is_built=_has_cuda, is_flash_attention_available=_has_cuda)
     assign(

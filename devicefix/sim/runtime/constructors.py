@@ -63,11 +63,30 @@ def _legacy_type(real: Any, name: str, on_gpu: bool) -> type:
     return LegacyType(name, (), {"__module__": "torch.cuda" if on_gpu else "torch", **facts})
 
 
+def _legacy_sparse_type(real: Any, name: str, on_gpu: bool) -> Any:
+    """A stand-in for `torch.sparse.FloatTensor` and its kin, whose result lies with its values."""
+
+    class LegacyType(type):
+        def __call__(cls, *args: Any, **kwargs: Any) -> Tensor:
+            place = _gpu_for(kwargs.pop("device", None)) if on_gpu else CPU
+            if len(args) > 1 and isinstance(args[1], Tensor):
+                return torch.sparse_coo_tensor(*args, dtype=real.dtype, **kwargs)
+            return _mark_made(real(*args, **kwargs), place)
+
+        def __instancecheck__(cls, instance: Any) -> bool:
+            return isinstance(instance, real) and instance.is_cuda == on_gpu
+
+    return LegacyType(name, (), {"dtype": real.dtype, "is_cuda": on_gpu, "is_sparse": True})
+
+
 def _patch_legacy_types() -> None:
     for name in (f"{kind}Tensor" for kind in _KINDS):
         real = getattr(torch, name)
         setattr(torch, name, _legacy_type(real, name, on_gpu=False))
         setattr(torch.cuda, name, _legacy_type(real, name, on_gpu=True))
+        if sparse := getattr(torch.sparse, name, None):
+            setattr(torch.sparse, name, _legacy_sparse_type(sparse, name, on_gpu=False))
+            setattr(torch.cuda.sparse, name, _legacy_sparse_type(sparse, name, on_gpu=True))
     from_numpy = torch.from_numpy
 
     def set_default_tensor_type(kind: Any, /) -> None:

@@ -11,6 +11,7 @@ import inspect
 import os
 import socket
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from typing import Any
 
 import torch
@@ -22,6 +23,7 @@ from torch.distributed import distributed_c10d as c10d
 from ..startup import process
 from ..verify.ranks import separate_output
 from . import gpus
+from .gloo import adapt
 from .labels import CPU, label_new, label_of, place_of, tensors_in, unobserved
 from .operators import Conflict, common_device
 from .patching import assign, constant
@@ -124,14 +126,17 @@ def _loopback() -> str:
     return next((name for _, name in socket.if_nameindex() if name in ("lo", "lo0")), "lo")
 
 
-def _checked(original: Callable[..., Any]) -> Callable[..., Any]:
-    """For a function whose first argument is the group."""
+def _checked(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
+    over_gloo = adapt(name, original)
 
     @functools.wraps(original)
     def collective(group: Any, *args: Any, **kwargs: Any) -> Any:
-        if nccl := _nccl_of(group):
-            nccl.check(tensors_in([*args, *kwargs.values()]), Call(original, args, kwargs))
-        return original(group, *args, **kwargs)
+        nccl = _nccl_of(group)
+        if nccl is None:
+            return original(group, *args, **kwargs)
+        nccl.check(tensors_in([*args, *kwargs.values()]), Call(original, args, kwargs))
+        with unobserved():
+            return over_gloo(group, *args, **kwargs)
 
     return collective
 
@@ -154,7 +159,7 @@ def _patch_groups() -> None:
         return [torch.device("cuda")] if nccl and not nccl.takes_cpu else device_types.fget(group)
 
     names = [name for name in vars(kind) if name.startswith(_COLLECTIVES)]
-    assign(kind, **{name: _checked(getattr(kind, name)) for name in names})
+    assign(kind, **{name: _checked(name, getattr(kind, name)) for name in names})
     assign(kind, barrier=wait_for_all, _device_types=property(devices))
 
 
@@ -200,4 +205,5 @@ def patch() -> None:
         assign(module, is_nccl_available=lambda: gpus.kind() == "cuda")
         if not hasattr(module, "ProcessGroupNCCL"):
             assign(module, ProcessGroupNCCL=type("ProcessGroupNCCL", (), {"Options": _Options}))
+    assign(c10d, default_pg_nccl_timeout=timedelta(minutes=10))
     assign(torch.cuda.nccl, version=constant(_VERSION))

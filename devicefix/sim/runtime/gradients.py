@@ -13,11 +13,15 @@ from typing import Any
 import torch
 import torch.utils.checkpoint
 from torch import Tensor
-from torch.autograd import Function
+from torch.autograd.function import BackwardCFunction, Function
 
 from .checker import GradientLabeller
-from .methods import place_gradient
+from .labels import Label, label_new, label_of, place_of, tensors_in, unobserved
+from .methods import move, place_gradient
+from .patching import assign
 from .placement import HANDLERS, Kwargs, Placement
+
+_OUTPUTS = "_devicefix_output_labels"
 
 
 class _Observers:
@@ -51,12 +55,20 @@ def _register_hook(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     return function(*args, **kwargs)
 
 
+def _beside(gradient: Tensor, output: Label | None) -> Tensor:
+    if output is None:
+        return gradient
+    label_new(gradient, output)
+    return gradient if place_of(gradient) == output.place else move(gradient, output.place)
+
+
 def patch() -> None:
     HANDLERS[Tensor.backward] = HANDLERS[torch.autograd.backward] = _backward
     HANDLERS[torch.autograd.grad] = _grad
     HANDLERS[Tensor.register_hook] = _register_hook
     run_engine = torch.autograd._engine_run_backward  # type: ignore[attr-defined]
     apply = vars(Function)["apply"].__func__
+    backward: Any = BackwardCFunction.apply
     register_backward_hook = torch.nn.Module.register_backward_hook
 
     def run_backward(*args: Any, **kwargs: Any) -> Any:
@@ -65,15 +77,31 @@ def patch() -> None:
 
     def apply_custom(cls: type, *args: Any, **kwargs: Any) -> Any:
         _watch()
-        return apply(cls, *args, **kwargs)
+        result = apply(cls, *args, **kwargs)
+        with unobserved():
+            for output in tensors_in([result]):
+                if isinstance(node := output.grad_fn, BackwardCFunction):
+                    vars(node).setdefault(_OUTPUTS, {})[output.output_nr] = label_of(output)
+        return result
+
+    def apply_backward(node: Any, *gradients: Any) -> Any:
+        """The engine makes zeros from nothing for the outputs that were not used."""
+        labels = vars(node).get(_OUTPUTS, {})
+        with unobserved():
+            placed = [
+                _beside(each, labels.get(position)) if isinstance(each, Tensor) else each
+                for position, each in enumerate(gradients)
+            ]
+        return backward(node, *placed)
 
     def register_module_hook(module: torch.nn.Module, hook: Any) -> Any:
         _watch()
         return register_backward_hook(module, hook)
 
-    torch.autograd._engine_run_backward = run_backward  # type: ignore[attr-defined]
-    Function.apply = classmethod(apply_custom)  # type: ignore[method-assign,assignment]
-    torch.nn.Module.register_backward_hook = register_module_hook  # type: ignore[method-assign,assignment]
+    assign(torch.autograd, _engine_run_backward=run_backward)
+    assign(Function, apply=classmethod(apply_custom))
+    assign(BackwardCFunction, apply=apply_backward)
+    assign(torch.nn.Module, register_backward_hook=register_module_hook)
     # Checkpointing compares a device read inside an operator with one read outside.
     checks = torch.utils.checkpoint._allowed_determinism_checks_to_fns
     checks["default"] = lambda tensor: {"shape": tensor.shape, "dtype": tensor.dtype}

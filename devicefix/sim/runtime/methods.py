@@ -13,6 +13,7 @@ from .labels import CPU, Label, label_new, label_of, new_label, place_of, set_la
 from .offload import borrow
 from .refusals import Call, note, refuse, require_host
 
+_FAKE = torch._C._TorchDispatchModeKey.FAKE
 _Gradients = tuple[Tensor | None, ...]
 
 
@@ -87,7 +88,8 @@ def _cuda(tensor: Tensor, device: Any = None, non_blocking: bool = False, **opti
 
 def _gpu_of(tensor: Tensor) -> int:
     place = place_of(tensor)
-    return CPU if place >= 0 and tensor.is_meta else place
+    # A tracer's fake tensors are all on the CPU, and real ones that meet them must agree.
+    return CPU if place >= 0 and (tensor.is_meta or torch._C._get_dispatch_mode(_FAKE)) else place
 
 
 def _device(tensor: Tensor) -> torch.device:

@@ -113,14 +113,14 @@ def _compute_mixed(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     arguments = arguments_of(operation, args, kwargs)
     for argument in arguments:
         label_of(argument.tensor) or _adopt(argument.tensor)
-    if not operation.is_elementwise:  # whether a scalar passes may depend on the shapes
-        arguments = [a._replace(role="same") if "scalar" in a.role else a for a in arguments]
     leader = arguments[0].tensor if operation.result == "first" else judge_arguments(arguments)
     if isinstance(leader, Conflict):
-        if not (operation.checks_devices and leader.stray.dim()):
+        if not operation.checks_devices:
             return compute_checked(function, args, kwargs)
         refuse_mix(leader, Call(function, args, kwargs))
         leader = leader.anchor
+    elif not operation.is_elementwise and any("scalar" in each.role for each in arguments):
+        return compute_checked(function, args, kwargs)  # that may depend on the other shapes
     result = function(*args, **kwargs)
     label_new(result, label_of(leader) or new_label(CPU))
     return result

@@ -288,7 +288,7 @@ torch.Tensor.index_reduce operands self@0=same index@2=same source@3=same
 torch.Tensor.index_reduce_ operands self@0=same! index@2=same source@3=same
 torch.Tensor.index_select operands self@0=same index@2=same
 torch.Tensor.indices operands self@0=same
-torch.Tensor.inner operands self@0=same other@1=same
+torch.Tensor.inner operands +devices self@0=same other@1=same
 torch.Tensor.int operands +elementwise self@0=same
 torch.Tensor.int_repr operands self@0=same
 torch.Tensor.inverse operands self@0=same
@@ -922,7 +922,7 @@ torch.index_put_ operands input@0=same! indices@1=any[ values@2=number
 torch.index_reduce operands input@0=same index@2=same source@3=same
 torch.index_select operands input@0=same index@2=same
 torch.indices_copy operands input@0=same
-torch.inner operands input@0=same other@1=same
+torch.inner operands +devices input@0=same other@1=same
 torch.instance_norm operands input@0=same weight@1=same bias@2=same running_mean@3=same running_var@4=same
 torch.int_repr operands input@0=same
 torch.inverse operands input@0=same
@@ -1310,7 +1310,7 @@ torch.relu operands +elementwise input@0=same
 torch.relu_ operands +elementwise input@0=same!
 torch.remainder operands +elementwise input@0=cpu_scalar? other@1=cpu_scalar?
 torch.renorm operands input@0=same
-torch.repeat_interleave operands repeats@0=same
+torch.repeat_interleave operands input@0=same repeats@1=same?
 torch.reshape operands input@0=same
 torch.resize_as_ operands input@0=same! the_template@1=any
 torch.resize_as_sparse_ operands input@0=same! the_template@1=cpu_scalar
