@@ -44,7 +44,7 @@ from devicefix.model.rules import Rule
 from devicefix.syntax import assigned_names, dotted_name, last_name, receiver_of, statements_in
 
 from .repairs.obligations import guess, propose, shown
-from .repairs.reporting import editor, quote, report
+from .repairs.reporting import editor, keyword_source, quote, report
 
 
 def check(facts: FileFacts) -> Iterator[Finding]:
@@ -157,7 +157,7 @@ def _moved_parameter(move: TensorMove, parameter: ast.Call) -> Iterator[Finding]
     if not parameter.args or not any(isinstance(target, ast.Attribute) for target in targets):
         return
     arguments = [*map(site.source, site.call.args)]
-    arguments += [f"{keyword.arg}={site.source(keyword.value)}" for keyword in site.call.keywords]
+    arguments += [keyword_source(site, keyword) for keyword in site.call.keywords]
     inside = editor(site).append(
         parameter.args[0], f".{last_name(site.node)}({', '.join(arguments)})"
     )

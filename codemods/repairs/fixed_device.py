@@ -15,10 +15,10 @@ from devicefix.facts.queries import (
 )
 from devicefix.model.edits import Edit
 from devicefix.model.findings import Obligation
-from devicefix.syntax import dotted_name, last_name, receiver_of
+from devicefix.syntax import dotted_name, keyword_of, last_name, receiver_of
 
 from .obligations import known, shown
-from .reporting import editor
+from .reporting import editor, keyword_source
 
 
 def retarget(pin: Origin, device: str) -> list[Edit] | None:
@@ -36,7 +36,9 @@ def retarget(pin: Origin, device: str) -> list[Edit] | None:
     call, receiver = site.node, receiver_of(site.node)
     cleanup = unused_names(site, pin.argument)
     if receiver and last_name(call) in ("cuda", "xpu", "npu"):
-        rest = [f"{k.arg}={site.source(k.value)}" for k in call.keywords if k.arg != "device"]
+        if keyword_of(call, None):
+            return None  # the keywords may hold a device
+        rest = [keyword_source(site, k) for k in call.keywords if k.arg != "device"]
         rest += [f"non_blocking={site.source(argument)}" for argument in call.args[1:]]
         return [edit.rewrap(call, receiver, "", f".to({', '.join([device, *rest])})"), *cleanup]
     if pin.argument is None or any(

@@ -22,6 +22,10 @@ def quote(site: Site, node: ast.expr | None = None) -> str:
     return f"`{code if len(code) <= _LONGEST_QUOTE else code[: _LONGEST_QUOTE - 3] + '...'}`"
 
 
+def keyword_source(site: Site, keyword: ast.keyword) -> str:
+    return f"{f'{keyword.arg}=' if keyword.arg else '**'}{site.source(keyword.value)}"
+
+
 def note(site: Site, text: str) -> Evidence:
     return Evidence(site.path, site.node.lineno, text)
 

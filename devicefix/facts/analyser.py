@@ -66,7 +66,7 @@ class Analyser:
         with self._index.listener.into(reads):
             if not (self._has_other_rules and uses_only_other_framework(self.sources.text(path))):
                 analysis.run()
-                publish(analysis, self.sources.is_installable(path))
+                publish(analysis, self.sources.is_installable)
             findings, problems = self._run_rules(FileFacts(analysis))
         analysis.close()
         result = FileResult(

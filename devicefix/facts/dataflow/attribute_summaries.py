@@ -123,6 +123,11 @@ def _follows_input(store: Store) -> bool:
     keys = [key for name in tested for key in assigned.get(name, ()) if isinstance(key, ast.Tuple)]
     if any(name_hints.MENTIONS_DEVICE.search(word) for word in tested.union(*map(words_in, keys))):
         return True
+    told = [frame.parameters.get(name) for name, v in frame.bound.items() if isinstance(v, Device)]
+    if any(
+        t.place and t.place.key in told for t in tensors_in(store.value) if t.place and t.place.key
+    ):
+        return True  # its callers have it rebuilt for the device that they choose
     return any(
         origin.kind == "attribute" for tensor in tensors_in(store.value) for origin in tensor.moved
     ) or _moves_own_value(store)

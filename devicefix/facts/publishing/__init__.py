@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ..file_analysis import FileAnalysis
 from .arguments import argument_traits
 from .hazards import hazard_traits
 from .reach import reach_traits
 
 
-def publish(analysis: FileAnalysis, is_installable: bool) -> None:
+def publish(analysis: FileAnalysis, is_installable: Callable[[str], bool]) -> None:
     """Tests count here too, since they are among the programs that must keep working."""
     recorder = analysis.recorder
     recorder.traits.update(dict.fromkeys(argument_traits(analysis, recorder.links)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...syntax import assigned_names, dotted_name, last_name, words_in
 from ..domain import traits
@@ -16,10 +16,11 @@ from ..file_analysis import FileAnalysis
 from ..knowledge.module_hazards import PLACING_WORDS
 
 
-def reach_traits(analysis: FileAnalysis, is_installable: bool) -> Iterator[tuple[str, str]]:
+def reach_traits(
+    analysis: FileAnalysis, is_installable: Callable[[str], bool]
+) -> Iterator[tuple[str, str]]:
     module = analysis.module
-    in_package = analysis.index.file_of(posixpath.dirname(module.path)) is not None
-    is_public = is_installable and in_package
+    is_public = is_installable(module.path) and _is_packaged(analysis, is_installable)
     for defined in analysis.resolver.scope(module).nested:
         if isinstance(defined, Class) and defined.kind != "object":
             yield defined.subject, traits.MODULE
@@ -43,6 +44,20 @@ def reach_traits(analysis: FileAnalysis, is_installable: bool) -> Iterator[tuple
         if not _is_smoke_test(built):
             on_cpu = _stays_on_cpu(analysis, built)
             yield built.module.cls.subject, traits.RUN_ON_CPU if on_cpu else traits.OPEN
+
+
+def _is_packaged(analysis: FileAnalysis, is_installable: Callable[[str], bool]) -> bool:
+    """Whether a chain of packages leads to the file from the folder that is built, or its `src`."""
+    own = top = posixpath.dirname(analysis.module.path)
+    while top and analysis.index.file_of(top):
+        top = posixpath.dirname(top)
+    is_start = not top or not is_installable(posixpath.join(posixpath.dirname(top), "_.py"))
+    is_shipped = posixpath.basename(own) not in ("examples", "scripts", "tools")
+    return (
+        own != top
+        and is_shipped
+        and (is_start or posixpath.basename(top) in ("src", "lib", "python"))
+    )
 
 
 def _public_parameters(analysis: FileAnalysis, defined: Class | Function) -> Iterator[str]:
@@ -84,7 +99,8 @@ def _is_smoke_test(built: Construction) -> bool:
     frame, cls = built.site.frame, built.module.cls
     if cls is None or cls.module is not frame.module or frame.module.mentions("backward"):
         return False
-    return any(map(_is_main_guard, frame.module.tree.body))
+    is_guarded = any("__main__" in words_in(branch.test) for branch in built.site.branches)
+    return is_guarded or "test" in frame.name
 
 
 def _stays_on_cpu(analysis: FileAnalysis, built: Construction) -> bool:
