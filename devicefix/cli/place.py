@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from ..sim.machine import PLACEMENTS, Machine
-from .console import FAILED, INTERRUPTED, error, say
+from .console import say
 from .options import Function
 from .start import FORMATS
 
@@ -83,40 +82,38 @@ def run_placed(
 def _run_and_fix(
     program: Sequence[str], machine: Machine, root: Path, stdout: IO[bytes] | None
 ) -> Outcome:
-    """Only the last run's output is shown; the earlier ones ran code that is gone."""
+    """Only the output of the run that counts is shown; the others ran code that is gone."""
+    from ..engine.workspace import open_workspace
+    from ..model.changes import Change
+    from ..sim.place.results import mismatches_in, next_plan
+    from .run_fixing import make_plan, write
+
+    outcome, output = _run_quietly(program, machine, root)
+    for _ in range(_MOST_ROUNDS):
+        if outcome.status not in (0, 1):  # the tests were interrupted, or could not be collected
+            break
+        plan = next_plan(mismatches_in(outcome.events), open_workspace([root]))
+        if plan is None:
+            break
+        make_plan(plan, root)
+        after, new_output = _run_quietly(program, machine, root)
+        if after.status not in (0, outcome.status):
+            say("devicefix: the tests did not pass with these fixes, so they are taken back.")
+            write(root, [Change(each.path, each.after, each.before) for each in plan.changes])
+            break
+        outcome, output = after, new_output
+    sink = stdout or sys.stdout.buffer
+    sink.write(output)
+    sink.flush()
+    return outcome
+
+
+def _run_quietly(program: Sequence[str], machine: Machine, root: Path) -> tuple[Outcome, bytes]:
     import tempfile
 
     from ..sim.runner import run_attached
 
-    for round_number in range(_MOST_ROUNDS + 1):
-        with tempfile.TemporaryFile() as output:
-            outcome = run_attached(program, machine, root, output)
-            was_cut_short = outcome.status in (INTERRUPTED, 2)  # pytest's status for Ctrl-C
-            if was_cut_short or round_number == _MOST_ROUNDS or not _repair(outcome, root):
-                output.seek(0)
-                shutil.copyfileobj(output, stdout or sys.stdout.buffer)
-                (stdout or sys.stdout).flush()
-                break
-    return outcome
-
-
-def _repair(outcome: Outcome, root: Path) -> bool:
-    from ..engine.workspace import open_workspace
-    from ..output.worktree import write_changes
-    from ..sim.place.results import mismatches_in, next_plan
-    from ..sim.records import Site
-    from ..sim.report import show
-    from ..sim.runner import drop_bytecode
-
-    plan = next_plan(mismatches_in(outcome.events), open_workspace([root]))
-    if plan is None:
-        return False
-    if problems := write_changes(root, plan.changes):
-        for problem in problems:
-            error(f"{problem.path}: {problem.cause}")
-        raise SystemExit(FAILED)
-    drop_bytecode(root / change.path for change in plan.changes)
-    for finding in plan.fixed:
-        place = show(Site(finding.path, finding.span.line), root)
-        say(f"devicefix: fixed {place} [{finding.rule}] {finding.fix and finding.fix.summary}")
-    return True
+    with tempfile.TemporaryFile() as output:
+        outcome = run_attached(program, machine, root, output)
+        output.seek(0)
+        return outcome, output.read()

@@ -34,7 +34,7 @@ def run_and_fix(program: Sequence[str], machine: Machine, root: Path) -> Outcome
             outcome = run_attached(program, machine, root, stdout)
             if last and _is_broken_by(last, outcome):
                 say("devicefix: that led to another error, so it is taken back.")
-                _write(root, [Change(each.path, each.after, each.before) for each in last.changes])
+                write(root, [Change(each.path, each.after, each.before) for each in last.changes])
                 rounds -= 1
                 last = next(options, None) if attempt < _MOST_ROUNDS else None
                 if (is_spent := last is None) and attempt < _MOST_ROUNDS:
@@ -49,7 +49,7 @@ def run_and_fix(program: Sequence[str], machine: Machine, root: Path) -> Outcome
                 shutil.copyfileobj(stdout, sys.stdout.buffer)
                 sys.stdout.flush()
                 break
-        _make(last, root)
+        make_plan(last, root)
         rounds += 1
         machine = machine._replace(keep_going=True)  # saves a round for each further mismatch
     if outcome.passed and not outcome.mismatches:
@@ -82,8 +82,8 @@ def _is_broken_by(plan: Plan, outcome: Outcome) -> bool:
     return False
 
 
-def _make(plan: Plan, root: Path) -> None:
-    _write(root, plan.changes)
+def make_plan(plan: Plan, root: Path) -> None:
+    write(root, plan.changes)
     for finding in plan.fixed:
         path, span = (
             finding.fix.edits[0][1:3] if finding.fix and finding.fix.edits else finding[1:3]
@@ -92,7 +92,7 @@ def _make(plan: Plan, root: Path) -> None:
         say(f"devicefix: fixed {place} [{finding.rule}] {finding.fix and finding.fix.summary}")
 
 
-def _write(root: Path, changes: Sequence[Change]) -> None:
+def write(root: Path, changes: Sequence[Change]) -> None:
     if problems := write_changes(root, changes):
         for problem in problems:
             error(f"{problem.path}: {problem.cause}")

@@ -6,6 +6,8 @@ import json
 import os
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
+RETURNED = "a result on"  # begins the error for a stray tensor that a call gave back to a test
+
 
 class Site(NamedTuple):
     """A line of code. The path is relative to the root for the user's code, else absolute."""

@@ -335,6 +335,31 @@ def test_a_model_is_split(check, needs, placement):
     check(RESIDUAL.format(mark=mark), tests, "--placement", placement)
 
 
+@pytest.mark.parametrize("placement", ["whole", "device-map", "after-call"])
+def test_a_model_of_transformers(check, needs, placement):
+    needs("transformers", "accelerate")
+    library = """
+        def continue_greedily(model, ids):
+            start = torch.LongTensor([[1]])  # here
+            return model.generate(torch.cat([start, ids], 1), max_new_tokens=2, min_new_tokens=2)
+    """
+    tests = """
+        from transformers import BatchEncoding, LlamaConfig, LlamaForCausalLM
+
+        def test_llama(tmp_path):
+            sizes = {"hidden_size": 8, "intermediate_size": 8, "vocab_size": 16}
+            config = LlamaConfig(num_hidden_layers=2, num_attention_heads=2, **sizes)
+            LlamaForCausalLM(config).save_pretrained(tmp_path)
+            model = LlamaForCausalLM.from_pretrained(tmp_path)
+            batch = BatchEncoding({"input_ids": [[3, 4]]}, tensor_type="pt")
+            model(**batch, labels=batch["input_ids"]).loss.backward()
+            assert continue_greedily(model, batch["input_ids"]).shape == (1, 5)
+            assert hasattr(model, "hf_device_map") == SPLIT
+    """
+    tests = tests.replace("SPLIT", str(placement == "device-map"))
+    check(library, tests, "--placement", placement)
+
+
 SHIFT = """
     def shift(x):
         return x + torch.ones(2){mark}
@@ -369,6 +394,30 @@ def test_fix_changes_only_what_the_tests_showed(check, project):
     assert "return x + torch.ones(2, device=x.device)\n" in (root / "lib.py").read_text()
     assert "return x + torch.zeros(2)\n" in (root / "lib.py").read_text()
     assert (root / "test_lib.py").read_text().endswith(textwrap.dedent(SHIFT_TEST))
+
+
+def test_a_fix_that_fails_a_test_is_taken_back(check, project):
+    tests = (
+        SHIFT_TEST
+        + """
+    def test_source():
+        assert "device" not in open("lib.py").read()
+    """
+    )
+    check(SHIFT.format(mark="  # here"), tests, "--fix")
+    assert "return x + torch.ones(2)  # here" in (project({}) / "lib.py").read_text()
+
+
+def test_the_baseline_covers_a_finding(check, devicefix):
+    library = """
+        def shift(x):
+            return x + getattr(torch, "ones")(2){mark}
+    """
+    (finding,) = check(library.format(mark="  # here"), SHIFT_TEST, "--trace", "trace.json")
+    assert finding["rule"] == "runtime-mismatch"
+    assert devicefix("check", "--trace", "trace.json", "--write-baseline").exit_code == 0
+    result = devicefix("run", "--place", "--format", "json", *PYTEST)
+    assert (result.exit_code, json.loads(result.stdout)) == (0, [])
 
 
 def test_a_run_that_places_nothing_says_so(project, forking, devicefix):

@@ -18,7 +18,7 @@ from ..runtime.labels import CPU, label_of, place_of
 from ..runtime.refusals import note
 from ..startup import process
 from .sites import Request
-from .values import KEPT, during, home, home_device, on_host
+from .values import KEPT, during, home, home_device, on_host, parts_of
 
 _placed: weakref.WeakValueDictionary[int, Module] = weakref.WeakValueDictionary()
 _called: weakref.WeakValueDictionary[int, Module] = weakref.WeakValueDictionary()
@@ -98,19 +98,29 @@ def _try_after_a_move(
     module: Module, call: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
 ) -> None:
     """Call a copy on the CPU, move it, and call it again. The test's own module sees neither."""
-    with suppress(Exception), torch.random.fork_rng(devices=[]):
+    # A tensor in the midst of a graph cannot be copied as it is.
+    inputs = [each for each in parts_of((args, kwargs)) if isinstance(each, Tensor)]
+    try:
         with during(Request(on_host=True)):
-            twin, *inputs = copy.deepcopy((module, (args, kwargs), copy.deepcopy((args, kwargs))))
-            for part in Module.modules(twin):  # the test may be counting on its hooks
-                part._forward_hooks = _without_closures(part._forward_hooks)
+            first, second = (
+                copy.deepcopy((args, kwargs), {id(each): each.detach().clone() for each in inputs})
+                for _ in range(2)
+            )
+            twin = copy.deepcopy(module)
             twin.to("cpu")
         method = twin if call is module else getattr(twin, call.__name__)
-        with on_host(inputs[0], Request(on_host=True, warms_up=True)):
-            method(*inputs[0][0], **inputs[0][1])
-        with during(Request(on_host=True)):
-            twin.to(home_device())
+    except Exception:
+        note(f"a {type(module).__name__} was not moved after a call: it cannot be copied")
+        return
+    for part in Module.modules(twin):  # the test may be counting the calls of its hooks
+        part._forward_hooks = _without_closures(part._forward_hooks)
+        part._forward_pre_hooks = _without_closures(part._forward_pre_hooks)
+    with suppress(Exception), torch.random.fork_rng(devices=[]):  # the real call will raise it
+        with on_host(first, Request(on_host=True, warms_up=True)):
+            method(*first[0], **first[1])
         with during(Request(on_gpu=True)):
-            method(*inputs[1][0], **inputs[1][1])
+            twin.to(home_device())
+            method(*second[0], **second[1])
 
 
 def _without_closures(hooks: Any) -> Any:

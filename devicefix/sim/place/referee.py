@@ -9,7 +9,7 @@ from collections import deque
 import torch
 from torch import Tensor
 
-from ..records import Event, FailingTest, Mismatch, Operand, Site
+from ..records import RETURNED, Event, FailingTest, Mismatch, Operand, Site
 from ..runtime.labels import CPU, device_name, label_of, place_of, unobserved
 from ..runtime.operators import Conflict
 from ..runtime.refusals import _operand, note
@@ -83,7 +83,7 @@ class Referee:
         if origins and (label.place != CPU or is_wanted_on_gpu(tensor, origins, request)):
             self._told.add(key)
             found, given = device_name(label.place), device_name(home())
-            _record(f"a result on {found} for inputs on {given}", tensor)
+            _record(f"{RETURNED} {found} for inputs on {given}", tensor)
 
     def review_error(self, error: Exception) -> None:
         """The project's own check of devices has refused a tensor."""
@@ -105,7 +105,8 @@ class Referee:
         request = origin.stack.request if origin and isinstance(origin.stack, Stack) else None
         is_data = request is not None and request.on_host and not request.warms_up
         between_gpus = is_split() and all(each.device != "cpu" for each in mismatch.operands)
-        if origin is None or not others or is_data or between_gpus:  # the use is at fault
+        needs_host = not others and stray.device != "cpu"
+        if origin is None or needs_host or is_data or between_gpus:  # the use is at fault
             return [mismatch._replace(operands=(stray._replace(origin=None), *others))]
         return [
             mismatch._replace(operands=(stray._replace(origin=each), *others))
@@ -124,9 +125,11 @@ def _running_line() -> tuple[Site | None, Site | None]:
 def _record(error: str, stray: Tensor) -> None:
     """No operator has refused the tensor, so the line where the test's call entered stands in."""
     with unobserved():
-        operands = (_operand(stray), Operand(device_name(home()), "input", None))
+        operands = [_operand(stray)]
+    if place_of(stray) != CPU:
+        operands.append(Operand(device_name(home()), "input", None))
     stack = stack_of(label_of(stray))[-1:]
-    record(Event("mismatch", mismatch=Mismatch(error, stack, None, operands, survived=True)))
+    record(Event("mismatch", mismatch=Mismatch(error, stack, None, tuple(operands), survived=True)))
 
 
 def _shown(site: Site) -> str:

@@ -6,17 +6,15 @@ from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 
 from ...crash.known import with_partners
-from ...engine.plan.planner import Plan, plan_fixes
+from ...crash.settled import about_a_crash, plan_settled
+from ...engine.plan.result import Plan
 from ...engine.scan import Scan, scan
 from ...engine.workspace import Workspace
 from ...model.findings import Finding, UsageError
-from ...plugins.registry import all_rules
 from ..machine import PLACEMENTS, Machine
 from ..records import Event, Mismatch, Site
-from ..trace.evidence import causes_of, scan_with_trace, selecting_trace
+from ..trace.evidence import scan_with_trace
 from ..trace.origins import by_origin
-from ..trace.rule import trace_rule
-from ..trace.suspects import vouch_for
 
 
 def placing(machine: Machine, placement: str | None) -> Machine:
@@ -80,32 +78,15 @@ def _explaining(site: Site, findings: Sequence[Finding], origins: Iterable[Site]
 
 def next_plan(mismatches: Sequence[Mismatch], workspace: Workspace) -> Plan | None:
     """The fixes of the findings that the run reports, and of nothing else."""
-    project, settings, _, _ = workspace
-    findings = findings_of(mismatches, workspace).findings
-    shown = [
-        mismatch
-        for site, group in by_origin(mismatches).items()
-        if any(_is_at(finding, site) for finding in findings)
-        for mismatch in group
-    ]
-    static = _static_scan(shown, workspace).findings
-    fixable = [finding for finding in static if finding.fix]
-    causes = with_partners((c for each in shown for c in causes_of(each, fixable, project)), static)
-    attempts = [vouch_for(all_rules(settings), causes, only=True)] if causes else []
-    for rules in [*attempts, [trace_rule(shown, project)]]:
-        plan = plan_fixes(project, selecting_trace(settings), _files(shown, workspace), rules=rules)
-        if plan.changes:
-            return plan
-    return None
-
-
-def _files(mismatches: Sequence[Mismatch], workspace: Workspace) -> set[str]:
-    paths = {site.path for mismatch in mismatches for site in mismatch.sites}
-    return paths.intersection(workspace.targets)
+    project, settings, targets, _ = workspace
+    fixable = [each for each in findings_of(mismatches, workspace).findings if each.fix]
+    plan = plan_settled(fixable, project, about_a_crash(settings), targets) if fixable else None
+    return plan if plan and plan.changes else None
 
 
 def _static_scan(mismatches: Sequence[Mismatch], workspace: Workspace) -> Scan:
-    files = _files(mismatches, workspace)
+    paths = {site.path for mismatch in mismatches for site in mismatch.sites}
+    files = paths.intersection(workspace.targets)
     return scan(workspace.project, workspace.settings, files) if files else Scan([], [], [])
 
 

@@ -15,7 +15,7 @@ from ...model.edits import Edit, Editor, Span, span_of
 from ...model.findings import Evidence, FileError, Finding, Fix
 from ...model.rules import Rule
 from ..nodes import find
-from ..records import Mismatch, Repair, Site
+from ..records import RETURNED, Mismatch, Repair, Site
 from .causes import diagnosis_of, origin_fix
 from .origins import by_origin, maker_at, operands_of
 
@@ -72,7 +72,8 @@ def _message(mismatch: Mismatch) -> str:
 
 def _notes(group: Sequence[Mismatch]) -> tuple[Evidence, ...]:
     uses = dict.fromkeys(each.stack[0] for each in group if each.stack and each.operands)
-    notes = [Evidence(*site, "it is refused here") for site in list(uses)[:_MOST_USES]]
+    verb = "goes back to the test from" if group[0].error.startswith(RETURNED) else "is refused"
+    notes = [Evidence(*site, f"it {verb} here") for site in list(uses)[:_MOST_USES]]
     for other in operands_of(group[0])[1:]:
         if other.origin and other.origin.stack:
             note = f"the {other.device} tensor is {other.origin.action} here"
