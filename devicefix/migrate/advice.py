@@ -9,7 +9,7 @@ from ..model.findings import Finding, Problem
 from .device_map.limits import Limits
 from .device_map.project import port_to_device_map
 from .port import Item
-from .training.project import port_to_accelerate
+from .training.project import port_training
 
 if TYPE_CHECKING:
     from ..config.settings import Settings
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _TRAINS = (
     "`--to accelerate` fits: the project trains with a loop of its own, and every GPU can train a "
-    "copy of the model on its share of the data."
+    "copy of the model on its share of the data. `--to ddp` does the same with no new dependency."
 )
 _TOO_BIG = " Choose `--to device-map` instead only if the model does not fit on one GPU."
 _INFERS = (
@@ -34,7 +34,7 @@ class Advice(NamedTuple):
 
 
 def advise(project: Project, settings: Settings, targets: Collection[str]) -> Advice:
-    scripts, refused_scripts, unreadable = port_to_accelerate(project, targets)
+    scripts, refused_scripts, unreadable = port_training(project, targets, "accelerate")
     port, problems = port_to_device_map(project, settings, targets, Limits())
     if scripts:
         verdict = _TRAINS + (_TOO_BIG if port.findings else "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 from ..crash.layout import layout_in
 from .imports import after_import
 from .machine import Session
+from .ports import probe
 from .records import Event, Mismatch, append_event
 from .sites import OWN_FOLDER, SiteFinder, is_within
 
@@ -62,6 +64,8 @@ def start(session: Session) -> None:
         process.armed = True
         sys.excepthook = _reporting(sys.excepthook)
     after_import("torch", _start_runtime)
+    if probe.VARIABLE in os.environ:
+        after_import("torch", probe.install)
 
 
 def record(event: Event) -> None:

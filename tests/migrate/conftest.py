@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import textwrap
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,16 +15,28 @@ from click.testing import CliRunner
 
 from devicefix.cli import main
 from devicefix.sim.machine import Machine
+from devicefix.sim.ports import probe
 from devicefix.sim.runner import open_session
 
 HERE = Path(__file__).parent
 QUIET = {
+    "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
     "OMP_NUM_THREADS": "1",
     "HF_HUB_OFFLINE": "1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "PYTHONDONTWRITEBYTECODE": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }
+
+COMPARE = """
+import sys
+
+import torch
+
+expected, *others = (torch.load(path, map_location="cpu") for path in sys.argv[1:])
+for weights in others:
+    torch.testing.assert_close(weights, expected, atol=1e-5, rtol=1e-4)
+"""
 
 
 class Output(NamedTuple):
@@ -42,22 +55,37 @@ class Launcher:
             return self._run(folder, script, [session.environment(dict(variables))])[0]
 
     def on_cpus(self, folder, *script, processes, variables=()):
-        """Real processes that talk through gloo on loopback, set up as a launcher would."""
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
+        """Real processes that talk through gloo on loopback."""
+        shared = {**dict(variables), "CUDA_VISIBLE_DEVICES": ""}
+        return self._run(folder, script, self._ranks(shared, processes))
+
+    def on_gpus(self, folder, *script, ranks=2, variables=()):
+        """The outputs on two simulated GPUs, and what the ranks were seen to do."""
+        seen = Path(tempfile.mkdtemp(dir=self._folder))
+        with open_session(Machine(gpus=2), folder) as session:
+            shared = session.environment({**dict(variables), probe.VARIABLE: str(seen)})
+            outputs = self._run(folder, script, self._ranks(shared, ranks) or [shared])
+        return outputs, probe.read_observations(seen)
+
+    def _ranks(self, variables, count):
+        """The variables that a launcher would set."""
         shared = {
-            **dict(variables),
-            "ACCELERATE_USE_CPU": "true",
-            "CUDA_VISIBLE_DEVICES": "",
-            "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+            **variables,
             "MASTER_ADDR": "127.0.0.1",
-            "MASTER_PORT": str(port),
-            "WORLD_SIZE": str(processes),
-            "LOCAL_WORLD_SIZE": str(processes),
+            "MASTER_PORT": str(self.free_port()),
+            "WORLD_SIZE": str(count),
+            "LOCAL_WORLD_SIZE": str(count),
         }
-        ranks = [{**shared, "RANK": str(n), "LOCAL_RANK": str(n)} for n in range(processes)]
-        return self._run(folder, script, ranks)
+        return [{**shared, "RANK": str(n), "LOCAL_RANK": str(n)} for n in range(count)]
+
+    def free_port(self):
+        with socket.socket() as listener:
+            listener.bind(("127.0.0.1", 0))
+            return listener.getsockname()[1]
+
+    def assert_same_weights(self, folder, *files):
+        (self._folder / "compare.py").write_text(COMPARE)
+        self.plain(folder, self._folder / "compare.py", *files)
 
     def plain(self, folder, *script):
         return self._run(folder, script, [{}])[0]

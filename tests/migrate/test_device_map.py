@@ -55,6 +55,49 @@ SPLITS = {
         f'{LOAD}\npipeline("task", model=model, device=0)',
         'device_map="auto") pipeline("task", model=model)',
     ),
+    "a move under an option": (
+        f"{LOAD}\nif args.use_gpu:\n    model = model.cuda()",
+        '("name", device_map="auto" if args.use_gpu else None)',
+    ),
+    "a device from the settings": (
+        f"{LOAD}.to(config.device)",
+        'device_map="auto" if str(config.device) != "cpu" else None)',
+    ),
+    "a device that is chosen later": (
+        f'{LOAD}\ndevice = "cpu" if args.cpu else "cuda"\nmodel.to(device)',
+        'device_map="auto" if not args.cpu else None)',
+    ),
+    "a device that the hardware chooses": (
+        f'device = "cuda" if torch.cuda.is_available() else "cpu"\n{LOAD}.to(device)',
+        '("name", device_map="auto")',
+    ),
+    "an option that is read later": (
+        f"{LOAD}\nargs = parse()\nif args.gpu:\n    model.cuda()",
+        '("name") args = parse() if args.gpu: model = dispatch_model(',
+    ),
+    "a pipeline under an option": (
+        'pipeline("task", model="name", device=0 if args.gpu else -1)',
+        'device_map="auto" if args.gpu else "cpu")',
+    ),
+    "a map from the settings": (
+        "device = 'cpu' if args.cpu else 'cuda'\n" + LOAD.replace(")", ", device_map=device)"),
+        "device_map='auto' if str(device) != 'cpu' else 'cpu')",
+    ),
+    "a plain module under an option": (
+        textwrap.dedent(STACK) + "model = Stack().to(args.device)",
+        'model = Stack() if str(args.device) != "cpu": model = dispatch_model(',
+    ),
+    "every branch that loads": (
+        f"if a:\n    {LOAD}\nelif b:\n    {LOAD.replace('name', 'b')}\nmodel.cuda()",
+        '"name", device_map="auto") elif b: model = AutoModel.from_pretrained("b", device_map=',
+    ),
+    "the branch that has no map yet": (
+        f"if half:\n    {LOAD.replace(')', ', device_map=AUTO)')}\nelse:\n    {LOAD}\n".replace(
+            "AUTO", '"auto"'
+        )
+        + "if gpu and not half:\n    model.cuda()",
+        'else: model = AutoModel.from_pretrained("name", device_map="auto" if gpu',
+    ),
     "a class picked at run time": (
         'loader = getattr(library, name)\nmodel = loader.from_pretrained("name")\nmodel.cuda()',
         'loader.from_pretrained("name", device_map="auto")',
@@ -106,6 +149,11 @@ REFUSED = {
     "DataParallel": (f"{LOAD}.cuda()\nmodel = nn.DataParallel(model)", "a whole copy"),
     "DDP": (f"{LOAD}.to(rank)\nnn.parallel.DistributedDataParallel(model)", "a whole copy"),
     "a map by rank": (LOAD.replace(")", ', device_map={"": local_rank})'), "a whole copy"),
+    "tensor parallelism": (LOAD.replace(")", ', tp_plan="auto").cuda()'), "forbids"),
+    "a swap to the CPU and back": (
+        f"{LOAD}.cuda()\ndef make_room():\n    model.cpu()\n    model.cuda()",
+        "pass --unsafe-fixes",
+    ),
     "a move that must stay": (
         f"{LOAD}\nmodel.cuda()  # devicefix: ignore[dispatched-move]",
         "would undo",
@@ -125,6 +173,12 @@ def test_a_helper_keeps_moving_its_other_models(port):
     assert result.exit_code == 0
     assert 'device_map="auto"' in text
     assert 'if getattr(model, "hf_device_map", None) is None:' in text
+
+
+def test_a_model_whose_move_is_not_seen_is_named(port):
+    _, result = port(f"{LOAD}\nlookup(model).cuda()")
+    assert "[ ] main.py:5: This model was not split" in result.stdout
+    assert "Nothing is left" not in result.output
 
 
 def test_a_namesake_of_from_pretrained_gets_no_map(port):

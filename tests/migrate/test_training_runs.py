@@ -1,4 +1,4 @@
-"""Ported training scripts, run as two real processes and on one simulated GPU."""
+"""Ported training scripts, run on one and two simulated GPUs, and as two processes on the CPU."""
 
 import shutil
 from pathlib import Path
@@ -7,31 +7,23 @@ import pytest
 
 PROJECTS = sorted(path.name for path in (Path(__file__).parent / "projects/training").iterdir())
 WHOLE_BATCH, HALF_BATCH = {"BATCH_SIZE": "8"}, {"BATCH_SIZE": "4"}
-COMPARE = """
-    import sys
-
-    import torch
-
-    expected, *others = (torch.load(path, map_location="cpu") for path in sys.argv[1:])
-    for weights in others:
-        torch.testing.assert_close(weights, expected, atol=1e-5, rtol=1e-4)
-"""
+TARGETS = pytest.mark.parametrize("target", ["accelerate", "ddp"])
 
 
+@TARGETS
 @pytest.mark.parametrize("name", PROJECTS)
-def test_training_ends_as_it_did_on_one_gpu(name, sample, write, root, devicefix, launch):
+def test_training_ends_as_it_did_on_one_gpu(name, target, sample, root, devicefix, launch):
     sample(f"training/{name}")
     before = launch.simulated(root, "train.py", gpus=1, variables=WHOLE_BATCH)
     shutil.move("weights.pt", "before.pt")
 
-    assert devicefix("migrate", "--to", "accelerate").exit_code == 0
+    assert devicefix("migrate", "--to", target).exit_code == 0
 
     one_gpu = launch.simulated(root, "train.py", gpus=1, variables=WHOLE_BATCH)
     shutil.move("weights.pt", "one_gpu.pt")
-    two_processes = launch.on_cpus(root, "train.py", processes=2, variables=HALF_BATCH)
+    two_processes, _ = launch.on_gpus(root, "train.py", variables=HALF_BATCH)
     assert [run.stdout for run in (one_gpu, *two_processes)] == [before.stdout] * 3
-    write({"compare.py": COMPARE})
-    launch.plain(root, "compare.py", "before.pt", "one_gpu.pt", "weights.pt")
+    launch.assert_same_weights(root, "before.pt", "one_gpu.pt", "weights.pt")
 
 
 @pytest.mark.parametrize("name", PROJECTS)
@@ -53,7 +45,7 @@ def test_an_unported_script_still_reads_the_checkpoint(sample, root, devicefix, 
     report = (root / "report.py").read_text()
     devicefix("migrate", "--to", "accelerate")
 
-    trained, _ = launch.on_cpus(root, "train.py", processes=2, variables=HALF_BATCH)
+    (trained, _), _ = launch.on_gpus(root, "train.py", variables=HALF_BATCH)
     reported = launch.simulated(root, "report.py", gpus=1, variables=HALF_BATCH)
 
     assert (root / "report.py").read_text() == report
@@ -63,8 +55,6 @@ def test_an_unported_script_still_reads_the_checkpoint(sample, root, devicefix, 
 def test_processes_draw_the_same_data_without_a_seed(sample, root, devicefix, launch):
     sample("training/flat")
     script = (root / "train.py").read_text().replace("torch.manual_seed(0)\n", "")
-    # Forks start from one random state, which real launches do not.
-    script = script.replace("BATCH_SIZE = ", "torch.seed()\nBATCH_SIZE = ")
     (root / "train.py").write_text(script + "print(features.sum().item())\n")
     devicefix("migrate", "--to", "accelerate")
 

@@ -4,15 +4,18 @@ A request is a line of JSON that lists the processes to run side by side; the an
 exit statuses. A process simulates GPUs if its environment asks for that.
 """
 
+import atexit
 import gc
 import json
 import os
+import random
 import runpy
 import signal
 import sys
 import traceback
 
 import accelerate.big_modeling
+import numpy
 import torch._dynamo
 import transformers
 import transformers.pipelines
@@ -50,6 +53,9 @@ def run(script, folder, variables, stdout, stderr):
     for descriptor, path in ((1, stdout), (2, stderr)):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), descriptor)
     sys.argv, sys.path[0] = script, os.path.dirname(os.path.abspath(script[0]))
+    atexit._clear()
+    # Forks start from one random state, which real launches do not.
+    random.seed(), numpy.random.seed(), torch.default_generator.seed()
     try:
         startup.start_from_environment()
         forget_hardware()
@@ -58,6 +64,7 @@ def run(script, folder, variables, stdout, stderr):
         traceback.print_exc()
         return 1
     finally:
+        atexit._run_exitfuncs()
         sys.stdout.flush()
         sys.stderr.flush()
     return 0

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import textwrap
 
-from ...facts.domain.events import ModelMove
 from ...model.edits import Edit, Editor
 from ...syntax import argument, last_name
 from .blocks import Blocks
+from .choices import UnknownChoiceError, code_of, device_condition, device_of
 from .limits import Limits
+from .loaders import ancestors
 
 _KEEP_THE_MODEL = ("to", "cuda", "eval", "half", "float", "bfloat16", "requires_grad_")
 _IMPORTS = (
@@ -17,17 +19,25 @@ _IMPORTS = (
 )
 
 
-def dispatch_edits(move: ModelMove, blocks: Blocks, limits: Limits) -> list[Edit] | None:
+def dispatch_edits(
+    path: str, tree: ast.AST, call: ast.Call, blocks: Blocks, limits: Limits
+) -> list[Edit] | None:
     """None if the moved model has no name under which it could be dispatched."""
-    call, statement, edit = move.site.call, move.site.statement, Editor(move.site.path)
-    name = _holder(statement, call)
+    statement = [node for node in ancestors(tree, call) if isinstance(node, ast.stmt)][-1]
+    edit, name, device = Editor(path), _holder(statement, call), device_of(call)
     if name is None:
         return None
-    following = _rest_of_block(move.site.frame.module.tree, statement)
-    setup = [later for later in following if _sets_up(later, name)]
+    setup = [later for later in _rest_of_block(tree, statement) if _sets_up(later, name)]
     code = _dispatch_code(name, blocks.code(name), limits)
-    if move.dtype and move.device_node:
-        given = next((k for k in call.keywords if k.value is move.device_node), move.device_node)
+    try:
+        condition = device_condition(tree, device, call)
+    except UnknownChoiceError:
+        return None
+    if condition:
+        code = f"if {code_of(condition)}:\n{textwrap.indent(code, '    ')}"
+    others = [k for k in call.keywords if k.arg not in ("device", "non_blocking")]
+    if device and (others or call.args[1:]):
+        given = next((k for k in call.keywords if k.value is device), device)
         edits = [edit.remove_argument(call, given)]
     else:
         edits = [edit.drop_call(call)]

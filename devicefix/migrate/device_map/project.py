@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -13,11 +14,18 @@ from ...model.rules import Rule
 from ..plan import for_own_rules
 from ..port import Item, Port
 from .limits import Limits
-from .survey import LOADED, MOVED, OBSTACLE, REMARK, SPLIT, USES_RULE, candidates_rule
+from .loaded import CannotSplitError, split_loaded
+from .survey import LOADED, MOVED, OBSTACLE, REMARK, SPLIT, TO_CPU, USES_RULE, candidates_rule
 
 if TYPE_CHECKING:
     from ...config.settings import Settings
     from ...files.project import Project
+
+_MENTIONS_A_GPU = re.compile(r"\.cuda\(|\.to\([^)]*(cuda|device)")
+_NO_MOVE_SEEN = (
+    "This model was not split, as no move of it to a GPU was seen. If it goes to one, give it "
+    '`device_map="auto"` and run `devicefix apply`.'
+)
 
 
 def port_to_device_map(
@@ -29,15 +37,26 @@ def port_to_device_map(
     # To learn which of the loaded models go to a GPU, give all a `device_map` on trial.
     loaded = [finding for finding in found if finding.rule == LOADED]
     uses = uses_of_models(Plan(preview(project, loaded)), project, settings)
-    moved = {key for use in uses if use.rule == MOVED for key in use.provides}
     obstacles = {key: f for f in [*uses, *found] if f.rule == OBSTACLE for key in f.provides}
-    for finding in (each for each in found if each.path in targets):
+    uses_a_gpu = any(_MENTIONS_A_GPU.search(project.text(each.path)) for each in loaded)
+    for finding in (each for each in found if each.path in targets and each.rule != OBSTACLE):
+        own = [use for use in uses if use.provides == finding.provides]
+        moves = list({(m.path, m.message): m for m in own if m.rule == MOVED}.values())
         if obstacle := next((obstacles[key] for key in finding.provides if key in obstacles), None):
-            if finding.rule != OBSTACLE:
-                reason = f"The model was not split: it {obstacle.message}"
-                port.refusals.append(_item(obstacle, reason))
-        elif finding.rule == SPLIT or (finding.rule == LOADED and moved & {*finding.provides}):
-            port.findings.append(finding._replace(rule=SPLIT))
+            reason = f"The model was not split: it {obstacle.message}"
+            port.refusals.append(_item(obstacle, reason))
+        elif finding.rule == SPLIT:
+            port.findings.append(finding)
+        elif finding.rule == LOADED:
+            try:
+                split = split_loaded(project, finding, moves, limits)
+            except CannotSplitError as error:
+                port.refusals.append(_item(error.move, str(error)))
+                continue
+            if split and split not in port.findings:
+                port.findings.append(split)
+            elif not split and uses_a_gpu and not any(use.rule == TO_CPU for use in own):
+                port.checklist.append(_item(finding, _NO_MOVE_SEEN))
     return port, [problem for problem in problems if problem.path in targets]
 
 

@@ -16,18 +16,21 @@ from ...facts.domain.frames import Site
 from ...facts.domain.places import CPU
 from ...facts.domain.values import Instance
 from ...facts.project.modules import Module
-from ...facts.queries.file_facts import FileFacts
+from ...facts.queries import FileFacts, excludes_dispatch
 from ...model.edits import Edit, Editor, span_of
 from ...model.findings import Finding, Fix
 from ...model.rules import Rule
 from ...syntax import keyword, last_name
 from .blocks import blocks_of
+from .choices import UnknownChoiceError, code_of, device_condition
 from .limits import Limits
+from .loaders import address_of, is_load, key_of
 from .plain import dispatch_edits
 
 SPLIT = "migrate-device-map"  # a model on one GPU, with the fix that splits it
 LOADED = "migrate-loaded"  # a model with such a fix, which is wanted only if it goes to a GPU
-MOVED = "migrate-moved"  # a dispatched model goes to a GPU
+MOVED = "migrate-moved"  # a dispatched model goes to a GPU; the message is the call's address
+TO_CPU = "migrate-to-cpu"
 OBSTACLE = "migrate-obstacle"
 REMARK = "migrate-remark"
 SUMMARY = "Split the model over the available GPUs"
@@ -37,7 +40,11 @@ _NO_MODEL = re.compile(r"tok|config|processor|extractor|pipe", re.IGNORECASE)
 _LOAD_FIRST = "Check that the model's weights are all loaded before `dispatch_model` runs."
 _COPIES = (
     "runs under {}, which needs a whole copy of it on each GPU, while `device_map` spreads one "
-    "copy over all. Remove the wrapper first if the model does not fit."
+    "copy over all. To lift this, remove the wrapper."
+)
+_TENSOR_PARALLEL = (
+    "is loaded with `{0}`, which transformers forbids beside `device_map`. To lift this, remove "
+    "`{0}`; under torchrun it splits the model already."
 )
 
 
@@ -68,14 +75,10 @@ def _candidates(facts: FileFacts, limits: Limits) -> Iterator[Finding]:
 
 def _takes_a_map(model: Instance) -> bool:
     """Whether the model comes from the `from_pretrained` of transformers, and not a namesake."""
-    if model.kind != "pretrained" or not model.site or not _is_load(model.site.call):
+    if model.kind != "pretrained" or not model.site or not is_load(model.site.call):
         return False
     library, dot, _ = model.name.partition(".")
     return not dot or library in _LIBRARIES
-
-
-def _is_load(call: ast.Call) -> bool:
-    return isinstance(call.func, ast.Attribute) and call.func.attr == "from_pretrained"
 
 
 def _split_loaded(model: Instance, limits: Limits) -> Iterator[Finding]:
@@ -83,14 +86,27 @@ def _split_loaded(model: Instance, limits: Limits) -> Iterator[Finding]:
     module, call = model.site.frame.module, model.site.call
     given = keyword(call, "device_map")
     single = model.dispatch and model.dispatch.single
+    for conflict in (k.arg for k in call.keywords if k.arg in ("tp_plan", "device_mesh")):
+        yield _finding(OBSTACLE, model.site, model.site, _TENSOR_PARALLEL.format(conflict))
     if given is None and model.dispatch is None:
         yield _candidate(module, call, limits)
     elif given and single and single.place != CPU:
         site = model.site
         if re.search("rank|process_index", ast.unparse(given), re.IGNORECASE):
             yield _finding(OBSTACLE, site, site, _COPIES.format("a distributed launcher"))
-        edits = [Editor(site.path).replace(given, '"auto"'), *_limit_edits(site.path, call, limits)]
+        edits = [_auto_unless_cpu(module, call, given), *_limit_edits(site.path, call, limits)]
         yield _finding(SPLIT, site, site, "", edits)
+
+
+def _auto_unless_cpu(module: Module, call: ast.Call, given: ast.expr) -> Edit:
+    edit = Editor(module.path)
+    try:
+        condition = device_condition(module.tree, given, call)
+    except UnknownChoiceError:
+        return edit.wrap(given, '"cpu" if "cpu" in str(', ') else "auto"')
+    return edit.replace(
+        given, f'"auto" if {code_of(condition)} else "cpu"' if condition else '"auto"'
+    )
 
 
 def _loaded_through_variables(facts: FileFacts, limits: Limits) -> Iterator[Finding]:
@@ -98,7 +114,7 @@ def _loaded_through_variables(facts: FileFacts, limits: Limits) -> Iterator[Find
     module = facts.analysis.module
     known = {event.site.node for event in facts.events(LibraryCall)}
     for call in ast.walk(facts.tree) if "transformers" in module.text else ():
-        if not isinstance(call, ast.Call) or not _is_load(call) or call in known:
+        if not isinstance(call, ast.Call) or not is_load(call) or call in known:
             continue
         loader = ast.unparse(call.func).removesuffix(".from_pretrained")
         is_variable = loader.partition(".")[0] not in module.bindings and loader != "super()"
@@ -118,7 +134,15 @@ def _candidate(module: Module, call: ast.Call, limits: Limits) -> Finding:
             "The layers are placed before the cast shrinks them; pass `torch_dtype` instead."
         )
     message = " ".join(checks)
-    return Finding(LOADED, module.path, span_of(call), message, (), fix, (_key(module, call),))
+    return Finding(
+        LOADED,
+        module.path,
+        span_of(call),
+        message,
+        (),
+        fix,
+        (key_of(module.path, module.tree, call),),
+    )
 
 
 def _limit_edits(path: str, call: ast.Call, limits: Limits) -> list[Edit]:
@@ -138,7 +162,15 @@ def _split_pipeline(event: LibraryCall, limits: Limits) -> Iterator[Finding]:
     is_given_a_model = isinstance(event.arguments.value(1, "model"), Instance)
     if is_given_a_model or last_name(call.func) != "pipeline" or keyword(call, "device_map"):
         return
-    edits = [edit.remove_argument(call, device), edit.add_keyword(call, "device_map", '"auto"')]
+    try:
+        condition = device_condition(site.frame.module.tree, device.value, call)
+    except UnknownChoiceError:
+        text = 'This pipeline stays on one device; give it `device_map="auto"` for `device`.'
+        yield _finding(REMARK, site, site, text)
+        return
+    test = code_of(condition).replace('!= "cpu"', 'not in ("cpu", "-1")') if condition else ""
+    code = f'"auto" if {test} else "cpu"' if test else '"auto"'
+    edits = [edit.remove_argument(call, device), edit.add_keyword(call, "device_map", code)]
     if limits.keywords and keyword(call, "model_kwargs"):
         yield _finding(REMARK, site, site, "Add the memory limits to `model_kwargs` by hand.")
     elif limits.keywords:
@@ -156,7 +188,8 @@ def _split_plain(move: ModelMove, limits: Limits) -> Iterator[Finding]:
         return
     name = model.name.rpartition(".")[2] or "This model"
     blocks = blocks_of(model)
-    edits = None if blocks is None else dispatch_edits(move, blocks, limits)
+    site = move.site
+    edits = blocks and dispatch_edits(site.path, site.frame.module.tree, site.call, blocks, limits)
     if edits:
         yield _finding(SPLIT, move.site, model.site, _LOAD_FIRST, edits)
         return
@@ -183,18 +216,18 @@ def _wrapped(facts: FileFacts) -> Iterator[Finding]:
 def _uses(facts: FileFacts) -> Iterator[Finding]:
     """What happens to dispatched models. The analysis follows these further than any other."""
     places = [
-        (move.site, move.model)
+        (move.site, move.model, TO_CPU if move.device.place == CPU else MOVED)
         for move in facts.events(ModelMove)
-        if move.device.place != CPU and not move.model.parent
+        if not move.model.parent
     ]
     for event in facts.events(LibraryCall):
         model = event.arguments.value(1, "model")
         if event.name == "pipeline" and isinstance(model, Instance):
-            places += [(event.site, model)] if _gpu_argument(event.site.call) else []
-    for site, model in places:
-        is_guarded = any("hf_device_map" in ast.unparse(branch.test) for branch in site.branches)
-        if model.site and model.dispatch and not is_guarded:
-            yield _finding(MOVED, site, model.site, "")
+            places += [(event.site, model, MOVED)] if _gpu_argument(event.site.call) else []
+    for site, model, rule in places:
+        if model.dispatch and (rule == TO_CPU or not excludes_dispatch(site, model.dispatch)):
+            address = address_of(site.frame.module.tree, site.call)
+            yield _finding(rule, site, model.site or model.dispatch.site, address)
     yield from _wrapped(facts)
 
 
@@ -205,14 +238,5 @@ def _finding(
     rule: str, site: Site, model: Site, message: str, edits: list[Edit] | None = None
 ) -> Finding:
     fix = Fix(SUMMARY, tuple(edits)) if edits else None
-    key = _key(model.frame.module, model.call)
+    key = key_of(model.path, model.frame.module.tree, model.call)
     return Finding(rule, site.path, span_of(site.node), message, (), fix, (key,))
-
-
-def _key(module: Module, maker: ast.Call) -> str:
-    """Names the call that makes a model, in a way that edits around it do not change."""
-    callee = ast.dump(maker.func)
-    calls = (node for node in ast.walk(module.tree) if isinstance(node, ast.Call))
-    start = span_of(maker)
-    rank = sum(span_of(call) < start and ast.dump(call.func) == callee for call in calls)
-    return f"{module.path}:{ast.unparse(maker.func)}:{rank}"

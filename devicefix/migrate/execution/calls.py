@@ -7,6 +7,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from ...syntax import decorator_names, last_name
+from .draws import draw_of
 from .library import Arguments, Library
 from .memory import ANY
 from .things import NOTHING, UNKNOWN, Definition, Kind, Thing, Value, just, only, union
@@ -40,7 +41,13 @@ class Calls:
             elif not self.is_model(thing):
                 methods = self._method(thing, "__call__", node)
                 results += [self.enter(each, node, arguments, indirect=True) for each in methods]
-        value = union(results) if results else self._library.call(node, callee, arguments)
+        if not results or any(only(callee, Kind.EXTERNAL)):
+            results.append(self._library.call(node, callee, arguments))
+        value = union(results)
+        watched = tracer.assumptions.watched_loops
+        if watched and any(entry.statement in watched for entry in tracer.within):
+            if draw := draw_of(tracer.trace, node, tracer.frame):
+                value |= {Thing(Kind.DRAW, draw, node, tracer.frame)}
         if node in tracer.assumptions.prepared_calls:
             value = frozenset(t._replace(prepared=t.kind is Kind.OBJECT) for t in value)
         return value
@@ -176,6 +183,13 @@ class Calls:
             if rest:
                 variables[rest.arg] = tracer.expressions.container(rest, kind, items)
         tracer.variables[tracer.frame] = variables
+
+    def decorate(self, definition: Definition | ast.ClassDef, defined: Value) -> None:
+        """Run the project's decorators for what they store: a registry is filled this way."""
+        for decorator in definition.decorator_list:
+            if "regist" in ast.unparse(decorator).lower():
+                for function in only(self._tracer.expressions.evaluate(decorator), Kind.FUNCTION):
+                    self.enter(function, decorator, Arguments([defined], {}), indirect=True)
 
     def run_commands(self) -> None:
         """Enter what a command-line library or a console script would call."""

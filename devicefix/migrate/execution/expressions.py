@@ -7,10 +7,14 @@ import re
 from typing import TYPE_CHECKING
 
 from ...syntax import decorator_names
-from .memory import ANY
+from . import registries
+from .memory import ANY, SOURCE
 from .things import (
+    CPU,
+    CURRENT_GPU,
     MARKS,
     NOTHING,
+    NUMBERED_GPU,
     UNKNOWN,
     Definition,
     Kind,
@@ -45,10 +49,18 @@ class Expressions:
         if not tracer.declaring and any(t.node is None for t in only(value, Kind.DEVICE)):
             # A device from the settings is chosen where it is first read.
             value = self._choice(node, value)
+        if node in tracer.assumptions.sharded_iterables:
+            value = self._sharded(node, value)
         key = (node, tracer.frame)
         known = tracer.trace.values.get(key)
         tracer.trace.values[key] = value if known is None else known | value
         return value
+
+    def _sharded(self, node: ast.expr, whole: Value) -> Value:
+        """One process's share of an iterable, which stands in for a sharded loader."""
+        share = Thing(Kind.OBJECT, "share", node, self._tracer.frame, prepared=True)
+        items = self._memory.elements(whole) | {Thing(Kind.BATCH, of=share)}
+        return self.container(node, "share", [(ANY, items), (SOURCE, just(share))])
 
     def _compute(self, node: ast.expr) -> Value:
         tracer, memory = self._tracer, self._memory
@@ -56,22 +68,24 @@ class Expressions:
             case ast.Name(id=name):
                 return tracer.look_up(name)
             case ast.Constant(value=str(text)) if text == "cpu" or _GPU.fullmatch(text):
-                return self.device(node, "cpu" if text == "cpu" else "gpu", text=True)
+                name = CPU if text == "cpu" else NUMBERED_GPU if ":" in text else CURRENT_GPU
+                return self.device(node, name, text=True)
             case ast.JoinedStr(values=[ast.Constant(value="cuda:"), _]):
-                return self.device(node, "gpu", text=True)
+                return self.device(node, NUMBERED_GPU, text=True)
             case ast.BinOp(left=ast.Constant(value="cuda:" | "cuda:%d" | "cuda:%s")):
-                return self.device(node, "gpu", text=True)
+                return self.device(node, NUMBERED_GPU, text=True)
             case ast.Constant(value=constant):
                 return just(Thing(Kind.CONSTANT, repr(constant)))
+            case ast.Attribute(value=owner, attr="grad"):
+                return memory.derived(self.evaluate(owner)) | {Thing(Kind.VARIES, "gradient")}
             case ast.Attribute(value=owner, attr=name):
                 return self._read(node, name, self.attribute(self.evaluate(owner), name, node))
-            case ast.Subscript(value=ast.Attribute(attr="shape") as shape, slice=ast.Constant(0)):
-                self.evaluate(shape)
-                return UNKNOWN  # every process gets as many samples
             case ast.Subscript(value=owner, slice=index):
                 holder, key = self.evaluate(owner), self.key(index)
-                value = self.item(holder, key)
-                value |= memory.marks(tracer.trace.value(index, tracer.frame))
+                marks = tracer.trace.marks(index, tracer.frame)
+                # A counter that picks from the data stands for an item of it.
+                picked = {mark._replace(name="item") for mark in only(marks, Kind.ITEM)}
+                value = self.item(holder, key) | marks | picked
                 return self._read(node, key.strip("'"), value)
             case ast.Call():
                 return tracer.calls.call(node)
@@ -128,7 +142,8 @@ class Expressions:
         devices = list(only(value, Kind.DEVICE))
         if not devices:
             return value
-        name = max(device.name for device in devices)
+        is_open = any(only(value, Kind.UNKNOWN, Kind.PART, Kind.OBJECT))
+        name = NUMBERED_GPU if is_open else max(device.name for device in devices)
         others = value.difference(only(value, Kind.DEVICE, Kind.UNKNOWN, Kind.CONSTANT))
         return self.device(node, name, any(device.text for device in devices)) | others
 
@@ -139,7 +154,9 @@ class Expressions:
             and not any(only(value, Kind.DEVICE, Kind.BATCH, Kind.OUTPUT, Kind.PARAMETERS))
             and _SETTINGS.search(ast.unparse(node.value))
         ):
-            return self.device(node, "gpu", text=True)
+            return self.device(node, NUMBERED_GPU, text=True)
+        if name == "device" and without_marks(value) == UNKNOWN:
+            return value | {Thing(Kind.PART, name)}  # most likely a tensor's
         return value
 
     def container(self, node: ast.AST, name: str, items: list[tuple[str, Value]]) -> Value:
@@ -172,6 +189,9 @@ class Expressions:
             return just(thing)
         if thing.kind is Kind.EXTERNAL:
             return just(Thing(Kind.EXTERNAL, f"{thing.name}.{name}"))
+        if thing.kind is Kind.MODULE and name == "__dict__":
+            members = registries.members(tracer, thing)
+            return self.container(node, "dict", [(ANY, members | UNKNOWN)])
         if thing.kind is Kind.MODULE:
             return tracer.member(thing, name)
         if thing.kind is Kind.CLASS:

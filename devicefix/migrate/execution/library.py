@@ -5,8 +5,22 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING, NamedTuple
 
+from . import registries
 from .memory import ANY, SOURCE
-from .things import NOTHING, UNKNOWN, Kind, Thing, Value, just, only, union, without_marks
+from .things import (
+    CPU,
+    CURRENT_GPU,
+    NOTHING,
+    NUMBERED_GPU,
+    UNKNOWN,
+    Kind,
+    Thing,
+    Value,
+    just,
+    only,
+    union,
+    without_marks,
+)
 
 if TYPE_CHECKING:
     from .tracer import Tracer
@@ -18,7 +32,8 @@ RETURN_SELF = frozenset(
 )
 _CLOCKS = frozenset(
     {"time.time", "time.perf_counter", "time.monotonic", "time.strftime", "datetime.datetime.now"}
-    | {"uuid.uuid4", "os.getpid"}
+    | {"uuid.uuid4", "os.getpid", "os.urandom", "torch.seed", "time.time_ns", "time.process_time"}
+    | {"datetime.datetime.today", "datetime.datetime.utcnow", "timeit.default_timer"}
 )
 _PRIVATE_PLACES = (
     "tempfile.mk",
@@ -62,17 +77,31 @@ class Library:
         if name.endswith("Namespace"):
             for attribute, value in arguments.named.items():
                 self._memory.add(made, attribute, value)
-        called = {Thing(Kind.OUTPUT, of=thing) for thing in only(callee, Kind.OBJECT)}
+        called = {
+            Thing(Kind.OUTPUT, node=node, frame=self._tracer.frame, of=thing)
+            for thing in only(callee, Kind.OBJECT)
+        }
+        if not called and any(self._is_layer(part) for part in only(callee, Kind.PART)):
+            called = {Thing(Kind.OUTPUT, "layer", of=part.of) for part in only(callee, Kind.PART)}
         inputs = arguments.values if called else [callee, *arguments.values]
         return just(made) | called | self._memory.marks(*inputs)
+
+    def _is_layer(self, part: Thing) -> bool:
+        return bool(part.of and self._tracer.calls.is_model(part.of)) and not (
+            part.name.endswith("dict") or part.name.endswith("modules")
+        )
 
     def _function(self, node: ast.Call, name: str, arguments: Arguments) -> Value | None:
         expressions, memory, first = self._tracer.expressions, self._memory, arguments.first
         if name in _DEVICE_MAKERS:
-            on_cpu = all(thing.name == "cpu" for thing in first)
-            return expressions.device(node, "cpu" if on_cpu else "gpu", text=False)
+            kinds = [t.name if t.kind is Kind.DEVICE else NUMBERED_GPU for t in first]
+            kind = max(kinds, default=NUMBERED_GPU) if arguments.values else CURRENT_GPU
+            is_numbered = kind != CPU and len(arguments.values) > 1
+            return expressions.device(node, NUMBERED_GPU if is_numbered else kind, text=False)
+        if (found := registries.look_up(self._tracer, node, name, arguments)) is not None:
+            return found
         if name in _CLOCKS:
-            return UNKNOWN | {Thing(Kind.VARIES)}
+            return UNKNOWN | {Thing(Kind.VARIES, node=node, frame=self._tracer.frame)}
         if name.startswith(_PRIVATE_PLACES):
             return UNKNOWN | {Thing(Kind.VARIES, "private")}
         if name in DATA_PARALLEL:
@@ -80,7 +109,8 @@ class Library:
         if name == "torch.compile":
             return first
         if name == "len":
-            return UNKNOWN | {Thing(Kind.LENGTH, of=t) for t in only(first, Kind.OBJECT, Kind.PART)}
+            lengths = {Thing(Kind.LENGTH, of=t) for t in only(first, Kind.OBJECT, Kind.PART)}
+            return UNKNOWN | lengths | set(only(first, Kind.BATCH))
         if name in ("isinstance", "hasattr"):
             return UNKNOWN
         if name == "next":
@@ -108,9 +138,7 @@ class Library:
         if method in RETURN_SELF:
             return receiver
         if method == "format" and ast.unparse(node.func.value).startswith("'cuda:"):
-            return tracer.expressions.device(node, "gpu", text=True)
-        if method == "size" and [ast.unparse(argument) for argument in node.args] == ["0"]:
-            return UNKNOWN  # every process gets as many samples
+            return tracer.expressions.device(node, NUMBERED_GPU, text=True)
         if method.endswith("parameters"):
             owners = {t.of if t.kind is Kind.PART else t.plain for t in without_marks(receiver)}
             objects = (owner for owner in owners if owner and owner.kind is Kind.OBJECT)

@@ -36,6 +36,8 @@ class Memory:
         for thing in value:
             if thing.plain in self.loaders:
                 found.add(Thing(Kind.BATCH, of=thing))
+            elif thing.kind is Kind.PART:
+                found.add(thing)
             elif thing.kind is Kind.CONTAINER and thing.name != "dict":
                 found |= self.item(thing, ANY)
         return frozenset(found)

@@ -90,12 +90,15 @@ class Program:
     def imports(self, path: str) -> set[str]:
         """The project files that a file imports."""
         if path not in self._imports:
-            self._imports[path] = {
-                found
-                for dotted, level in _imported_names(self.tree(path))
-                if (found := self.find(dotted, level, path)) and found.endswith(".py")
-            }
+            self._imports[path] = self.imported_by(self.tree(path), path)
         return self._imports[path]
+
+    def imported_by(self, code: ast.AST, path: str) -> set[str]:
+        return {
+            found
+            for dotted, level in _imported_names(code)
+            if (found := self.find(dotted, level, path)) and found.endswith(".py")
+        }
 
     def reach(self, path: str) -> set[str]:
         """A file and all the project files that importing it loads."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from .memory import Memory
@@ -57,14 +57,19 @@ class Assumptions:
     prepared_names: dict[tuple[ast.AST, bool], list[str]] = field(default_factory=dict)
     prepared_calls: set[ast.AST] = field(default_factory=set)
     combined_after: dict[ast.AST, list[str]] = field(default_factory=dict)
+    watched_loops: set[ast.AST] = field(default_factory=set)  # whose items and draws get marks
+    sharded_iterables: set[ast.AST] = field(default_factory=set)
 
     def preparing(self, point: Point, names: list[str]) -> Assumptions:
         key = (point.visit.node, point.after)
         prepared = {**self.prepared_names, key: [*self.prepared_names.get(key, ()), *names]}
-        return Assumptions(prepared, self.prepared_calls, self.combined_after)
+        return replace(self, prepared_names=prepared)
 
     def preparing_call(self, call: ast.AST) -> Assumptions:
-        return Assumptions(self.prepared_names, {*self.prepared_calls, call}, self.combined_after)
+        return replace(self, prepared_calls={*self.prepared_calls, call})
+
+    def sharding(self, iterable: ast.AST) -> Assumptions:
+        return replace(self, sharded_iterables={*self.sharded_iterables, iterable})
 
 
 class Trace:
@@ -81,6 +86,9 @@ class Trace:
 
     def value(self, node: ast.AST | None, frame: Frame | None) -> Value:
         return self.values.get((node, frame), NOTHING) if node and frame else NOTHING
+
+    def marks(self, node: ast.AST | None, frame: Frame | None) -> Value:
+        return self.memory.marks(self.value(node, frame))
 
     def each(self, kind: type[Node]) -> Iterator[tuple[Node, Visit]]:
         for visit in self.visits.values():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ...syntax import last_name, names_in
 from .memory import ANY
 from .record import LOOPS, Open, Point, Visit
-from .things import NOTHING, UNKNOWN, Definition, Kind, Thing, Value, just, only, union
+from .things import MAY_DIFFER, NOTHING, UNKNOWN, Definition, Kind, Thing, Value, just, only, union
 
 if TYPE_CHECKING:
     from .tracer import Tracer
@@ -94,16 +94,37 @@ class Statements:
                 self._either([(case.body, False) for case in cases])
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
                 self._variables[name] = just(Thing(Kind.FUNCTION, name, statement, tracer.frame))
+                tracer.calls.decorate(statement, self._variables[name])
             case ast.ClassDef():
                 self._define_class(statement)
             case ast.Import() | ast.ImportFrom():
                 self._import(statement)
             case ast.Global(names=names) | ast.Nonlocal(names=names):
                 self._nonlocal.update((tracer.frame, name) for name in names)
+            case ast.Expr(value=ast.Call() as call):
+                self._note_change_in_place(call, self._evaluate(call))
             case ast.Expr(value=source) | ast.Assert(test=source):
                 self._evaluate(source)
             case ast.Raise(exc=ast.expr() as source):
                 self._evaluate(source)
+
+    def _note_change_in_place(self, call: ast.Call, result: Value) -> None:
+        """After `noise.normal_()` or `shuffle(order)`, the variable holds what went in."""
+        if last_name(call) == "shuffle" and call.args:
+            self._add_marks(call.args[0], result)
+        elif last_name(call).endswith("_"):
+            self._add_marks(call, result)
+
+    def _add_marks(self, changed: ast.expr, value: Value) -> None:
+        while isinstance(changed, ast.Call | ast.Subscript) or last_name(changed) == "data":
+            method = changed.func if isinstance(changed, ast.Call) else changed
+            if not isinstance(method, ast.Attribute | ast.Subscript):
+                break
+            changed = method.value
+        marks = frozenset(only(self._memory.marks(value), Kind.BATCH, Kind.ITEM, Kind.DRAW))
+        if isinstance(changed, ast.Name) and changed.id in self._variables:
+            if not any(only(self._variables[changed.id], Kind.EXTERNAL, Kind.MODULE)):
+                self._variables[changed.id] |= marks
 
     def bind(self, target: ast.expr, value: Value) -> None:
         tracer = self._tracer
@@ -131,8 +152,11 @@ class Statements:
             case ast.Subscript(value=owner, slice=index):
                 tracer.visit(target)
                 key = tracer.expressions.key(index)
-                for holder in only(self._evaluate(owner), Kind.CONTAINER):
+                holders = list(only(self._evaluate(owner), Kind.CONTAINER))
+                for holder in holders:
                     self._memory.add(holder, key, value)
+                if not holders:
+                    self._add_marks(owner, value)
 
     def _branch(self, statement: ast.If) -> None:
         tracer = self._tracer
@@ -143,8 +167,10 @@ class Statements:
             read = {name.id for name in names_in(statement.test)}
             if "__name__" in read or not read.isdisjoint(self._unrolled):
                 arms = [arm for arm in arms if not arm[1]]
-        marks = only(self._memory.marks(test), Kind.BATCH, Kind.VARIES)
-        control = tracer.control | {mark._replace(kind=Kind.VARIES) for mark in marks}
+        control = tracer.control | {
+            Thing(Kind.VARIES, mark.name, statement, tracer.frame, mark.of)
+            for mark in only(self._memory.marks(test), *MAY_DIFFER)
+        }
         with tracer.setting(control=control):
             self._either(arms)
 
@@ -180,12 +206,26 @@ class Statements:
         for _ in range(2 if depth <= _DEEPEST_REPEATED_LOOP else 1):
             before = dict(self._variables)
             if isinstance(loop, ast.For):
-                self.bind(loop.target, self._memory.elements(self._evaluate(loop.iter)))
+                self.bind(loop.target, self._items(loop))
             else:
                 self._evaluate(loop.test)
             self.run(loop.body)
             _merge(self._variables, before)
         self.run(loop.orelse)
+
+    def _items(self, loop: ast.For) -> Value:
+        tracer = self._tracer
+        iterable = self._evaluate(loop.iter)
+        items = self._memory.elements(iterable)
+        if loop not in tracer.assumptions.watched_loops:
+            return items
+        made = list(only(iterable, Kind.OBJECT))
+        made += [
+            inner for each in made if "tqdm" in each.name for inner in tracer.trace.arguments(each)
+        ]
+        counts = any(thing.last_name in ("range", "trange", "count") for thing in made)
+        counts = counts or ast.unparse(loop.iter).startswith("enumerate(range(")
+        return items | {Thing(Kind.ITEM, "counter" if counts else "item", loop, tracer.frame)}
 
     def _define_class(self, definition: ast.ClassDef) -> None:
         tracer = self._tracer
@@ -203,6 +243,7 @@ class Statements:
             self._memory.add(cls, name, self._variables.get(name, UNKNOWN))
         tracer.variables[tracer.frame] = outside
         outside[definition.name] = just(cls)
+        tracer.calls.decorate(definition, just(cls))
 
     def _import(self, statement: ast.Import | ast.ImportFrom) -> None:
         tracer = self._tracer

@@ -21,17 +21,25 @@ class Kind(Enum):
     OBJECT = auto()  # made by the call `node` of `name`; `of` is its class, if in the project
     PART = auto()  # an attribute or item of the object `of`
     CONTAINER = auto()
-    DEVICE = auto()  # `name` is "cpu" or "gpu"; `node` chose it, if that can be rewritten
+    DEVICE = auto()  # `name` is one of the three below; `node` chose it, if that can be edited
 
     # Marks say what a value was computed from, and pass through every operation.
     BATCH = auto()  # a batch of the loader `of`
-    OUTPUT = auto()  # what calling the object `of` returned
+    OUTPUT = auto()  # what the call `node` of the object `of` returned
     PARAMETERS = auto()  # the parameters of `of`
     LENGTH = auto()  # the length of `of`
-    VARIES = auto()  # the clock, a "private" file, or a branch taken on a batch of `of`
+    VARIES = auto()  # the clock, a "private" file, a "gradient", or the branch `node`
+    ITEM = auto()  # an "item" or the "counter" of the watched loop `node`
+    DRAW = auto()  # what the call `node` drew in a watched loop; `name` is a `draws.Draw`
 
 
-MARKS = frozenset({Kind.BATCH, Kind.OUTPUT, Kind.PARAMETERS, Kind.LENGTH, Kind.VARIES})
+MARKS = frozenset(
+    {Kind.BATCH, Kind.OUTPUT, Kind.PARAMETERS, Kind.LENGTH, Kind.VARIES, Kind.ITEM, Kind.DRAW}
+)
+MAY_DIFFER = (Kind.BATCH, Kind.OUTPUT, Kind.VARIES, Kind.DRAW)  # between processes
+
+# In this order, so that the greatest stands for a choice among several.
+CPU, CURRENT_GPU, NUMBERED_GPU = "cpu", "gpu", "gpu:n"
 
 
 @dataclass(eq=False)
@@ -45,6 +53,10 @@ class Frame:
     outer: Frame | None = None  # where the function was defined
     indirect: bool = False  # entered by a library or a decorator, not by a call that we can edit
 
+    @property
+    def module(self) -> Frame:
+        return self.outer.module if self.outer else self
+
     def chain(self) -> list[Frame]:
         return [*self.caller.chain(), self] if self.caller else [self]
 
@@ -55,7 +67,7 @@ class Thing(NamedTuple):
     node: ast.AST | None = None
     frame: Frame | None = None
     of: Thing | None = None
-    prepared: bool = False  # this reference has been through `accelerator.prepare`
+    prepared: bool = False  # this reference has been wrapped or sharded
     parallel: bool = False  # this reference is a `DataParallel` wrapper
     text: bool = False  # a device given as a string
 

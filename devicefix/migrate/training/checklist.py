@@ -6,43 +6,55 @@ import ast
 
 from ...syntax import keyword, last_name
 from ..execution.record import Trace
-from ..execution.things import Kind, only
+from ..execution.things import Kind, Thing, only
+from .batches import Sources
+from .devices import gpu_uses
 from .draft import Draft
 from .gathering import evaluated_whole
-from .training import Backward, Training, in_source_order
+from .updates import Backward, Update
+from .wrapping import in_source_order, in_step
 
 _TRACKERS = ("SummaryWriter", "wandb.init", "mlflow.start_run", "FileHandler", "neptune.init_run")
 
 
-def note_training(draft: Draft, training: Training) -> None:
-    trace = draft.trace
-    optimizers = [trace.origin(thing) for thing in in_source_order(training.optimizers)]
+def note_training(
+    draft: Draft,
+    backwards: list[Backward],
+    updates: list[Update],
+    sources: Sources,
+    models: set[Thing],
+) -> None:
+    trace, start = draft.trace, backwards[0].visit
+    for loader in in_source_order(set(sources.loaders))[:1]:
+        draft.note(
+            trace.origin(loader),
+            "The batch size is now per process, so N processes take steps N times as large. Divide "
+            "it by N to train as before. The last step is filled up with samples from the start.",
+        )
+    optimizers = in_source_order(set(updates[0].optimizers))
     draft.note(
-        trace.origin(in_source_order(training.loaders)[0]),
-        "The batch size is now per process, so N processes take steps N times as large. Divide it "
-        "by N to train as before. A short last batch is filled up with samples from the start.",
+        trace.origin(optimizers[0]) if optimizers else updates[0].visit,
+        "If you keep the larger global batch, tune the learning rate for it.",
     )
-    draft.note(optimizers[0], "If you keep the larger global batch, tune the learning rate for it.")
-    if len({ast.unparse(visit.statement).partition(" = ")[0] for visit in optimizers}) > 1:
-        draft.note(optimizers[-1], "There are several optimizers; check that each steps as before.")
-    for visit in evaluated_whole(trace, training.models):
-        if visit.time > training.start.time and any(
-            only(trace.value(visit.node, visit.frame), Kind.BATCH)
-        ):
+    if not gpu_uses(trace):
+        draft.note(start, "The script moves nothing to a GPU, so its processes stay on the CPU.")
+    for visit in evaluated_whole(trace, models):
+        is_of_batch = any(only(trace.value(visit.node, visit.frame), Kind.BATCH))
+        if visit.time > start.time and is_of_batch and not in_step(backwards, visit):
             draft.note(
                 visit,
                 "Every process evaluates all of this data, so the metrics are right but come no "
-                "sooner. To share the work, prepare the loader and use `gather_for_metrics`.",
+                "sooner.",
             )
             break
-    for backward in training.backwards:
+    for backward in backwards:
         if _also_validates(trace, backward):
             draft.note(
                 backward.visit,
                 "Validation runs through this loop too, so its loader is sharded as well, and its "
-                "metrics count the samples that fill up the last batch twice.",
+                "metrics count the samples that fill up the last step twice.",
             )
-    _note_step(draft, training)
+    _note_step(draft, backwards)
 
 
 def _also_validates(trace: Trace, backward: Backward) -> bool:
@@ -59,19 +71,19 @@ def _also_validates(trace: Trace, backward: Backward) -> bool:
     )
 
 
-def _note_step(draft: Draft, training: Training) -> None:
+def _note_step(draft: Draft, backwards: list[Backward]) -> None:
     trace = draft.trace
     batch_norm = next((v for n, _, v in trace.calls() if "nn.BatchNorm" in n), None)
     if batch_norm:
         draft.note(
             batch_norm,
-            "Batch normalisation sees only its own process's batch. For small batches, or several "
-            "forward passes in a step, use `SyncBatchNorm.convert_sync_batchnorm`.",
+            "Batch normalisation sees only its own process's batch. For small batches, "
+            "use `SyncBatchNorm.convert_sync_batchnorm`.",
         )
     for call, visit in trace.each(ast.Call):
         reduction = keyword(call, "reduction")
         is_summed = isinstance(reduction, ast.Constant) and reduction.value == "sum"
-        if is_summed and (training.has_in_step(visit) or last_name(call.func).endswith("Loss")):
+        if is_summed and (in_step(backwards, visit) or last_name(call.func).endswith("Loss")):
             draft.note(
                 visit,
                 "Gradients are averaged over the processes, so this summed loss counts for 1/N of "
@@ -80,24 +92,20 @@ def _note_step(draft: Draft, training: Training) -> None:
             break
 
 
-def note_side_effects(draft: Draft, prepared_at: int) -> None:
+def note_side_effects(draft: Draft, begins: int, partial: list[ast.For]) -> None:
     calls = [(name, call, visit) for name, call, visit in draft.trace.calls() if not visit.uncalled]
     logs = (v for n, c, v in calls if n == "print" or last_name(c.func) in ("info", "tqdm"))
-    if first := next((visit for visit in logs if visit.time > prepared_at), None):
+    if first := next((visit for visit in logs if visit.time > begins), None):
         draft.note(
             first,
-            "Every process logs, and inside the loop it reports on its own batches. Use "
-            "`accelerator.print` to hear from the main process only.",
+            "Every process logs, and inside the loop it reports on its own batches. To hear from "
+            "one only, test for the main process.",
         )
     for name, _, visit in calls:
         if name.endswith(_TRACKERS):
             draft.note(visit, "Every process opens this log; keep it to the main process.")
-    for _, call, visit in calls:
-        download = keyword(call, "download")
-        if download and ast.unparse(download) != "False":
-            draft.note(
-                visit,
-                "The processes would download into one folder at once. Run once on one device "
-                "first, or put this under `with accelerator.main_process_first():`.",
-            )
-            break
+    for loop in partial:
+        draft.note(
+            draft.trace.by_node[loop][0],
+            "What this loop collects covers only its own process's share of the data.",
+        )

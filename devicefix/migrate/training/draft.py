@@ -3,36 +3,48 @@
 from __future__ import annotations
 
 import ast
-import re
+from typing import Literal
 
 from ...model.edits import Edit, Editor
 from ..execution.program import Program
 from ..execution.record import Trace, Visit
 from ..port import Item
 
-# Stands for the accelerator in an edit, until its name in that place is known.
-ACCELERATOR = "<accelerator>"
+Target = Literal["accelerate", "ddp"]
+
+# Edits are drafted in Accelerate's words. `ACCELERATOR` stands for the accelerator, and
+# `helper(name)` for a function, until it is known how each is written in that place.
+ACCELERATOR = "\0accelerator\0"
+
+
+def helper(name: str) -> str:
+    """A function of `support.py`, or a builtin or module whose name the file may have taken."""
+    return f"\0{name}\0"
 
 
 class RefusalError(Exception):
     """The script cannot be ported as a whole, so none of it is."""
 
-    def __init__(self, place: Visit | tuple[str, int], reason: str) -> None:
+    def __init__(self, place: Visit | tuple[str, int], reason: str, remedy: str) -> None:
         super().__init__(reason)
         path, line = (place.frame.path, place.node.lineno) if isinstance(place, Visit) else place
-        self.item = Item(path, line, reason)
+        self.item = Item(path, line, f"{reason} To lift this, {remedy}")
+
+
+class NotWrappableError(Exception):
+    """A parallel wrapper might miss some gradients, so they must be averaged at each step."""
 
 
 class Draft:
-    def __init__(self, program: Program, trace: Trace) -> None:
-        self.program, self.trace = program, trace
+    def __init__(self, program: Program, trace: Trace, target: Target) -> None:
+        self.program, self.trace, self.target = program, trace, target
         self.edits: list[tuple[Visit, Edit]] = []
         self.checklist: list[Item] = []
         self.options: dict[str, str] = {}  # the arguments of `Accelerator`
         self.option_imports: list[str] = []
-        self.cpu_condition: tuple[ast.expr, Visit] | None = None
-        self.must_follow: list[Visit] = []  # what has to run after the accelerator is made
-        self.reseed = False
+        self.cpu_conditions: list[tuple[ast.expr, Visit]] = []  # the first that can be is used
+        self.must_follow: list[Visit] = []  # what has to run after the processes have joined
+        self.shares_random_state = False
         self.collectives: list[Visit] = []  # where every process must arrive
         self.main_only: set[ast.stmt] = set()
 
@@ -44,6 +56,10 @@ class Draft:
 
     def note(self, visit: Visit, text: str) -> None:
         self.checklist.append(Item(visit.frame.path, visit.node.lineno, text))
+
+    def wrap(self, visit: Visit, node: ast.expr, function: str, prefix: str = "") -> None:
+        """Pass an expression through a helper."""
+        self.add(visit, self.editor(visit).wrap(node, f"{helper(function)}({prefix}", ")"))
 
     def insert_before(self, visit: Visit, statement: ast.stmt, code: str) -> None:
         while self.program.is_elif(statement):
@@ -59,27 +75,8 @@ class Draft:
             statement = statement if self.program.is_elif(parent) else parent
         self.add(visit, self.editor(visit).remove_statement(statement))
 
-    def imported(self, visit: Visit, module: str, name: str) -> str:
-        """Import a name for use at `visit`, under an alias if the file has its own."""
-        text = self.program.text(visit.frame.path)
-        ours = re.search(rf"^from {module} import .*\b{name}\b(?! as)", text, re.MULTILINE)
-        taken = not ours and name in identifiers(self.program.tree(visit.frame.path))
-        alias = f"Hf{name}" if name[0].isupper() else f"hf_{name}"
-        code = f"from {module} import {name}" + (f" as {alias}" if taken else "")
-        self.add(visit, self.editor(visit).ensure_import(visit.node, code))
-        return alias if taken else name
 
-
-def identifiers(tree: ast.AST) -> set[str]:
-    """Every name that is read or bound in a tree."""
-    found = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name):
-            found.add(node.id)
-        elif isinstance(node, ast.arg):
-            found.add(node.arg)
-        elif isinstance(node, ast.alias):
-            found.add(node.asname or node.name)
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
-            found.add(node.name)
-    return found
+def code_of(node: ast.AST) -> str:
+    """A node as code for an edit, which is written with double quotes."""
+    text = ast.unparse(node)
+    return text if '"' in text else text.replace("'", '"')

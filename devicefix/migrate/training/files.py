@@ -6,8 +6,9 @@ import ast
 
 from ...syntax import argument, keyword, last_name, names_in
 from ..execution.record import Visit
-from ..execution.things import Kind, Thing, only
-from .draft import ACCELERATOR, Draft, RefusalError
+from ..execution.things import Kind, only
+from .draft import ACCELERATOR, Draft, RefusalError, helper
+from .folders import LOADERS, READERS, WAIT, make_folder_once, reads_files
 
 _WRITERS = frozenset(
     {"torch.save", "torch.jit.save", "torch.onnx.export", "torchvision.utils.save_image"}
@@ -20,43 +21,89 @@ _WRITING_METHODS = frozenset(
     {"save_pretrained", "push_to_hub", "save", "savefig", "to_csv", "to_json", "write_text"}
     | {"write_bytes", "unlink", "rename"}
 )
-_LOADERS = frozenset({"load", "load_file", "load_model", "from_pretrained"})
-_READERS = _LOADERS | {"open", "stat", "listdir", "glob", "exists", "isfile", "is_file", "getsize"}
-_READERS |= {"read_text", "read_bytes", "read_csv"}
+_FETCHES = ("urlopen", "urlretrieve", "download", "extractall", "extract", "unpack_archive")
 _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Yield)
 
 
-def guard_files(draft: Draft, prepared_at: int, models: set[Thing]) -> None:
+def guard_files(draft: Draft, begins: int) -> None:
+    """`begins` is the time at which the training loop starts."""
     calls = [(name, call, visit) for name, call, visit in draft.trace.calls() if not visit.uncalled]
-    writes = []
+    writes = [visit for _, _, visit in calls if _prepares_data_once(draft, visit, begins)]
     for name, call, visit in calls:
-        _make_folder_once(draft, name, call, visit)
-        if _is_main_only(draft, visit) or not _writes(draft, name, call, visit):
+        if _is_main_only(draft, visit):
+            continue
+        make_folder_once(draft, name, call, visit, begins)
+        _download_once(draft, call, visit)
+        if not _writes(draft, name, call, visit):
             continue
         if "private" in _varying_parts(draft, call, visit):
             continue
-        if visit.time > prepared_at and _guard(draft, call, visit):
-            writes.append(visit)
-        else:
+        on_import = visit.frame.chain()[0] is not draft.trace.entry
+        if on_import or not (_guard(draft, call, visit) or _discard(draft, name, call, visit)):
             draft.note(visit, "Every process writes this file; keep that to the main process.")
+            continue
+        writes.append(visit)
+        is_set_up = all(other.time < begins for other in draft.trace.by_node[call])
+        if is_set_up and visit.statement in draft.main_only:
+            # What the set-up writes may be read by a library, where that cannot be seen.
+            draft.add(visit, draft.editor(visit).insert_after(visit.statement, WAIT))
+            draft.collectives.append(visit)
     waiting: set[ast.stmt] = set()
     for name, call, visit in calls:
-        if last_name(call.func) not in _READERS or _opens_to_write(name, call):
+        if last_name(call.func) not in READERS or _opens_to_write(name, call):
             continue
         if _is_main_only(draft, visit) or not _runs_in_step(draft, visit):
             continue
         earlier = [w for w in writes if w.time < visit.time or set(w.loops) & set(visit.loops)]
         if any(_may_read(draft, visit, write) for write in earlier):
             _wait(draft, call, visit, waiting)
-            if name == "torch.load" and not argument(call, 1, "map_location"):
-                _load_onto_own_gpu(draft, call, visit, models)
+            later = [w for w in writes if w.time > visit.time or set(w.loops) & set(visit.loops)]
+            changes = any(_may_read(draft, visit, write) for write in later)
+            if changes and isinstance(visit.statement, ast.Assign | ast.Expr | ast.With):
+                # The main process must not change the file while another still reads it.
+                draft.add(visit, draft.editor(visit).insert_after(visit.statement, WAIT))
+                draft.collectives.append(visit)
+
+
+def _prepares_data_once(draft: Draft, visit: Visit, begins: int) -> bool:
+    """Leave a whole `if not exists(...):` that fetches or unpacks files to the main process."""
+    trace = draft.trace
+    if visit.time > begins or last_name(visit.node) not in _FETCHES or not visit.within[:-1]:
+        return False
+    entry = next((e for e in visit.within if reads_files(getattr(e.statement, "test", None))), None)
+    if entry is None or entry.frame is not visit.frame or visit.frame.chain()[0] is not trace.entry:
+        return False
+    branch = entry.statement
+    if not isinstance(branch, ast.If) or branch.orelse or draft.program.is_elif(branch):
+        return False
+    if not _stands_alone(branch, visit) or any(entry in each.within for each in draft.collectives):
+        return False
+    place = trace.visits[entry]
+    draft.main_only.add(branch)
+    draft.add(place, draft.editor(place).guard(branch, f"{ACCELERATOR}.is_main_process"))
+    draft.add(place, draft.editor(place).insert_after(branch, WAIT))
+    draft.collectives.append(place)
+    return True
+
+
+def check_main_only(draft: Draft) -> None:
+    """Code that all processes must reach together may not also run in the main one alone."""
+    for collective in draft.collectives:
+        for other in draft.trace.by_node[collective.node]:
+            if any(entry.statement in draft.main_only for entry in other.within[:-1]):
+                raise RefusalError(
+                    other,
+                    "all processes must run this line together, but it is also reached while the "
+                    "main one writes a file.",
+                    "compute what is written in a statement of its own.",
+                )
 
 
 def _varying_parts(draft: Draft, call: ast.Call, visit: Visit) -> set[str]:
     """What makes the call's arguments differ between processes: "private", or "" for the clock."""
     values = (draft.trace.value(node, visit.frame) for node in (call.func, *call.args))
     marks = only(draft.trace.memory.marks(*values), Kind.VARIES)
-    return {mark.name for mark in marks if mark.of is None}
+    return {mark.name for mark in marks if mark.of is None} & {"private", ""}
 
 
 def _runs_in_step(draft: Draft, visit: Visit) -> bool:
@@ -76,7 +123,7 @@ def _may_read(draft: Draft, read: Visit, write: Visit) -> bool:
     assert isinstance(read.node, ast.Call) and isinstance(write.node, ast.Call)
     if "private" in _varying_parts(draft, read.node, read):
         return False
-    if last_name(read.node.func) in _LOADERS and last_name(write.node.func).startswith("save"):
+    if last_name(read.node.func) in LOADERS and last_name(write.node.func).startswith("save"):
         return True
     return not _path_words(read.node).isdisjoint(_path_words(write.node))
 
@@ -99,7 +146,8 @@ def _writes(draft: Draft, name: str, call: ast.Call, visit: Visit) -> bool:
     if any(only(draft.trace.value(call.func, visit.frame), Kind.FUNCTION)):
         return False
     is_statement = isinstance(draft.program.parent(call), ast.Expr)
-    by_method = last_name(call.func) in _WRITING_METHODS and is_statement
+    by_method = last_name(call) in _WRITING_METHODS and is_statement
+    by_method = by_method and not keyword(call, "inplace")  # a data frame's `rename`
     return name in _WRITERS or by_method or _opens_to_write(name, call)
 
 
@@ -112,7 +160,7 @@ def _opens_to_write(name: str, call: ast.Call) -> bool:
 def _guard(draft: Draft, call: ast.Call, visit: Visit) -> bool:
     statement = visit.statement
     if isinstance(statement, ast.With):
-        if not _stands_alone(statement, visit):
+        if not (_stands_alone(statement, visit) and _only_writes(draft, statement, visit)):
             return False
     elif not isinstance(statement, ast.Expr):
         return False
@@ -123,14 +171,49 @@ def _guard(draft: Draft, call: ast.Call, visit: Visit) -> bool:
         raise RefusalError(
             visit,
             "only the main process may write this file, but all must take part in computing what "
-            "is written. Compute it in a statement of its own.",
+            "is written.",
+            "compute it in a statement of its own.",
         )
     draft.main_only.add(statement)
     draft.add(visit, draft.editor(visit).guard(statement, f"{ACCELERATOR}.is_main_process"))
     return True
 
 
-def _stands_alone(block: ast.With, visit: Visit) -> bool:
+def _only_writes(draft: Draft, block: ast.With, visit: Visit) -> bool:
+    """Whether a block changes nothing but its file."""
+    for node in ast.walk(block):
+        is_store = isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(
+            node, ast.Name
+        )
+        is_own = any(
+            only(draft.trace.value(getattr(node, "func", None), visit.frame), Kind.FUNCTION)
+        )
+        if is_store or is_own or last_name(node) in ("append", "extend", "add", "update", "pop"):
+            return False
+    return True
+
+
+def _discard(draft: Draft, name: str, call: ast.Call, visit: Visit) -> bool:
+    """Where a file stays open while other work is done, the other processes write to nowhere."""
+    mode = ast.unparse(argument(call, 1, "mode") or call)
+    if name != "open" or not call.args or "+" in mode or "x" in mode:
+        return False
+    suffix = f") if {ACCELERATOR}.is_main_process else {helper('os')}.devnull"
+    is_simple = isinstance(call.args[0], ast.Name | ast.Attribute | ast.Call | ast.Constant)
+    edit = draft.editor(visit).wrap(call.args[0], "(" * (not is_simple), suffix[is_simple:])
+    draft.add(visit, edit)
+    return True
+
+
+def _download_once(draft: Draft, call: ast.Call, visit: Visit) -> None:
+    download = keyword(call, "download")
+    if download and ast.unparse(download) != "False" and "super()" not in ast.unparse(call):
+        if not any(only(draft.trace.value(call.func, visit.frame), Kind.FUNCTION, Kind.CLASS)):
+            draft.wrap(visit, call, "main_first", prefix="lambda: ")
+            draft.collectives.append(visit)
+
+
+def _stands_alone(block: ast.With | ast.If, visit: Visit) -> bool:
     """Whether the other processes can skip a block and miss nothing."""
     bound = {name.id for name in names_in(block, ast.Store)}
     later = [n for n in ast.walk(visit.frame.scope) if isinstance(n, ast.Name) and n.id in bound]
@@ -145,47 +228,16 @@ def _stands_alone(block: ast.With, visit: Visit) -> bool:
 def _wait(draft: Draft, call: ast.Call, visit: Visit, waiting: set[ast.stmt]) -> None:
     own = [entry.statement for entry in visit.within if entry.frame is visit.frame]
     # The test of whether the file is there must wait too.
-    statement = next((s for s in own if isinstance(s, ast.If) and _reads(s.test)), own[-1])
+    statement = next((s for s in own if isinstance(s, ast.If) and reads_files(s.test)), own[-1])
     if isinstance(statement, ast.If):
         words = set(map(last_name, ast.walk(statement)))
-        makes_folder = words & {"mkdir", "makedirs"} and words.isdisjoint(_LOADERS)
+        makes_folder = words & {"mkdir", "makedirs"} and words.isdisjoint(LOADERS)
         if makes_folder or draft.main_only.issuperset(statement.body + statement.orelse):
             return
     if call.args and _varying_parts(draft, call, visit):
         # A name made from the clock differs between the processes.
-        broadcast = draft.imported(visit, "accelerate.utils", "broadcast_object_list")
-        draft.add(visit, draft.editor(visit).wrap(call.args[0], f"{broadcast}([", "])[0]"))
+        draft.wrap(visit, call.args[0], "from_main")
     if not any(entry.statement in waiting for entry in visit.within):
         waiting.add(statement)
-        draft.insert_before(visit, statement, f"{ACCELERATOR}.wait_for_everyone()")
+        draft.insert_before(visit, statement, WAIT)
         draft.collectives.append(draft.trace.visits[statement, visit.frame])
-
-
-def _reads(test: ast.expr) -> bool:
-    return any(last_name(node) in _READERS for node in ast.walk(test))
-
-
-def _load_onto_own_gpu(draft: Draft, call: ast.Call, visit: Visit, models: set[Thing]) -> None:
-    """A model that was saved whole would come back on the main process's GPU."""
-    for name, save, other in draft.trace.calls():
-        if (
-            name == "torch.save"
-            and save.args
-            and any(thing.plain in models for thing in draft.trace.value(save.args[0], other.frame))
-        ):
-            edit = draft.editor(visit).add_keyword(call, "map_location", f"{ACCELERATOR}.device")
-            draft.add(visit, edit)
-
-
-def _make_folder_once(draft: Draft, name: str, call: ast.Call, visit: Visit) -> None:
-    """Another process may make the folder between the test for it and this call."""
-    is_path_method = not name and last_name(call.func) == "mkdir"
-    if not (is_path_method or name in ("os.mkdir", "os.makedirs")) or keyword(call, "exist_ok"):
-        return
-    if len(call.args) > 2 or any(only(draft.trace.value(call.func, visit.frame), Kind.FUNCTION)):
-        return
-    edit = draft.editor(visit)
-    if name == "os.mkdir":
-        draft.add(visit, edit.ensure_import(call, "import os"))
-        draft.add(visit, edit.replace(call.func, "os.makedirs"))
-    draft.add(visit, edit.add_keyword(call, "exist_ok", "True"))

@@ -131,8 +131,9 @@ def _read_loop(program: Program, trace: Trace, visit: Visit, models: set[Thing])
         and any(only(trace.value(name, frame), Kind.BATCH))
     ]
     needed = {name.id for name in uses}
-    # Only a move shows that a part of the batch is a tensor.
-    moves = (n for n in nodes if isinstance(n, ast.Attribute) and n.attr in ("to", "cuda"))
+    # Only a move shows that a part of the batch is a tensor, and on the GPU.
+    before = (n for s in earlier if not isinstance(s, ast.With) for n in ast.walk(s))
+    moves = (n for n in before if isinstance(n, ast.Attribute) and n.attr in ("to", "cuda"))
     if not needed or not needed <= {ast.unparse(move.value) for move in moves}:
         return None
     if not all(isinstance(s, ast.With) or _only_moves(s, batch, needed) for s in earlier):

@@ -5,13 +5,22 @@ from __future__ import annotations
 import ast
 
 from ...syntax import keyword, last_name
-from ..execution.record import Trace, Visit
-from ..execution.things import Kind, only, subjects
-from .draft import RefusalError
-from .training import Training, layers_of
+from ..execution.record import Trace
+from .draft import RefusalError, Target
+from .helpers import is_helper
 
-_DISTRIBUTED = "the script sets up distributed training by itself; Accelerate would do it twice."
-_FRAMEWORK = "this library places and wraps the model by itself; use its own multi-GPU launcher."
+_DISTRIBUTED = (
+    "it sets up several processes by itself, and a port would do that twice.",
+    "remove that set-up, or start the script as its authors meant.",
+)
+_FRAMEWORK = (
+    "this library places and wraps the model by itself.",
+    "remove it, or use its own multi-GPU launcher in place of a port.",
+)
+_EPISODES = (
+    "it learns from an environment, whose episodes would end at other steps in each process.",
+    "collect the experience first, and train on batches of it in a script of its own.",
+)
 _FUNCTIONS = {
     "init_process_group": _DISTRIBUTED,
     "init_device_mesh": _DISTRIBUTED,
@@ -20,7 +29,7 @@ _FUNCTIONS = {
     "FullyShardedDataParallel": _DISTRIBUTED,
     "fully_shard": _DISTRIBUTED,
     "DistributedSampler": _DISTRIBUTED,
-    "LBFGS": "L-BFGS steers by the value of the loss, which would differ between the processes.",
+    "Accelerator": _FRAMEWORK,
 }
 _PREFIXES = {
     "torch.multiprocessing.spawn": _DISTRIBUTED,
@@ -32,54 +41,46 @@ _PREFIXES = {
     "lightning.fabric.": _FRAMEWORK,
     "opacus.": _FRAMEWORK,
     "torch_xla.": _FRAMEWORK,
-    "torch.autograd.backward": "`accelerator.backward` takes one loss; call `loss.backward()`.",
+    "gym.make": _EPISODES,
+    "gymnasium.make": _EPISODES,
 }
 
 
-def uses_accelerate(trace: Trace) -> bool:
-    makes_one = any(name.startswith("accelerate.") for name, _, _ in trace.calls())
-    return makes_one and any(trace.method_calls("prepare", "prepare_model"))
+def is_ported(trace: Trace, target: Target) -> bool:
+    """Whether the script already trains in parallel in the target's way."""
+    names = {name.rpartition(".")[2] for name, _, _ in trace.calls()}
+    if target == "ddp":
+        return "init_process_group" in names and (
+            "DistributedDataParallel" in names or _has_helpers(trace)
+        )
+    return "Accelerator" in names and (any(trace.method_calls("prepare")) or _has_helpers(trace))
+
+
+def _has_helpers(trace: Trace) -> bool:
+    return any(is_helper(frame.scope) for frame in trace.frames)
 
 
 def check_libraries(trace: Trace) -> None:
     for name, call, visit in trace.calls():
         prefixed = (reason for prefix, reason in _PREFIXES.items() if name.startswith(prefix))
         if reason := _FUNCTIONS.get(name.rpartition(".")[2]) or next(prefixed, None):
-            raise RefusalError(visit, reason)
-        if last_name(call.func) == "from_pretrained" and keyword(call, "device_map"):
+            raise RefusalError(visit, *reason)
+        if last_name(call) == "from_pretrained" and keyword(call, "device_map"):
             raise RefusalError(
                 visit,
                 "`device_map` places this model, while data-parallel training needs a whole copy "
-                "on each process's GPU. Remove `device_map` if the model fits on one.",
+                "on each process's GPU.",
+                'put `.to("cuda")` in place of `device_map`, if the model fits on one GPU.',
             )
-
-
-def check_fixed_parameters(trace: Trace, training: Training, prepared_at: int) -> None:
-    """The wrapper shares the gradients of the parameters that it saw when it was made."""
-    layers = {layer for model in training.models for layer in layers_of(trace, model)}
-    last = training.backwards[-1].visit
-    for attribute, visit in trace.each(ast.Attribute):
-        before_a_step = visit.time < last.time or any(loop in last.within for loop in visit.loops)
-        if visit.time < prepared_at or visit.uncalled or not before_a_step:
-            continue
-        owner = trace.value(attribute.value, visit.frame)
-        models = {t.plain for t in only(owner, Kind.OBJECT)} | subjects(owner, Kind.PART)
-        stored = isinstance(attribute.ctx, ast.Store)
-        toggles = attribute.attr == ("requires_grad" if stored else "requires_grad_")
-        is_batch = any(only(owner, Kind.BATCH))
-        if toggles and not is_batch and (models | subjects(owner, Kind.PARAMETERS)) & layers:
+        sparse = keyword(call, "sparse")
+        if "Embedding" in name and sparse and ast.unparse(sparse) != "False":
             raise RefusalError(
-                visit,
-                "parameters are frozen or unfrozen after training has begun. Processes share the "
-                "gradients only of those that were trainable at the start.",
+                visit, "NCCL cannot average sparse gradients.", "remove `sparse=True`."
             )
-        if stored and models & training.models and _stores_layer(trace, visit):
+    for frame, call_site in trace.frames.items():
+        if call_site and is_helper(frame.scope):
             raise RefusalError(
-                visit, "a layer is replaced after training has begun; it would not be kept in step."
+                call_site,
+                "it runs code that was ported for another script.",
+                "undo that port, and port both scripts with one command.",
             )
-
-
-def _stores_layer(trace: Trace, visit: Visit) -> bool:
-    stored = trace.value(getattr(visit.statement, "value", None), visit.frame)
-    types = (name for thing in only(stored, Kind.OBJECT) for name in trace.library_types(thing))
-    return any(name.startswith("torch.nn.") and "functional" not in name for name in types)

@@ -1,7 +1,7 @@
-"""Chooses where to call `accelerator.prepare`.
+"""Chooses where a model is wrapped and a loader is sharded.
 
-`prepare` returns wrappers, and an older reference to a model or loader still works but is not kept
-in step with the other processes. So each place is tried: the script is followed again as if the
+An older reference to either still works, but is not kept in step with the other processes.
+So each place is tried: the script is followed again as if the
 call were there, and the place is taken only if the loop then sees nothing but wrappers.
 """
 
@@ -12,11 +12,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ..execution.program import Program
 from ..execution.record import LOOPS, Assumptions, Point, Trace, Visit
-from ..execution.things import Kind, Thing, Value, only, subjects
+from ..execution.things import Kind, Thing, Value, just, only, subjects
 from ..execution.tracer import follow
-from .draft import ACCELERATOR, Draft, RefusalError
+from .draft import ACCELERATOR, Draft, NotWrappableError, helper
 from .sharing import is_shared
-from .training import Training, in_source_order
+from .updates import Backward, is_optimizer
+from .wrapping import Training
 
 _MOST_TRIES = 12
 _LONGEST_LINE = 88
@@ -24,27 +25,31 @@ _SCHEDULER_METHODS = {"step", "get_last_lr", "get_lr", "state_dict", "load_state
 
 
 class Preparation:
-    def __init__(self, program: Program, trace: Trace, training_loaders: set[Thing]) -> None:
-        self._training_loaders = training_loaders
+    def __init__(
+        self, program: Program, trace: Trace, assumptions: Assumptions, loaders: set[Thing]
+    ) -> None:
+        """`trace` was made under the `assumptions`, and `loaders` feed the training."""
+        self._training_loaders = loaders
         self._program = program
         self._original = trace
         self.trace = trace
-        self.assumptions = Assumptions()
+        self.assumptions = assumptions
+        self._models: set[Thing] = set()
         self._points: dict[tuple[ast.AST, bool], Point] = {}
-        self._calls: list[Visit] = []
+        self._calls: list[Thing] = []
 
-    def prepare(self, training: Training) -> Point:
+    def wrap(self, training: Training) -> Point:
         point = self._prepare_models(training)
+        self._models |= training.models
         self._prepare_at(point, training.optimizers)
-        for loader in in_source_order(training.loaders):
-            if not self._shard(loader, point, training):
-                raise RefusalError(
-                    self._original.origin(loader),
-                    "no place was found where this loader can be swapped for its sharded form. "
-                    "Keep it in a variable, and hand that to the training loop.",
-                )
         self._prepare_at(point, set(filter(self._has_only_wrapped_methods, training.schedulers)))
         return point
+
+    def assume_sharded(self, iterables: list[ast.expr]) -> None:
+        for iterable in iterables:
+            self.assumptions = self.assumptions.sharding(iterable)
+        if iterables:
+            self.trace = follow(self._program, self.trace.entry.path, self.assumptions)
 
     def assume_combined(self, combined: dict[ast.AST, list[str]]) -> None:
         self.assumptions.combined_after.update(combined)
@@ -56,35 +61,45 @@ class Preparation:
             return all(_all_prepared(called, training.models) for called in outputs)
 
         points = self._candidates(training.models, training.start, training.start.time)
+        # Other scripts would get the wrapper too, without the edits that it calls for.
+        points = [p for p in points if not is_shared(self._program, self.trace, p.visit.frame)]
         points.sort(key=lambda point: not _names(point, training.optimizers))
         for point in points[:_MOST_TRIES]:
-            if self._try(point, _names(point, training.models), in_step):
+            if self._is_finished(point, training) and self._try(
+                point, _names(point, training.models), in_step
+            ):
                 return point
-        raise RefusalError(
-            training.start,
-            "no place was found before this loop where the model can be swapped for its parallel "
-            "wrapper. Keep the model in a variable or an attribute that the loop calls.",
+        raise NotWrappableError
+
+    def _is_finished(self, point: Point, training: Training) -> bool:
+        """Whether the model has been moved and cast by then, which a wrapper must not precede."""
+        trace = self._original
+        changes = trace.method_calls("to", "cuda", "cpu", "half", "double", "bfloat16", "apply")
+        return not any(
+            _objects(trace.value(receiver, visit.frame)) & training.models
+            and visit.time >= point.time
+            and (visit.time < training.start.time or {*visit.loops} & {*training.start.loops})
+            for _, receiver, visit in changes
         )
 
-    def shard_all(self, loaders: list[Thing], beside: Point, test: Callable[[Trace], bool]) -> bool:
+    def shard_all(
+        self, loaders: list[Thing], beside: list[Point], test: Callable[[Trace], bool]
+    ) -> bool:
         """Shard every one of the loaders if the outcome passes the test, and otherwise none."""
         before = self.trace, self.assumptions, dict(self._points)
-        if all(self._shard(loader, beside) for loader in loaders) and test(self.trace):
+        if all(self.shard(loader, beside) for loader in loaders) and test(self.trace):
             return True
         self.trace, self.assumptions, self._points = before
         return False
 
-    def _shard(self, loader: Thing, beside: Point, training: Training | None = None) -> bool:
-        """Prepare a loader before its length is first read, since sharding shortens it."""
+    def shard(self, loader: Thing, beside: list[Point], fed: Backward | None = None) -> bool:
+        """Shard a loader before its length is first read, since that shortens it."""
 
         def sharded(trace: Trace) -> bool:
             seen = [thing for value, _ in _lengths(trace) for thing in value]
-            if training:
-                for backward in training.backwards:
-                    seen += subjects(backward.marks(trace), Kind.BATCH)
-            else:
-                for loop, visit in trace.each(ast.For):
-                    seen += trace.memory.sources(trace.value(loop.iter, visit.frame))
+            seen += subjects(fed.marks(trace), Kind.BATCH) if fed else ()
+            for loop, visit in trace.each(ast.For):
+                seen += trace.memory.sources(trace.value(loop.iter, visit.frame))
             return _all_prepared(seen, {loader})
 
         if sharded(self.trace):
@@ -93,14 +108,23 @@ class Preparation:
         uses = [visit.time for value, visit in _lengths(original) if loader in value]
         for loop, visit in original.each(ast.For):
             draws = loader in original.memory.sources(original.value(loop.iter, visit.frame))
-            uses += [visit.time] if draws and not training else []
-        deadline = min([*uses, *([training.start.time] if training else [])])
-        points = self._candidates({loader}, beside.visit, deadline)
-        if beside.time <= deadline and _names(beside, {loader}):
-            points.insert(0, beside)
+            uses += [visit.time] if draws else []
+        for name, call, visit in original.calls():
+            if name == "iter" or any(only(original.value(call, visit.frame), Kind.CONTAINER)):
+                feeds = loader in original.memory.sources(original.value(call, visit.frame))
+                uses += [visit.time] if feeds and isinstance(visit.statement, ast.Assign) else []
+        goal = fed.visit if fed else beside[0].visit
+        deadline = min([*uses, *([goal.time] if fed else [])])
+        points = [p for p in beside if p.time <= deadline and _names(p, {loader})]
+        points += self._candidates({loader}, goal, deadline)
+        points = [point for point in points if self._holds_only_loaders(point, loader)]
         if any(self._try(p, _names(p, {loader}), sharded) for p in points[:_MOST_TRIES]):
             return True
-        return training is not None and self._try_at_creation(loader, sharded)
+        return fed is not None and self._try_at_creation(loader, sharded)
+
+    def _holds_only_loaders(self, point: Point, loader: Thing) -> bool:
+        held = (only(point.names[n], Kind.OBJECT, Kind.CONTAINER) for n in _names(point, {loader}))
+        return all(thing.plain in self._original.memory.loaders for each in held for thing in each)
 
     def _try_at_creation(self, loader: Thing, test: Callable[[Trace], bool]) -> bool:
         siblings = {other for other in self._original.memory.loaders if other.node is loader.node}
@@ -108,7 +132,7 @@ class Preparation:
             return False
         if not self._accept(self.assumptions.preparing_call(loader.node), test):
             return False
-        self._calls += [self._original.origin(sibling) for sibling in siblings]
+        self._calls += siblings
         return True
 
     def _prepare_at(self, point: Point, things: set[Thing]) -> None:
@@ -183,19 +207,19 @@ class Preparation:
             if scheduler in self._original.value(attribute.value, visit.frame)
         )
 
-    def write(self, draft: Draft) -> None:
+    def write(self, draft: Draft, idle_layers: bool) -> None:
+        if idle_layers and draft.target == "accelerate":
+            handler = "DistributedDataParallelKwargs"
+            draft.options["kwargs_handlers"] = f"[{handler}(find_unused_parameters=True)]"
+            draft.option_imports.append(handler)
         for key, point in self._points.items():
             first_names: dict[Value, str] = {}
             aliases = []
             for name in dict.fromkeys(self.assumptions.prepared_names[key]):
                 first = first_names.setdefault(_objects(point.names[name]), name)
-                aliases += [f"\n{name} = {first}"] if name != first else []
-            names = ", ".join(first_names.values())
-            statement, visit = point.visit.statement, point.visit
-            code = f"{names} = {ACCELERATOR}.prepare({names})"
-            if statement.col_offset + len(code) > _LONGEST_LINE:
-                code = f"{names} = {ACCELERATOR}.prepare(\n    {names}\n)"
-            code += "".join(aliases)
+                aliases += [f"{name} = {first}"] if name != first else []
+            lines = self._lines(draft, point, first_names, idle_layers)
+            statement, visit, code = point.visit.statement, point.visit, "\n".join(lines + aliases)
             block = self._program.block(statement)
             previous = block[block.index(statement) - 1] if statement is not block[0] else None
             if point.after or isinstance(previous, ast.Assign):
@@ -203,9 +227,54 @@ class Preparation:
                 draft.add(visit, draft.editor(visit).insert_after(anchor, code))
             else:
                 draft.insert_before(visit, statement, code)
-        for visit in self._calls:
+        for loader in self._calls:
+            visit = self._original.origin(loader)
             assert isinstance(visit.node, ast.Call)
-            draft.add(visit, draft.editor(visit).wrap(visit.node, f"{ACCELERATOR}.prepare(", ")"))
+            opening = f"{self._sharder(draft, just(loader))}("
+            draft.add(visit, draft.editor(visit).wrap(visit.node, opening, ")"))
+
+    def _lines(self, draft: Draft, point: Point, names: dict[Value, str], idle: bool) -> list[str]:
+        together = draft.target == "accelerate" and any(held & self._models for held in names)
+        lines, joint = [], []
+        for held, name in sorted(names.items(), key=lambda item: self._rank(item[0])):
+            is_loader = bool(held & self._original.memory.loaders)
+            sharder = self._sharder(draft, held)
+            if is_loader and not (together and ACCELERATOR in sharder):
+                # A variable that may hold no loader passes through `prepare`, but not the helper.
+                is_optional = any(only(held, Kind.CONSTANT)) and ACCELERATOR not in sharder
+                lines.append(f"{name} = " + f"{name} and " * is_optional + f"{sharder}({name})")
+            elif together:
+                joint.append(name)
+            elif held & self._models:
+                option = ", find_unused_parameters=True" if idle else ""
+                lines.append(f"{name} = {helper('wrap_model')}({name}{option})")
+        if joint:
+            listed = ", ".join(joint)
+            code = f"{listed} = {ACCELERATOR}.prepare({listed})"
+            if point.visit.statement.col_offset + len(code) > _LONGEST_LINE:
+                code = f"{listed} = {ACCELERATOR}.prepare(\n    {listed}\n)"
+            lines.insert(0, code)
+        return lines
+
+    def _rank(self, held: Value) -> int:
+        """The usual order: models, optimizers, loaders, schedulers."""
+        if held & self._models:
+            return 0
+        if held & self._original.memory.loaders:
+            return 2
+        return 1 if any(is_optimizer(self._original, t) for t in only(held, Kind.OBJECT)) else 3
+
+    def _sharder(self, draft: Draft, loaders: Value) -> str:
+        """Accelerate makes a new loader, which lacks a subclass's methods and some attributes."""
+        trace = self._original
+        is_read = any(
+            node.attr != "dataset" and not loaders.isdisjoint(trace.value(node.value, visit.frame))
+            for node, visit in trace.each(ast.Attribute)
+        )
+        is_plain = all(each.name.startswith("torch.") for each in only(loaders, Kind.OBJECT))
+        if draft.target == "accelerate" and is_plain and not is_read:
+            return f"{ACCELERATOR}.prepare_data_loader"
+        return helper("shard_loader")
 
 
 def _names(point: Point, things: set[Thing]) -> list[str]:

@@ -11,8 +11,10 @@ from ..execution.program import Program
 from ..execution.record import Trace, Visit
 from ..execution.things import Frame, Kind, only, subjects
 from .amounts import counts_samples, is_host, is_tensor
-from .draft import ACCELERATOR, Draft
+from .batches import training_condition
+from .draft import ACCELERATOR, Draft, helper
 from .gathering import gets_only_shards
+from .updates import Backward
 
 
 class Total(NamedTuple):
@@ -20,9 +22,41 @@ class Total(NamedTuple):
     name: str
     form: Literal["number", "tensor", "list"]
     over_samples: bool  # the processes' totals add up; totals of batch means are averaged
+    condition: str = ""  # under which the loop is sharded
 
 
-def sharded_loops(trace: Trace) -> Iterator[tuple[ast.For, list[Visit], bool]]:
+def plan_totals(
+    program: Program, trace: Trace, gathered: set[ast.For], backwards: list[Backward]
+) -> tuple[list[Total], list[ast.For]]:
+    """The totals to combine, and the loops that collect something else."""
+    found: list[Total] = []
+    partial = []
+    training = {loop for backward in backwards for loop in backward.visit.loops}
+    for loop, visits, always_sharded in _sharded_loops(trace):
+        if loop in gathered:
+            continue
+        entries = [visit.within[-1] for visit in visits]
+        entry = next((each for each in entries if each in training), None)
+        frame = (entry or entries[0]).frame
+        condition = training_condition(trace, entry, backwards) if entry else ""
+        own = [t._replace(condition=condition) for t in _find_totals(program, trace, loop, frame)]
+        # Averaging leaves a total alone that is the same everywhere; adding would multiply it.
+        if not (always_sharded or condition) and any(total.over_samples for total in own):
+            own = []
+        found += own
+        if _collected_by(trace, loop, frame) - {total.name for total in own}:
+            partial.append(loop)
+    return found, partial
+
+
+def names_by_loop(totals: list[Total]) -> dict[ast.AST, list[str]]:
+    found: dict[ast.AST, list[str]] = {}
+    for total in totals:
+        found.setdefault(total.loop, []).append(total.name)
+    return found
+
+
+def _sharded_loops(trace: Trace) -> Iterator[tuple[ast.For, list[Visit], bool]]:
     """Each loop over a sharded loader, with whether it gets no other kind."""
     for loop in dict.fromkeys(loop for loop, _ in trace.each(ast.For)):
         visits = trace.by_node[loop]
@@ -31,7 +65,7 @@ def sharded_loops(trace: Trace) -> Iterator[tuple[ast.For, list[Visit], bool]]:
             yield loop, visits, gets_only_shards(trace, loop)
 
 
-def find_totals(program: Program, trace: Trace, loop: ast.For, frame: Frame) -> list[Total]:
+def _find_totals(program: Program, trace: Trace, loop: ast.For, frame: Frame) -> list[Total]:
     """Variables that start empty just before the loop, grow in it, and are read after it."""
     increments: dict[str, list[ast.expr]] = {}
     reset: set[str] = set()
@@ -54,7 +88,7 @@ def find_totals(program: Program, trace: Trace, loop: ast.For, frame: Frame) -> 
         if name not in reset and _later_reads(name, loop, frame)
     }
     # A ratio of two totals is right only if both are combined, or neither.
-    for name in collected_by(trace, loop, frame) - found.keys():
+    for name in _collected_by(trace, loop, frame) - found.keys():
         for read in _later_reads(name, loop, frame):
             for partner in names_in(_statement_of(program, read)):
                 found.pop(partner.id, None)
@@ -72,16 +106,18 @@ def _like_its_divisor(
 ) -> Total:
     """Add the processes' totals if the divisor covers all data, and average them otherwise."""
     divisor = _divisor_of(total, frame)
+    sources = trace.memory.sources(trace.value(total.loop.iter, frame))
+    keeps_length = any(source.name == "share" for source in sources)
     if divisor is None:
-        return total
+        return total._replace(over_samples=total.over_samples or keeps_length)
     names = {name.id for name in names_in(divisor)}
     lengths = subjects(trace.memory.marks(trace.value(divisor, frame)), Kind.LENGTH)
     own = counters | {name.id for name in names_in(total.loop.target, ast.Store)}
     if partners := names & totals.keys():
         return total._replace(over_samples=totals[min(partners)].over_samples)
-    if names & own or any(thing.plain in trace.memory.loaders for thing in lengths):
+    if names & own or any(thing.prepared for thing in lengths):
         return total._replace(over_samples=False)
-    return total._replace(over_samples=total.over_samples or bool(lengths))
+    return total._replace(over_samples=total.over_samples or bool(lengths) or keeps_length)
 
 
 def _divisor_of(total: Total, frame: Frame) -> ast.expr | None:
@@ -122,7 +158,7 @@ def _later_reads(name: str, loop: ast.For, frame: Frame) -> list[ast.Name]:
     return [read for read in reads if read.lineno > (loop.end_lineno or 0)]
 
 
-def collected_by(trace: Trace, loop: ast.For, frame: Frame) -> set[str]:
+def _collected_by(trace: Trace, loop: ast.For, frame: Frame) -> set[str]:
     """What the loop adds its batches' results to, and the code after it reads."""
     found = set()
     for node in ast.walk(loop):
@@ -132,6 +168,8 @@ def collected_by(trace: Trace, loop: ast.For, frame: Frame) -> set[str]:
                 func=ast.Attribute(holder, "append" | "extend" | "update"), args=[first, *_]
             ):
                 addition = holder, first
+            case ast.Assign(targets=[ast.Subscript(value=holder)], value=stored):
+                addition = holder, stored
         if addition and any(only(trace.memory.marks(trace.value(addition[1], frame)), Kind.BATCH)):
             found.add(ast.unparse(addition[0]))
     later = (n for n in ast.walk(frame.scope) if getattr(n, "lineno", 0) > (loop.end_lineno or 0))
@@ -165,13 +203,16 @@ def _starts_empty(program: Program, loop: ast.stmt, name: str) -> bool:
 def write_total(draft: Draft, total: Total) -> None:
     for visit in draft.trace.by_node[total.loop]:
         name = total.name
+        gather = helper("gather_object")
         if total.form == "list":
-            code = f"{draft.imported(visit, 'accelerate.utils', 'gather_object')}({name})"
+            code = f"{name} = {gather}({name})"
         elif total.form == "tensor":
-            code = f'{ACCELERATOR}.reduce({name}, "{"sum" if total.over_samples else "mean"}")'
+            code = f"{name} = {helper('sum_over_processes')}({name})"
         else:
-            code = f"sum({draft.imported(visit, 'accelerate.utils', 'gather_object')}([{name}]))"
-            code += "" if total.over_samples else f" / {ACCELERATOR}.num_processes"
-        draft.add(visit, draft.editor(visit).insert_after(total.loop, f"{name} = {code}"))
-        draft.must_follow.append(visit)
+            code = f"{name} = {helper('sum')}({gather}([{name}]))"
+        if total.form != "list" and not total.over_samples:
+            code += f" / {ACCELERATOR}.num_processes"
+        if total.condition:
+            code = f"if {total.condition}:\n    {code}"
+        draft.add(visit, draft.editor(visit).insert_after(total.loop, code))
         draft.collectives.append(visit)

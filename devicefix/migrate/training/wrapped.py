@@ -1,15 +1,16 @@
-"""Adapts the code that handles a model, an optimizer or a loader, now that they are wrapped."""
+"""Adapts the code that handles a model, now that it is wrapped."""
 
 from __future__ import annotations
 
 import ast
 
-from ...syntax import last_name
+from ...syntax import argument, last_name
 from ..execution.library import DATA_PARALLEL
-from ..execution.record import Visit
-from ..execution.things import Kind, Thing, Value, only, union
-from .draft import ACCELERATOR, Draft
-from .training import Backward
+from ..execution.program import Program
+from ..execution.record import Trace, Visit
+from ..execution.things import Kind, Thing, only, union
+from .draft import ACCELERATOR, Draft, NotWrappableError, helper
+from .updates import Backward
 
 _UNWRAP = f"{ACCELERATOR}.unwrap_model("
 _ALSO_ON_THE_WRAPPER = frozenset(
@@ -18,9 +19,17 @@ _ALSO_ON_THE_WRAPPER = frozenset(
 _KEEP_THE_WRAPPER = ("print", "dict", "functools.partial", "torch.compile", *DATA_PARALLEL)
 
 
-def rewrite_backward(draft: Draft, backward: Backward) -> None:
+def use_wrappers(draft: Draft, backwards: list[Backward]) -> None:
+    draft.collectives += [backward.visit for backward in backwards]
+    _remove_data_parallel(draft)
+    if draft.target == "accelerate":
+        _rewrite_clipping(draft)
+        for backward in backwards:
+            _rewrite_backward(draft, backward)
+
+
+def _rewrite_backward(draft: Draft, backward: Backward) -> None:
     call, loss, visit = backward
-    draft.collectives.append(visit)
     if loss in call.args:
         return
     arguments = [f"gradient={ast.unparse(given)}" for given in call.args[:1]]
@@ -29,7 +38,7 @@ def rewrite_backward(draft: Draft, backward: Backward) -> None:
     draft.add(visit, draft.editor(visit).rewrap(call, loss, f"{ACCELERATOR}.backward(", suffix))
 
 
-def rewrite_clipping(draft: Draft) -> None:
+def _rewrite_clipping(draft: Draft) -> None:
     accepted = {"parameters", "max_norm", "norm_type", "clip_value"}
     for name, call, visit in draft.trace.calls():
         function = name.rpartition(".")[2].rstrip("_")
@@ -45,7 +54,30 @@ def rewrite_clipping(draft: Draft) -> None:
                 draft.add(visit, edit.drop_unused(call.func))
 
 
-def remove_data_parallel(draft: Draft) -> None:
+def check_data_parallel(program: Program, trace: Trace) -> None:
+    """`DataParallel` can go only if nothing counts on it to move tensors or to name the weights."""
+    if not any(name in DATA_PARALLEL for name, _, _ in trace.calls()):
+        return
+    moves = trace.method_calls("to", "cuda")
+    moved = union(trace.value(receiver, visit.frame) for _, receiver, visit in moves)
+    texts = [program.text(path) for path in program.sources.paths]
+    loads = any("load_state_dict" in text for text in texts)
+    if loads or not (any(only(moved, Kind.BATCH)) and any(t.of or t.parallel for t in moved)):
+        raise NotWrappableError
+
+
+def pin_data_parallel(draft: Draft) -> None:
+    for name, call, visit in draft.trace.calls():
+        if name in DATA_PARALLEL:
+            if given := argument(call, 1, "device_ids"):
+                draft.wrap(visit, given, "own_device_ids")
+            else:
+                code = f"{helper('own_device_ids')}()"
+                draft.add(visit, draft.editor(visit).add_keyword(call, "device_ids", code))
+            draft.note(visit, "Under a launcher, `DataParallel` keeps to the process's own GPU.")
+
+
+def _remove_data_parallel(draft: Draft) -> None:
     for name, call, visit in draft.trace.calls():
         if name not in DATA_PARALLEL or not (call.args or call.keywords):
             continue
@@ -102,25 +134,3 @@ def _needs_the_model(draft: Draft, node: ast.expr, visit: Visit) -> bool:
         return "Parallel" not in asked and "'module'" not in asked
     stores_it = last_name(parent.func) in ("append", "unwrap_model") or name.endswith("Namespace")
     return name not in _KEEP_THE_WRAPPER and not stores_it
-
-
-def adapt_loader_uses(draft: Draft) -> None:
-    trace = draft.trace
-    for node, visit in trace.each(ast.Attribute):
-        value = trace.value(node.value, visit.frame)
-        if node.attr == "numpy" and _is_unmoved_batch(draft, node.value, value):
-            draft.add(visit, draft.editor(visit).append(node.value, ".cpu()"))
-        if not any(thing.prepared and thing.plain in trace.memory.loaders for thing in value):
-            continue
-        others = (trace.value(node.value, other.frame) for other in trace.by_node[node])
-        always = all(thing.prepared for thing in only(union(others), Kind.OBJECT))
-        if node.attr == "batch_size" and always:
-            draft.add(visit, draft.editor(visit).rewrap(node, node.value, "", ".total_batch_size"))
-        elif node.attr in ("batch_size", "sampler", "batch_sampler"):
-            draft.note(visit, f"A sharded loader has another `{node.attr}`; check this use.")
-
-
-def _is_unmoved_batch(draft: Draft, node: ast.expr, value: Value) -> bool:
-    """A prepared loader hands out batches that are on the GPU already."""
-    from_sharded = any(mark.of and mark.of.prepared for mark in only(value, Kind.BATCH))
-    return from_sharded and not any(only(value, Kind.OUTPUT)) and "cpu" not in ast.unparse(node)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ...files.project import Project
@@ -42,6 +43,7 @@ class Bench(NamedTuple):
     command: Sequence[str]
     timeout: float
     announce: Callable[[str], None]
+    variables: Mapping[str, str] = MappingProxyType({})
 
     def run(self, machine: Machine, *, patched: bool) -> Trial:
         side = "patched" if patched else "original"
@@ -54,6 +56,7 @@ class Bench(NamedTuple):
             start = copy / cwd.relative_to(root) if cwd.is_relative_to(root) else copy
             command = [_relocate(word, cwd, root, copy) for word in self.command]
             variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "PWD": str(start)}
+            variables.update(self.variables)
             with open_session(machine, copy, root) as session:
                 outcome, stdout, stderr = run_detached(
                     command, session, cwd=start, variables=variables, timeout=self.timeout

@@ -1,4 +1,4 @@
-"""The edits of `--to accelerate`, shape by shape. Nothing is run here."""
+"""The edits of the training ports, shape by shape. Nothing is run here."""
 
 import textwrap
 
@@ -68,9 +68,9 @@ def squeezed(text):
 
 @pytest.fixture
 def port(root, devicefix):
-    def run(**parts):
+    def run(target="accelerate", **parts):
         (root / "train.py").write_text(script(**parts))
-        result = devicefix("migrate", "--to", "accelerate")
+        result = devicefix("migrate", "--to", target)
         return (root / "train.py").read_text(), result
 
     return run
@@ -79,32 +79,33 @@ def port(root, devicefix):
 REWRITES = {
     "a flag for the CPU": (
         {"device": 'device = "cpu" if args.no_cuda else "cuda:1"'},
-        "accelerator = Accelerator(cpu=args.no_cuda) device = accelerator.device",
+        'device = own_gpu("cpu" if args.no_cuda else "cuda:1") loader = DataLoader(Points(), '
+        "batch_size=8) "
+        'accelerator = Accelerator(cpu=torch.device(device).type == "cpu",',
     ),
-    "a chain of backends": (
-        {
-            "device": """
-                if torch.cuda.is_available():
-                    device = torch.device("cuda")
-                elif torch.backends.mps.is_available():
-                    device = torch.device("mps")
-                else:
-                    device = torch.device("cpu")
-            """
-        },
-        "accelerator = Accelerator() device = accelerator.device loader",
+    "a move under a flag": (
+        {"device": "", "model": "model = Net()\nif args.cuda:\n    model.cuda()"},
+        "Accelerator(cpu=not args.cuda,",
+    ),
+    "a choice by the hardware": (
+        {"device": 'device = torch.device("cuda" if torch.cuda.is_available() else "cpu")'},
+        "device = accelerator.device loader",
     ),
     "a helper that picks the device": (
-        {"device": 'def pick():\n    return torch.device("cuda")\ndevice = pick()'},
-        "device = accelerator.device",
+        {"device": 'def pick():\n    return torch.device("cuda", 1)\ndevice = pick()'},
+        "device = own_gpu(pick())",
+    ),
+    "one visible GPU": (
+        {"imports": 'os.environ["CUDA_VISIBLE_DEVICES"] = "3"'},
+        'if "LOCAL_RANK" not in os.environ: os.environ["CUDA_VISIBLE_DEVICES"] = "3"',
     ),
     "a device used as text": (
         {"end": 'print(device == "cuda", device.upper())'},
-        'print(device.type == "cuda", str(device).upper())',
+        'print(torch.device(device).type == "cuda", str(device).upper())',
     ),
     "a GPU as a context": (
         {"end": "with torch.cuda.device(0):\n    pass"},
-        "torch.cuda.device(accelerator.device.index)",
+        "torch.cuda.device(own_gpu(0))",
     ),
     "a taken name": (
         {"device": 'accelerator = "gpu"\ndevice = "cuda"'},
@@ -128,9 +129,12 @@ REWRITES = {
     ),
     "the loader's batch size": (
         {"after": "print(loader.batch_size)"},
-        "print(loader.total_batch_size)",
+        "loader = shard_loader(loader)",
     ),
-    "a batch read by numpy": ({"step": "print(y.numpy())"}, "y.cpu().numpy()"),
+    "a loader that is also evaluated on": (
+        {"after": "for x, y in loader:\n    print(model(x))"},
+        "for x, y in shard(loader): loss",
+    ),
     "a scheduler with attributes of its own": (
         {
             "optimizer": PARTS["optimizer"] + "\nplan = Plan(optimizer)",
@@ -144,7 +148,7 @@ REWRITES = {
     ),
     "a whole model read back": (
         {"end": 'torch.save(model, "m.pt")\nbest = torch.load("m.pt")'},
-        'wait_for_everyone() best = torch.load("m.pt", map_location=accelerator.device)',
+        'wait_for_everyone() best = torch.load("m.pt", map_location={"cuda:0": own_gpu("cuda:0")})',
     ),
     "a test before the read": (
         {"end": 'torch.save(1, "m.pt")\nif os.path.exists(best):\n    torch.load(best)'},
@@ -152,7 +156,7 @@ REWRITES = {
     ),
     "a file named by the clock": (
         {"end": 'path = f"{time.time()}.pt"\ntorch.save(1, path)\ntorch.load(path)'},
-        "torch.load(broadcast_object_list([path])[0])",
+        "torch.load(from_main(path),",
     ),
     "a forward pass for a file": (
         {"end": 'torch.save(model(x), "out.pt")'},
@@ -188,7 +192,7 @@ REWRITES = {
             "optimizer": PARTS["optimizer"] + "\nplan = Plan(optimizer, len(loader.dataset) // 8)",
             "step": "plan.step()",
         },
-        "accelerator = Accelerator() device",
+        "find_unused_parameters=True)], device_placement=False) device",
     ),
     "loaders made in a loop over the splits": (
         {
@@ -206,11 +210,11 @@ REWRITES = {
     ),
     "a total that is a tensor": (
         {"before": "total = 0", "step": "total += loss.detach()", "after": "print(total)"},
-        'total = accelerator.reduce(total, "mean")',
+        "total = sum_over_processes(total) / accelerator.num_processes",
     ),
     "a random split without a seed": (
         {"data": "part, _ = torch.utils.data.random_split(Points(), [1, 1])\n" + PARTS["data"]},
-        "set_seed(broadcast_object_list([torch.seed() % 2**32])[0])",
+        ") share_random_state() device",
     ),
     "a plain evaluation": (
         {"data": HELD_OUT.format(""), "end": EVALUATION.format(COUNT, "len(held_out.dataset)")},
@@ -218,7 +222,80 @@ REWRITES = {
     ),
     "a script that never used a GPU": (
         {"device": "", "model": "model = Net()", "loss": "loss = model(x)", "end": "model(z)"},
-        "Accelerator(cpu=True)",
+        "Accelerator(cpu=True,",
+    ),
+    "batches cut by hand": (
+        {"batches": "zip(xs.split(8), ys.split(8))"},
+        "in shard_items(zip(xs.split(8), ys.split(8))):",
+    ),
+    "a state that is carried along": (
+        {"batches": "windows", "loss": "loss, state = model(x, state)"},
+        "in shard_in_runs(windows):",
+    ),
+    "a rate set from the loss": (
+        {"step": 'optimizer.param_groups[0]["lr"] = loss.item()'},
+        '["lr"] = from_main(loss.item())',
+    ),
+    "a generator without a seed": (
+        {
+            "imports": "import numpy as np",
+            "model": PARTS["model"] + "\nr = np.random.default_rng()",
+        },
+        "r = from_main(np.random.default_rng())",
+    ),
+    "a seed from the clock": (
+        {"imports": "torch.manual_seed(time.time())"},
+        "torch.manual_seed(time.time()) share_random_state()",
+    ),
+    "a step that a coin decides": (
+        {"imports": "import random", "before": "if random.random() < 0.5:\n    continue"},
+        "if gather_object([bool(random.random() < 0.5)])[0]:",
+    ),
+    "labels read off a set": ({"imports": "labels = list(set(names))"}, "list(in_same_order(set("),
+    "a save that is due in another process's step": (
+        {
+            "batches": "enumerate(range(0, n, 8))",
+            "loss": "loss = model(data[y : y + 8])",
+            "step": 'if y == 8:\n    torch.save(1, "m.pt")',
+        },
+        "if any(gather_object([bool(y == 8)])): if accelerator.is_main_process:",
+    ),
+    "a counter that must reach the end": (
+        {"batches": "enumerate(stream)", "step": "last = x == len(stream) - 1"},
+        "last = x == shard_length(stream) - 1",
+    ),
+    "a folder named by the clock": (
+        {"imports": 'os.makedirs(time.strftime("%H%M%S"), exist_ok=True)'},
+        'os.makedirs(from_main(time.strftime("%H%M%S")), exist_ok=True)',
+    ),
+    "a folder named by those before it": (
+        {"imports": 'run = len(os.listdir("runs"))\nos.makedirs(f"runs/{run}", exist_ok=True)'},
+        "accelerator.wait_for_everyone() os.makedirs(",
+    ),
+    "a block that does more than write": (
+        {"end": 'with open("log", "w") as log:\n    seen.append(log.write("x"))'},
+        'open("log" if accelerator.is_main_process else os.devnull, "w")',
+    ),
+    "a download": (
+        {"data": "loader = DataLoader(Points(download=True))"},
+        "DataLoader(main_first(lambda: Points(download=True)))",
+    ),
+    "an archive that is unpacked once": (
+        {"imports": 'if not os.path.exists("data"):\n    archive.extractall("data")'},
+        'if accelerator.is_main_process: if not os.path.exists("data"): archive.extractall("data") '
+        "accelerator.wait_for_everyone()",
+    ),
+    "a folder that must be new": (
+        {"end": 'os.makedirs("run")'},
+        'os.makedirs("run", exist_ok=accelerator.num_processes > 1)',
+    ),
+    "a builtin that the script has taken": (
+        {"batches": "[(1, 2), pair]", "end": "iter = 3"},
+        "items = builtins.iter(items)",
+    ),
+    "a helper's name that the script has taken": (
+        {"batches": "stream", "end": "shard = 3"},
+        "in ddp_shard(stream):",
     ),
 }
 
@@ -241,7 +318,7 @@ LEFT_ALONE = {
         {"end": 'torch.save(1, "m.pt")\nopen("notes.txt").read()'},
         "wait_for_everyone",
     ),
-    "seeded data": ({"data": "torch.manual_seed(0)\ntorch.rand(2)\n" + PARTS["data"]}, "set_seed"),
+    "seeded data": ({"data": "torch.manual_seed(0)\ntorch.rand(2)\n" + PARTS["data"]}, "share_"),
     "a ratio with one part that cannot be combined": (
         {"before": "a = n = 0", "step": "a += score(y)\nn += len(y)", "after": "print(a / n)"},
         "gather_object",
@@ -255,6 +332,7 @@ LEFT_ALONE = {
         },
         "gather_for_metrics",
     ),
+    "a renamed column": ({"end": "table.rename(columns=new, inplace=True)"}, "is_main_process"),
     "a cast": ({"end": "x.to(torch.float16)"}, "x.to(accelerator"),
 }
 LEFT_ALONE |= {
@@ -281,53 +359,57 @@ def test_what_needs_no_edit_gets_none(port, parts, absent):
     assert absent not in text
 
 
+UNWRAPPED = {
+    "a bypassed forward": {"loss": "loss = model.loss(x, y)"},
+    "two forward passes": {"loss": "loss = criterion(model(x), model(y))"},
+    "a loose parameter": {
+        "optimizer": "scale = nn.Parameter(torch.ones(1))\n"
+        "optimizer = torch.optim.SGD([scale, *model.parameters()])"
+    },
+    "unfreezing": {"after": "for p in model.parameters():\n    p.requires_grad = True"},
+    "a new layer": {"after": "model.head = nn.Linear(2, 2)"},
+    "a trip to the CPU": {"after": "model.cpu()\nmodel.to(device)"},
+    "a model kept in a dict": {
+        "model": 'nets = {"a": Net()}',
+        "optimizer": 'optimizer = torch.optim.SGD(nets["a"].parameters())',
+        "loss": 'loss = nets["a"](x)',
+    },
+    "checkpoints of DataParallel": {
+        "model": "model = nn.DataParallel(Net()).to(device)\nmodel.load_state_dict(old)"
+    },
+}
+
+
+@pytest.mark.parametrize("parts", UNWRAPPED.values(), ids=list(UNWRAPPED))
+def test_gradients_are_averaged_where_a_wrapper_might_miss_them(port, parts):
+    text, result = port("ddp", **parts)
+    assert result.exit_code == 0, result.output
+    assert squeezed("backward() average_gradients(optimizer) optimizer.step()") in squeezed(text)
+    assert "DistributedDataParallel" not in text
+
+
+def test_ddp_needs_nothing_but_torch(port):
+    text, result = port("ddp", end='torch.save(model.state_dict(), "m.pt")')
+    assert "accelerat" not in text + result.stdout
+    assert "torchrun --nproc-per-node gpu train.py" in " ".join(result.stdout.split())
+    assert "model = wrap_model(model, find_unused_parameters=True)" in text
+    assert "loader = shard_loader(loader)" in text
+    assert "if is_main_process():\n    torch.save(unwrap_model(model).state_dict()" in text
+
+
 REFUSALS = {
-    "batches cut by hand": ({"batches": "zip(xs.split(8), ys.split(8))"}, "`DataLoader`"),
-    "a bypassed forward": ({"loss": "loss = model.loss(x, y)"}, "call of the model itself"),
-    "no optimizer": ({"optimizer": "optimizer = Rule()"}, "no optimizer"),
-    "a loose parameter": (
-        {
-            "optimizer": "scale = nn.Parameter(torch.ones(1))\n"
-            "optimizer = torch.optim.SGD([scale, *model.parameters()])"
-        },
-        "not part of a model",
+    "the same data in each step": (
+        {"batches": "[(1, 2)]", "loss": "loss = model(graph)"},
+        "from the same data",
     ),
     "L-BFGS": ({"optimizer": "optimizer = torch.optim.LBFGS(model.parameters())"}, "L-BFGS"),
+    "a closure": ({"step": "optimizer.step(lambda: loss)"}, "calls a closure"),
     "DDP": ({"model": "model = nn.parallel.DistributedDataParallel(Net())"}, "by itself"),
     "a device_map": (
         {"model": 'model = Net.from_pretrained("n", device_map="auto")'},
         "whole copy",
     ),
-    "unfreezing": (
-        {"after": "for p in model.parameters():\n    p.requires_grad = True"},
-        "frozen or unfrozen",
-    ),
-    "a new layer": ({"after": "model.head = nn.Linear(2, 2)"}, "layer is replaced"),
-    "a rate set from the loss": (
-        {"step": 'optimizer.param_groups[0]["lr"] = loss.item()'},
-        "drift apart",
-    ),
-    "a model kept in a dict": (
-        {
-            "model": 'nets = {"a": Net()}',
-            "optimizer": 'optimizer = torch.optim.SGD(nets["a"].parameters())',
-            "loss": 'loss = nets["a"](x)',
-        },
-        "no place was found",
-    ),
-    "a GAN": (
-        {
-            "optimizer": PARTS["optimizer"]
-            + "\ncritic = Net()\nsecond = torch.optim.SGD(critic.parameters())",
-            "loss": "loss = critic(model(x))",
-            "step": "critic(y).backward()\nsecond.step()",
-        },
-        "several optimizers",
-    ),
-    "a generator without a seed": (
-        {"imports": "import numpy as np", "device": "rng = np.random.default_rng()"},
-        "without a seed",
-    ),
+    "an environment": ({"imports": 'import gym\nworld = gym.make("Pong")'}, "episodes"),
 }
 
 
@@ -337,6 +419,7 @@ def test_refusals_leave_the_script_untouched(port, parts, reason):
     assert text == script(**parts)
     assert result.exit_code == 1
     assert squeezed(reason) in squeezed(result.stdout)
+    assert squeezed(result.stdout).count("Toliftthis,") == 1
 
 
 CHECKLIST = {
@@ -392,12 +475,12 @@ def test_a_function_that_a_library_calls_keeps_its_signature(write, root, device
     assert devicefix("migrate", "--to", "accelerate").exit_code == 0
     text = (root / "train.py").read_text()
     assert "def run(device):" in text
-    assert "model(x.to(accelerator.device))" in text
+    assert "model(x.to(own_gpu(device)))" in text
     assert "accelerator.prepare(torch.utils.data.DataLoader(Points()))" in text
 
 
 def test_a_refused_script_does_not_hold_back_another(root, devicefix):
-    refused = script(batches="zip(xs, ys)")
+    refused = script(step="optimizer.step(lambda: loss)")
     (root / "good.py").write_text(script())
     (root / "bad.py").write_text(refused)
     assert devicefix("migrate", "--to", "accelerate").exit_code == 1

@@ -1,0 +1,1 @@
+"""How many real single-GPU scripts `migrate` ports."""

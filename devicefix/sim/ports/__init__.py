@@ -1,0 +1,1 @@
+"""Proves a port of `devicefix migrate` on simulated GPUs."""
