@@ -19,9 +19,9 @@ def step(x: torch.Tensor, device):
 ```
 
 ## Safety
-Keeping the result is safe where the tensor goes on to a module or meets another tensor on a GPU,
-and unsafe otherwise, as the code may rely on its staying. Moving inside `nn.Parameter(...)` is
-unsafe: the parameter is then trained, and appears in the state dict.
+Keeping the result is safe where the tensor always goes on to a module or a tensor on that device,
+and the call casts nothing. Moving inside `nn.Parameter(...)` is unsafe: the parameter is then
+trained, and appears in the state dict.
 """
 
 from __future__ import annotations

@@ -20,9 +20,9 @@ class Positions(nn.Module):
 ```
 
 ## Safety
-Safe: where the code worked, the two devices were the same. A module that the project only ever
-puts on that same device is left alone. Where the operand is out of sight, the fix takes an input's
-device, which is a guess, and so unsafe.
+Safe where the two devices must have been the same for the code to work, which a 0-dim CPU operand
+does not show. A move that would then do nothing is removed. A module that the project only ever
+puts on that same device is left alone. Where the operand is out of sight, the fix is a guess.
 """
 
 from __future__ import annotations

@@ -19,7 +19,7 @@ model.generate(ids)
 ```
 
 ## Safety
-Safe. Models that are not known to take text get `model.device`, and those whose first parameters
+Safe for a torch module. Models that are not known to take text get `model.device`, and those that
 may be offloaded get the first device that is not `meta`. Tensors on the same fixed device that meet
 the inputs or the outputs move with them; if one of those cannot, nothing is changed.
 """

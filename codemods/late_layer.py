@@ -16,9 +16,9 @@ model.classifier = nn.Linear(768, 3).to(device)
 ```
 
 ## Safety
-Safe for a model on one device; a model that is moved again later is left alone. In or beside a
-dispatched model the layer's device is a guess, and so unsafe. A module that nothing has moved goes
-to its input's device; that is unsafe if it may handle devices itself.
+Safe for a model that is always on one device, if neither it nor the layer moves tensors itself. A
+model that is moved again later is left alone. In or beside a dispatched model the layer's device is
+a guess, and so unsafe.
 """
 
 from __future__ import annotations

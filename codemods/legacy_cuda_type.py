@@ -19,7 +19,7 @@ class Margin(nn.Module):
 ```
 
 ## Safety
-Safe: the dtype is kept.
+Safe as for `hardcoded-device`; the dtype is kept. Unsafe where one argument may be a size or data.
 """
 
 from __future__ import annotations

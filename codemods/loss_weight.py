@@ -19,7 +19,7 @@ def loss_of(logits: torch.Tensor, labels: torch.Tensor):
 ```
 
 ## Safety
-Safe.
+Safe where the logits or the labels are shown to be tensors.
 """
 
 from __future__ import annotations

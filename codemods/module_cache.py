@@ -27,10 +27,9 @@ class Normalize(nn.Module):
 ```
 
 ## Safety
-Safe: the buffer is not persistent, so old checkpoints still load. The tensor is moved at each use
-instead where a buffer would be wrong: the cache is lazy or reassigned, it is also used on the CPU,
-the project casts the module (which would round it), or the module is or sits in a
-`PreTrainedModel` (transformers 5 leaves such a buffer uninitialised).
+Safe: the buffer is not persistent, so old checkpoints still load. The tensor is moved where it is
+used instead if the cache is lazy, reassigned or also needed on the CPU, or if the project casts,
+lists, scripts or empties buffers, as transformers 5 does when it loads a `PreTrainedModel`.
 """
 
 from __future__ import annotations

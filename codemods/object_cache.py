@@ -25,8 +25,9 @@ class Schedule:
 ```
 
 ## Safety
-Safe. A tensor that is updated in place is moved once and stored back. Datasets and collators, and
-methods that the project calls with CPU tensors only, are left alone.
+Safe where both operands are shown to be tensors. A tensor that is updated in place, or read again
+and again, is moved once and stored back. Datasets and collators, and methods that the project calls
+with CPU tensors only, are left alone.
 """
 
 from __future__ import annotations

@@ -22,8 +22,8 @@ optimizer.load_state_dict(optimizer.state_dict())
 ```
 
 ## Safety
-Safe: loading an optimizer's own state changes nothing but its device. Unsafe where only a key such
-as `"mean"` says that a loaded value is a tensor.
+Loading an optimizer's own state changes nothing but its device, and is safe unless something holds
+its `param_groups`. Moving a loaded value is safe only where its use shows it to be a tensor.
 """
 
 from __future__ import annotations

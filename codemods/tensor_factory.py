@@ -20,9 +20,9 @@ class Positions(nn.Module):
 ```
 
 ## Safety
-Safe: nothing changes on the CPU. The tensor is moved with `.to()` instead when its constructor
-takes no CUDA device, when a helper made it, when it is also needed on the CPU, and when it is
-random in a project that sets a seed, since a GPU draws other numbers.
+Safe where the other operand is shown to be a tensor. The tensor is moved with `.to()` instead when
+its constructor takes no CUDA device, a helper made it, it is also needed on the CPU, it is float64
+until a later cast, or a working program would draw other random numbers.
 """
 
 from __future__ import annotations

@@ -19,7 +19,8 @@ output = model(**batch)
 ```
 
 ## Safety
-Safe. A model whose written-out map spans several devices always has hooks, and is left alone.
+Safe where the input is shown to be a tensor or a tokenizer's batch. A model whose written-out map
+spans several devices always has hooks, and is left alone.
 """
 
 from __future__ import annotations

@@ -1,0 +1,116 @@
+"""What makes a fix safe: the same fault, with more or less known of the tensor that it meets."""
+
+import pytest
+
+import devicefix
+from devicefix.facts.knowledge.model_families import names_an_exception
+from devicefix.model.findings import Condition, Obligation, Repair
+from devicefix.model.obligations import choose_fix
+
+MODULE = """
+import torch
+from torch import nn
+
+class Net(nn.Module):
+    def forward(self, x{annotation}, flag=False):
+        {before}
+        ramp = torch.arange(3)
+        {between}
+        return x * ramp
+
+{caller}
+"""
+
+
+def fixes_in(tmp_path, files):
+    for name, text in {"devicefix.toml": "", **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    result = devicefix.check_paths(tmp_path, use_cache=False, select=["tensor-factory"])
+    assert not result.problems
+    return [(finding.fix, finding.fix_summary) for finding in result.findings]
+
+
+def module(annotation="", before="pass", between="pass", caller=""):
+    return MODULE.format(annotation=annotation, before=before, between=between, caller=caller)
+
+
+GPU_CALL = "Net().cuda()(torch.ones(3).cuda())"
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ({}, "unsafe"),
+        ({"before": "x.size(0)"}, "safe"),
+        ({"between": "x.size(0)"}, "safe"),
+        ({"before": "flag and x.size(0)"}, "unsafe"),
+        ({"before": "# x is a torch.Tensor"}, "unsafe"),
+        ({"annotation": ": torch.Tensor"}, "safe"),
+        ({"annotation": ": torch.Tensor", "caller": f"{GPU_CALL}; Net()(0.5)"}, "unsafe"),
+        ({"annotation": ": torch.Tensor", "caller": "list(map(Net().cuda(), input()))"}, "unsafe"),
+        ({"caller": GPU_CALL}, "safe"),
+        ({"caller": f"{GPU_CALL}; Net()(eval(input()))"}, "unsafe"),
+    ],
+    ids=[
+        "name and position alone",
+        "used before",
+        "used after",
+        "used on another path",
+        "comment",
+        "annotated",
+        "annotation overruled by a caller",
+        "annotation with calls out of sight",
+        "every caller passes one",
+        "one caller is unproven",
+    ],
+)
+def test_a_device_is_read_only_from_what_is_a_tensor_on_every_path(tmp_path, parts, expected):
+    assert [fix for fix, _ in fixes_in(tmp_path, {"net.py": module(**parts)})] == [expected]
+
+
+def test_an_unsafe_fix_names_its_open_obligation(tmp_path):
+    summary = "Make it on `x.device` (not shown: `x` is a tensor)"
+    assert fixes_in(tmp_path, {"net.py": module()}) == [("unsafe", summary)]
+
+
+CPU_SCRIPT = "import torch\nfrom lib.net import Net\nprint(Net()(torch.ones(3)))\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, ["safe"]),
+        ({"main.py": CPU_SCRIPT}, []),
+        ({"main.py": CPU_SCRIPT, "other.py": "import torch\ntorch.ones(1).cuda()\n"}, ["unsafe"]),
+        ({"main.py": CPU_SCRIPT, "setup.py": "from setuptools import setup\nsetup()\n"}, ["safe"]),
+    ],
+    ids=["no caller", "only on the cpu", "a gpu elsewhere", "installable"],
+)
+def test_only_placements_that_a_caller_can_reach_count(tmp_path, files, expected):
+    library = {"lib/__init__.py": "", "lib/net.py": module(before="x.size(0)")}
+    assert [fix for fix, _ in fixes_in(tmp_path, library | files)] == expected
+
+
+def test_the_first_repair_whose_obligations_hold_is_the_safe_one():
+    cast = Condition("lacks", "project", ("cast",))
+    buffer = Repair("buffer", (), (Obligation("nothing casts it", ((cast,),)),))
+    move = Repair("move", (), ())
+    assert choose_fix([buffer, move], lambda _: True)[1][::2] == ("buffer", True)
+    assert choose_fix([buffer, move], lambda _: False)[1][::2] == ("move", True)
+    alone = choose_fix([buffer], lambda _: False)[1]
+    assert alone[::2] == ("buffer (not shown: nothing casts it)", False)
+
+
+@pytest.mark.parametrize(
+    ("word", "expected"),
+    [
+        ("google/gemma-3-4b-it", True),
+        ("Gemma3Config", True),
+        ("google/canine-s", True),
+        ("google/gemma-2-2b", False),
+        ("meta-llama/Llama-3.1-8B", False),
+    ],
+)
+def test_a_family_without_a_first_embedding_is_known_by_its_name(word, expected):
+    assert names_an_exception(word) is expected
