@@ -60,6 +60,8 @@ def _at_use(origin: Origin, fault: Fault, choice: int) -> Repair | None:
     site, node = use_of(origin, fault)
     if node is None and origin.attribute and not origin.contained:
         site, node = origin.site, origin.site.node
+    elif node is not None and origin.attribute and not (origin.partners or origin.contained):
+        node = _outside_formula(site, node, origin.site.node)
     is_here, exact = site is conflict.site, _is_exact(origin, tensor)
     if is_here and not exact and _is_looked_up_on_host(fault):
         return _bring_to_cpu(site, fault.other)
@@ -81,6 +83,19 @@ def _at_use(origin: Origin, fault: Fault, choice: int) -> Repair | None:
         each = can_move(item_of(known(site, container)), f"each of {site.source(container)}")
         return propose(summary, (*device.edits, edit), (*device.obligations, each))
     return None
+
+
+def _outside_formula(site: Site, operand: ast.expr, read: ast.expr) -> ast.expr:
+    """The `self.table[:n]` of `0.5 * self.table[:n]`, unless it meets other tensors on the way."""
+    node = operand
+    while isinstance(node, ast.BinOp) and contains(node, read):
+        inner, other = (
+            (node.left, node.right) if contains(node.left, read) else (node.right, node.left)
+        )
+        if known(site, other).is_tensor:
+            return operand
+        node = inner
+    return node
 
 
 def is_movable(site: Site, node: ast.expr, tensor: Tensor) -> Obligation:
