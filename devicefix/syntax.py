@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -12,8 +14,58 @@ _ASSIGNING = frozenset({ast.Assign, ast.AugAssign, ast.AnnAssign, ast.For, ast.W
 _SIMPLE = frozenset(
     {ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Raise, ast.ImportFrom}
 ).union(_SCOPES)
-_INDEXED: WeakKeyDictionary[ast.AST, frozenset[str]] = WeakKeyDictionary()
+_TESTS_OF_TYPE = frozenset({"isinstance", "is_tensor", "type", "isscalar"})
+_NAME_USES: WeakKeyDictionary[ast.AST, NameUses] = WeakKeyDictionary()
 _WORDS: WeakKeyDictionary[ast.AST, frozenset[str]] = WeakKeyDictionary()
+
+
+class _FieldsWithNodes(dict[type, tuple[str, ...]]):
+    _PLAIN = frozenset(
+        "id attr arg ctx op ops kind module level asname conversion is_async simple rest kwd_attrs "
+        "type_comment type_ignores str".split()
+    )
+
+    def __missing__(self, kind: type) -> tuple[str, ...]:
+        is_leaf = kind in (ast.Constant, ast.MatchSingleton, ast.Global, ast.Nonlocal)
+        fields = () if is_leaf else getattr(kind, "_fields", ())
+        plain = self._PLAIN if kind.__name__ == "TypeAlias" else self._PLAIN | {"name"}
+        self[kind] = tuple(field for field in fields if field not in plain)
+        return self[kind]
+
+
+_FIELDS = _FieldsWithNodes()
+
+
+def nodes_in(root: ast.AST, stop_at: Container[type] = ()) -> list[ast.AST]:
+    """`ast.walk` at four times its speed, without operators and contexts.
+
+    Nodes of the types `stop_at` are listed without their parts, unless they are the root.
+    """
+    found = [root]
+    for node in found:
+        kind = type(node)
+        if kind not in stop_at or node is root:
+            for field in _FIELDS[kind]:
+                child = getattr(node, field, None)
+                if type(child) is list:
+                    found += filter(None, child)
+                elif child is not None:
+                    found.append(child)
+    return found
+
+
+def nodes_on_lines(root: ast.AST, lines: Sequence[int]) -> Iterator[ast.AST]:
+    """The nodes that span any of the lines, which are sorted. A walk of a whole file takes long."""
+    pending = [root] if lines else []
+    while pending:
+        for child in ast.iter_child_nodes(pending.pop()):
+            last = getattr(child, "end_lineno", None)
+            if last is not None:
+                first = [*getattr(child, "decorator_list", ()), child][0].lineno
+                if bisect_left(lines, first) == bisect_right(lines, last):
+                    continue
+            yield child
+            pending.append(child)
 
 
 def statements_in(body: Sequence[ast.stmt]) -> list[ast.stmt]:
@@ -89,36 +141,70 @@ def dotted_name(node: ast.AST | None) -> str | None:
 
 def last_name(node: ast.AST | None) -> str:
     """The final word of a name, an attribute or a call of one."""
-    if isinstance(node, ast.Call):
+    if type(node) is ast.Call:
         node = node.func
-    if isinstance(node, ast.Attribute):
+    if type(node) is ast.Attribute:
         return node.attr
-    return node.id if isinstance(node, ast.Name) else ""
+    return node.id if type(node) is ast.Name else ""
 
 
 def words_in(node: ast.AST) -> frozenset[str]:
     """The names, attribute names and strings in an expression or a definition."""
-    if node not in _WORDS:
+    known = _WORDS.get(node)
+    if known is None:
         words = set()
-        for part in ast.walk(node):
-            if isinstance(part, (ast.Name, ast.Attribute)):
-                words.add(last_name(part))
-            elif isinstance(part, ast.Constant) and isinstance(part.value, str):
+        for part in nodes_in(node):
+            if type(part) is ast.Name:
+                words.add(part.id)
+            elif type(part) is ast.Attribute:
+                words.add(part.attr)
+            elif type(part) is ast.Constant and isinstance(part.value, str):
                 words.add(part.value)
-        _WORDS[node] = frozenset(words)
-    return _WORDS[node]
+        known = _WORDS[node] = frozenset(words)
+    return known
+
+
+class NameUses(NamedTuple):
+    """The names that a function uses in certain ways."""
+
+    only_indexed: frozenset[str]  # read in no other way than `name[i]`
+    compared_with_none: frozenset[str]
+    type_tested: frozenset[str]  # outside of an `assert`
+
+
+def name_uses(function: FunctionNode) -> NameUses:
+    known = _NAME_USES.get(function)
+    if known is None:
+        known = _NAME_USES[function] = _find_name_uses(function)
+    return known
+
+
+def _find_name_uses(function: FunctionNode) -> NameUses:
+    items: set[ast.AST] = set()
+    asserted: set[ast.AST] = set()
+    indexed, whole, compared, tested = set(), set(), set(), set()
+    for node in nodes_in(function):  # A node comes before its parts.
+        if type(node) is ast.Name:
+            if node in items:
+                indexed.add(node.id)
+            else:
+                whole.add(node.id)
+        elif type(node) is ast.Call:
+            if node.args and last_name(node) in _TESTS_OF_TYPE and node not in asserted:
+                tested.add(getattr(node.args[0], "id", ""))
+        elif type(node) is ast.Subscript:
+            if isinstance(node.slice, (ast.Name, ast.Constant)):
+                items.add(node.value)
+        elif type(node) is ast.Compare:
+            if getattr(node.comparators[0], "value", 0) is None:
+                compared.add(getattr(node.left, "id", ""))
+        elif type(node) is ast.Assert:
+            asserted.update(nodes_in(node))
+    return NameUses(frozenset(indexed - whole), frozenset(compared), frozenset(tested))
 
 
 def only_indexed(function: FunctionNode) -> frozenset[str]:
-    """The names that are read in no other way than `name[i]`."""
-    if function not in _INDEXED:
-        nodes = list(ast.walk(function))
-        items = (node for node in nodes if isinstance(node, ast.Subscript))
-        indexed = {item.value for item in items if isinstance(item.slice, (ast.Name, ast.Constant))}
-        names = [node for node in nodes if isinstance(node, ast.Name)]
-        whole = {name.id for name in names if name not in indexed}
-        _INDEXED[function] = frozenset({name.id for name in names} - whole)
-    return _INDEXED[function]
+    return name_uses(function).only_indexed
 
 
 def keyword_of(call: ast.Call, *names: str | None) -> ast.keyword | None:
@@ -172,7 +258,7 @@ def argument(call: ast.Call, position: int, *names: str) -> ast.expr | None:
 
 
 def names_in(node: ast.AST, context: type[ast.expr_context] = ast.Load) -> Iterator[ast.Name]:
-    return (n for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, context))
+    return (n for n in nodes_in(node) if isinstance(n, ast.Name) and isinstance(n.ctx, context))
 
 
 def is_main_guard(statement: ast.stmt) -> bool:

@@ -23,9 +23,13 @@ class Parameter:
         self.untyped = False  # only its uses and its callers say that it is a tensor
         self.defaults_to_cpu = False  # of a `device` parameter
         self.met: set[Parameter | None] = set()  # used together with these; None is the module
-        self.whole = self
+        self._whole: Parameter | None = None  # not itself, which would be a cycle to collect
         self._fields: Parameter | None = None
         self._depends_on_callers = False
+
+    @property
+    def whole(self) -> Parameter:
+        return self._whole or self
 
     @property
     def depends_on_callers(self) -> bool:
@@ -47,7 +51,7 @@ class Parameter:
         whole = self.whole
         if whole._fields is None:
             whole._fields = fields = Parameter("", self.name, assumed=True)
-            fields.subject, fields.whole, fields.may_be_raw_data = self.subject, whole, True
+            fields.subject, fields._whole, fields.may_be_raw_data = self.subject, whole, True
         return whole._fields
 
 

@@ -36,7 +36,11 @@ _SAME_TENSOR = ("T", "mT", "data", "real", "imag")
 
 
 def evaluate(walk: Walk, node: ast.expr) -> Known:
-    chain = [node]  # long sums lean left, and would exhaust the stack
+    if type(node) is not ast.BinOp:
+        known = _evaluate(walk, node)
+        walk.seen[node] = known, walk.now
+        return known
+    chain: list[ast.expr] = [node]  # long sums lean left, and would exhaust the stack
     while isinstance(link := chain[-1], ast.BinOp) and isinstance(link.left, ast.BinOp):
         chain.append(link.left)
     value = None
@@ -102,7 +106,7 @@ def _tracked(walk: Walk, node: ast.expr, found: Known) -> Known:
     key = key_of(walk, node)
     if not key or found.symbol == NONE.symbol:
         return found
-    return walk.variables.current.get(key) or found._replace(symbol=key)
+    return walk.variables.current.get(key) or found.known_as(key)
 
 
 def _attribute(walk: Walk, node: ast.Attribute) -> Known:
@@ -210,7 +214,7 @@ def arithmetic(
 
 def _sequence(walk: Walk, node: ast.Tuple | ast.List) -> Known:
     if not node.elts:
-        return EMPTY._replace(symbol="")
+        return EMPTY.known_as("")
     items = [
         item_of(evaluate(walk, part.value))
         if isinstance(part, ast.Starred)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Flag, IntEnum, auto
+from enum import IntEnum
 from typing import NamedTuple
 
 from ..domain.values import Value
@@ -18,14 +18,16 @@ class Level(IntEnum):
     CONSTRUCTED = 4
 
 
-class Fact(Flag):
-    BOUND = auto()
-    NOT_NONE = auto()
-    SHAPED = auto()  # it has `.shape` or `.device`, as an array has too
-    MOVABLE = auto()  # it has `.to()`, as a module or a tokenizer's batch has too
-    FROM_TORCH = auto()  # given by a module or a move, so no number and no array
-    MODULE = auto()
-    DIMENSIONS = auto()  # not a 0-dim CPU tensor, which mixes with tensors on any device
+class Fact:
+    """Bits, joined with `|`. An `enum.Flag` would take a tenth of a walk's time."""
+
+    BOUND = 1
+    NOT_NONE = 2
+    SHAPED = 4  # it has `.shape` or `.device`, as an array has too
+    MOVABLE = 8  # it has `.to()`, as a module or a tokenizer's batch has too
+    FROM_TORCH = 16  # given by a module or a move, so no number and no array
+    MODULE = 32
+    DIMENSIONS = 64  # not a 0-dim CPU tensor, which mixes with tensors on any device
 
 
 PRESENT = Fact.BOUND | Fact.NOT_NONE
@@ -52,7 +54,7 @@ class Known(NamedTuple):
     """
 
     level: Level = Level.SUGGESTED
-    facts: Fact = PRESENT
+    facts: int = PRESENT
     parameters: frozenset[str] = frozenset()  # the subjects whose callers can overrule the level
     attributes: frozenset[str] = frozenset()  # those whose assignment from outside can
     follows: Tokens = frozenset()
@@ -67,34 +69,41 @@ class Known(NamedTuple):
     def is_tensor(self) -> bool:
         return self.level >= Level.USED_ON_PATH
 
-    def has(self, facts: Fact) -> bool:
-        return facts in self.facts
+    def has(self, facts: int) -> bool:
+        return self.facts & facts == facts
 
-    def with_facts(self, facts: Fact) -> Known:
-        return self._replace(facts=self.facts | facts)
+    # These run at nearly every expression, so they do without `_replace`.
 
-    def without(self, facts: Fact) -> Known:
-        return self._replace(facts=self.facts & ~facts)
+    def with_facts(self, facts: int) -> Known:
+        if self.facts & facts == facts:
+            return self
+        return _new(Known, (self.level, self.facts | facts, *self[2:]))
+
+    def without(self, facts: int) -> Known:
+        return _new(Known, (self.level, self.facts & ~facts, *self[2:]))
 
     def used_as_tensor(self) -> Known:
-        return self._replace(
-            level=max(self.level, Level.USED_ON_PATH),
-            facts=self.facts | OF_TENSORS,
-            parameters=frozenset() if not self.attributes else self.parameters,
-            attributes=frozenset(),
-        )
+        level = max(self.level, Level.USED_ON_PATH)
+        parameters = self.parameters if self.attributes else _NO_NAMES
+        return _new(Known, (level, self.facts | OF_TENSORS, parameters, _NO_NAMES, *self[4:]))
 
     def at(self, *tokens: object) -> Known:
-        return self._replace(follows=frozenset(tokens), sources=frozenset(tokens))
+        placed = frozenset(tokens)
+        return _new(Known, (*self[:4], placed, placed, *self[6:]))
 
     def beside(self, *others: Known) -> Known:
         """The same, as the result of one operation on it and the others."""
-        return self._replace(
-            follows=self.follows.union(*(other.follows for other in others)),
-            sources=self.sources.union(*(other.sources for other in others)),
-        )
+        follows, sources = self.follows, self.sources
+        for other in others:
+            follows, sources = follows | other.follows, sources | other.sources
+        return _new(Known, (*self[:4], follows, sources, *self[6:]))
+
+    def known_as(self, symbol: str) -> Known:
+        return _new(Known, (*self[:-1], symbol))
 
 
+_new = tuple.__new__
+_NO_NAMES: frozenset[str] = frozenset()
 ANYTHING = Known()
 TENSOR = Known(Level.CONSTRUCTED, OF_TENSORS)
 NONE = Known(facts=Fact.BOUND, symbol="None")
@@ -147,13 +156,11 @@ def _join_items(a: Known, b: Known) -> Known | None:
 def item_of(value: Known) -> Known:
     """Any item of a container, or any row of a tensor."""
     if value.items or value.each:
-        return (value.each or join_all([*(value.items or ())]))._replace(symbol="")
+        return (value.each or join_all([*(value.items or ())])).known_as("")
     kept = PRESENT | (value.facts & (OF_TENSORS if value.is_tensor else Fact.FROM_TORCH))
     return derived(value)._replace(facts=kept)
 
 
 def derived(value: Known) -> Known:
     """A new value of the same type, in the same place."""
-    return value._replace(
-        facts=value.facts | PRESENT, items=None, each=None, referent=None, symbol=""
-    )
+    return _new(Known, (value.level, value.facts | PRESENT, *value[2:7], None, None, None, ""))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from ...syntax import FunctionNode, last_name, only_indexed, words_in
+from ...syntax import FunctionNode, last_name, name_uses, nodes_in, only_indexed
 from ..domain.values import Function
 from .levels import ANYTHING, PRESENT, Fact, Known, Level
 
@@ -45,14 +45,15 @@ def is_given_by_library(function: Function, position: int) -> bool:
 
 
 def is_optional(function: FunctionNode, parameter: ast.arg, default: ast.expr | None) -> bool:
-    annotated = words_in(parameter.annotation) if parameter.annotation else frozenset()
-    if "Optional" in annotated or (default is not None and getattr(default, "value", 0) is None):
+    if default is not None and getattr(default, "value", 0) is None:
         return True
-    for node in (*ast.walk(parameter), *ast.walk(function)):
-        if isinstance(node, ast.Compare) and getattr(node.left, "id", "") == parameter.arg:
-            if getattr(node.comparators[0], "value", 0) is None:
-                return True
-    return any(getattr(node, "value", 0) is None for node in ast.walk(parameter))
+    if parameter.arg in name_uses(function).compared_with_none:
+        return True
+    parts = nodes_in(parameter.annotation) if parameter.annotation else ()
+    return any(
+        last_name(node) == "Optional" or getattr(node, "value", 0) in (None, "Optional")
+        for node in parts
+    )
 
 
 def _alternatives(node: ast.expr | None) -> list[ast.expr]:
@@ -88,14 +89,7 @@ def _is_sequence_of_tensors(node: ast.expr) -> bool:
 
 def _has_its_type_tested(function: FunctionNode, name: str) -> bool:
     """A function that asks for a parameter's type, other than to refuse it, expects several."""
-    asserted = {p for n in ast.walk(function) if isinstance(n, ast.Assert) for p in ast.walk(n)}
-    return any(
-        isinstance(node, ast.Call)
-        and last_name(node) in ("isinstance", "is_tensor", "type", "isscalar")
-        and [getattr(argument, "id", "") for argument in node.args[:1]] == [name]
-        and node not in asserted
-        for node in ast.walk(function)
-    )
+    return name in name_uses(function).type_tested
 
 
 def tensor_test(test: ast.expr) -> ast.expr | None:

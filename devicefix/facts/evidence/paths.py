@@ -46,7 +46,7 @@ class Paths:
 
     @property
     def now(self) -> Moment:
-        return Moment(len(self.variables.log), self.path)
+        return tuple.__new__(Moment, (len(self.variables.log), self.path))  # twice as fast
 
     def named(self, value: Known) -> Known:
         """The value with an identity, and with a device of its own if none is known."""
@@ -55,12 +55,12 @@ class Paths:
         self._symbols += 1
         symbol = f"{id(self)}:{self._symbols}"
         own: Tokens = frozenset({symbol})
-        return value._replace(
-            symbol=symbol, follows=value.follows | own, sources=value.sources | own
+        return tuple.__new__(
+            Known, (*value[:4], value.follows | own, value.sources | own, *value[6:-1], symbol)
         )
 
     def note_use(self, key: str, shown: Known) -> None:
-        if shown != self.variables.current.get(key):
+        if shown is not (held := self.variables.current.get(key)) and shown != held:
             self.variables.set(key, shown)
             self._uses.setdefault(shown.symbol, []).append(Use(self.now, shown))
 

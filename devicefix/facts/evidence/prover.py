@@ -48,6 +48,9 @@ class Prover:
         self._members: dict[tuple[Class, str], Known] = {}
         self._values: dict[Frame, dict[str, list[Value]]] = {}
 
+    def close(self) -> None:
+        self._walks.clear()  # Each refers back to this.
+
     # Questions
 
     def expression(self, site: Site, node: ast.expr) -> Known:
@@ -79,8 +82,8 @@ class Prover:
         value = walk.variables.at(key, moment.clock)
         if value is None and isinstance(node, ast.Attribute):
             if isinstance(owner.referent, Instance):
-                value = self.member(owner, owner.referent, node.attr)._replace(symbol=key)
-        value = value or UNBOUND.at(key)._replace(symbol=key)
+                value = self.member(owner, owner.referent, node.attr).known_as(key)
+        value = value or UNBOUND.at(key).known_as(key)
         return walk.with_later_uses(value, moment)
 
     # Functions
@@ -137,7 +140,7 @@ class Prover:
             return assumed
         value = self.expression(call, given.node)
         is_better = value.level >= assumed.level or not assumed.level > Level.PASSED
-        return value._replace(symbol="").beside(assumed) if is_better else assumed
+        return value.known_as("").beside(assumed) if is_better else assumed
 
     def _finished(self, function: Function) -> Walk | None:
         frame = self._analysis.summary(function)
@@ -186,7 +189,7 @@ class Prover:
                 return Known(referent=value)
             is_own = scope and scope.module is frame.analysis.module
             if not is_own or name not in frame.module.variables or frame.module.sets_globals:
-                return _of_type(value).at(f"{frame.module.path}:{name}")._replace(symbol=name)
+                return _of_type(value).at(f"{frame.module.path}:{name}").known_as(name)
         assert scope
         walk = self.walk(scope)
         held = [new for key, _, new in walk.variables.log if key == name and new]
@@ -196,7 +199,7 @@ class Prover:
         return (
             walk.named(join_all(values))
             if len(values) == 1
-            else join_all(values).beside(ANYTHING.at(name))._replace(symbol=name)
+            else join_all(values).beside(ANYTHING.at(name)).known_as(name)
         )
 
     def with_module_type(self, frame: Frame, name: str, value: Known) -> Known:
@@ -291,8 +294,8 @@ def prover_of(analysis: Context) -> Prover:
 
 
 def _is_named_once(frame: Frame) -> bool:
-    names = (node for node in ast.walk(frame.module.tree) if isinstance(node, ast.Name))
-    return sum(name.id == frame.name for name in names) == 1
+    nodes = frame.module.nodes_near(frame.name)
+    return sum(isinstance(node, ast.Name) and node.id == frame.name for node in nodes) == 1
 
 
 def attribute_token(name: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...syntax import last_name, receiver_of, statements_in, words_in
+from ...syntax import last_name, nodes_in, receiver_of, words_in
 from ..domain.frames import Frame
 from ..knowledge.result_types import CASTS_OF_MODULES_TOO, MOVES
 from . import expressions
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from .prover import Prover
 
 _DEEPEST_REPEATED_LOOP = 3  # deeper loops are walked once, knowing nothing of what they assign
+_DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
+_OWN_SCOPES = _DEFINITIONS | {ast.comprehension}
+_NAMING = _DEFINITIONS | {ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
+_MOVES_AND_CASTS = MOVES | CASTS_OF_MODULES_TOO
 _TRIES = (ast.Try, getattr(ast, "TryStar", ast.Try))
 
 
@@ -41,18 +45,18 @@ class Walk(Paths):
 
     # What a use shows
 
-    def show(self, node: ast.expr, facts: Fact) -> None:
+    def show(self, node: ast.expr, facts: int) -> None:
         if (key := expressions.key_of(self, node)) and (value := self._current(key, node)):
             self.note_use(key, value.with_facts(facts))
-        if node in self.seen:
-            self.seen[node] = self.seen[node][0].with_facts(facts), self.seen[node][1]
+        if seen := self.seen.get(node):
+            self.seen[node] = seen[0].with_facts(facts), seen[1]
 
     def show_tensor(self, node: ast.expr, value: Known) -> Known:
         if (key := expressions.key_of(self, node)) and (held := self._current(key, node)):
             self.note_use(key, held.used_as_tensor())
         if node in self.seen:
             self.seen[node] = self.seen[node][0].used_as_tensor(), self.seen[node][1]
-        if last_name(node) in MOVES | CASTS_OF_MODULES_TOO and (inner := receiver_of(node)):
+        if last_name(node) in _MOVES_AND_CASTS and (inner := receiver_of(node)):
             self.show_tensor(inner, value)  # no module's result is used so
         return value.used_as_tensor()
 
@@ -118,7 +122,7 @@ class Walk(Paths):
             key = f"{owner.symbol}.{name}"
             self.variables.set(
                 key,
-                self.named(value._replace(symbol=key))
+                self.named(value.known_as(key))
                 if is_plain or value.is_tensor or value.each
                 else None,
             )
@@ -288,19 +292,12 @@ class Walk(Paths):
 def bound_names(body: Sequence[ast.stmt]) -> set[str]:
     """The names that a block of one scope binds."""
     names: set[str] = set()
-    for statement in statements_in(body):
-        if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            names.add(statement.name)
-            continue
-        pending = list(ast.iter_child_nodes(statement))
-        while pending:
-            part = pending.pop()
-            if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load):
+    for part in nodes_in(ast.Module([*body], []), stop_at=_OWN_SCOPES):
+        if type(part) is ast.Name:
+            if type(part.ctx) is not ast.Load:
                 names.add(part.id)
-            elif isinstance(part, ast.alias):
-                names.add(part.asname or part.name.partition(".")[0])
-            elif isinstance(part, (ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and part.name:
-                names.add(part.name)
-            if not isinstance(part, (ast.stmt, ast.comprehension)):
-                pending += ast.iter_child_nodes(part)
+        elif type(part) is ast.alias:
+            names.add(part.asname or part.name.partition(".")[0])
+        elif type(part) in _NAMING and (name := getattr(part, "name", None)):
+            names.add(name)
     return names

@@ -13,6 +13,7 @@ from ...syntax import (
     assigned_names,
     changed_names,
     last_name,
+    nodes_on_lines,
     statements_in,
     targets_of,
     words_in,
@@ -126,6 +127,17 @@ class Module:
         return self._changes.get(name, [])
 
     # The tree decides these questions. A search of the text only spares most files the walk.
+
+    def nodes_near(self, *words: str) -> Iterator[ast.AST]:
+        """The nodes that span a line which holds any of the words."""
+        lines, text = set(), self._text
+        for word in words:
+            line, done = 1, 0
+            while (found := text.find(word, done)) >= 0:
+                line += text.count("\n", done, found)
+                lines.add(line)
+                done = found + 1
+        return nodes_on_lines(self.tree, sorted(lines))
 
     def mentions(self, name: str) -> bool:
         self._listener.reads.parts.add((self.path, MENTION + name))

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from ...syntax import (
     dotted_name,
     last_name,
+    nodes_in,
     receiver_of,
     statements_in,
     targets_of,
@@ -32,18 +33,11 @@ _TRAITS = {
     "quantises": traits.QUANTISES,
     "replicates": traits.REPLICATES,
 }
-_ANY_WORD = re.compile(rf"\b(?:{'|'.join(sorted(HAZARDS))})\b")
 
 
 def hazard_traits(analysis: FileAnalysis) -> Iterator[tuple[str, str]]:
     module = analysis.module
-    # The tree decides. The text only tells which statements are worth a look.
-    lines = (
-        [at for at, line in enumerate(module.text.split("\n"), 1) if _ANY_WORD.search(line)]
-        if _ANY_WORD.search(module.text)
-        else []
-    )
-    for node in _nodes_on(module.tree, lines):
+    for node in module.nodes_near(*HAZARDS):
         for word in _words_used(node):
             yield from ((traits.PROJECT, _TRAITS[hazard]) for hazard in HAZARDS.get(word, ()))
     yield from _in_scope(module.tree.body, "")
@@ -52,19 +46,6 @@ def hazard_traits(analysis: FileAnalysis) -> Iterator[tuple[str, str]]:
         owner = read.site.frame.owner
         if read.attribute and not (owner and {*owner.lineage} & {*read.attribute.owner.lineage}):
             yield read.attribute.subject, traits.HELD  # others expect it where it is
-
-
-def _nodes_on(node: ast.AST, lines: list[int]) -> Iterator[ast.AST]:
-    pending = [node] if lines else []
-    while pending:
-        for child in ast.iter_child_nodes(pending.pop()):
-            first = min(
-                getattr(n, "lineno", 0) for n in (child, *getattr(child, "decorator_list", ()))
-            )
-            last = getattr(child, "end_lineno", None)
-            if last is None or any(first <= line <= last for line in lines):
-                yield child
-                pending.append(child)
 
 
 def _words_used(node: ast.AST) -> Iterator[str]:
@@ -110,7 +91,8 @@ def _stores(statement: ast.stmt, value: ast.expr, receiver: str) -> Iterator[tup
         if type(target) is ast.Attribute and getattr(target.value, "id", None) != receiver
     ]
     if type(value) is ast.Call and last_name(value) == "setattr" and len(value.args) == 3:
-        names, value = [str(getattr(value.args[1], "value", ""))], value.args[2]
+        key, value = value.args[1:]
+        names = [str(key.value) if type(key) is ast.Constant else ""]
     for name in names:
         yield traits.attribute_named(name), traits.ASSIGNED
         if last_name(value) in (*MOVES, "fn") and name in words_in(value):
@@ -137,7 +119,7 @@ def _casts_a_module(statement: ast.stmt, value: ast.expr, scope: Sequence[ast.st
         in names
         for later in scope
         if isinstance(later, (ast.Assign, ast.Expr, ast.Return)) and later.lineno > statement.lineno
-        for node in ast.walk(later)
+        for node in nodes_in(later)
         if isinstance(node, ast.Call)
     )
 

@@ -6,7 +6,7 @@ import ast
 import posixpath
 from collections.abc import Callable, Iterator
 
-from ...syntax import assigned_names, dotted_name, last_name, words_in
+from ...syntax import assigned_names, dotted_name, last_name, nodes_in, words_in
 from ..domain import traits
 from ..domain.classes import Class
 from ..domain.events import Construction
@@ -37,7 +37,7 @@ def reach_traits(
         yield module.path, traits.PUBLIC
     if not is_public and any(_is_main_guard(statement) for statement in module.tree.body):
         yield traits.PROJECT, traits.HAS_SCRIPTS
-    if any(f"{word}" in module.text for word in ("cuda", "mps")) and not _names_no_gpu(analysis):
+    if not _names_no_gpu(analysis):
         yield traits.PROJECT, traits.USES_GPU
     for built in analysis.recorder.events.get(Construction, ()):
         assert isinstance(built, Construction) and built.module.cls
@@ -77,20 +77,10 @@ def _is_main_guard(statement: ast.stmt) -> bool:
 
 
 def _names_no_gpu(analysis: FileAnalysis) -> bool:
-    """Only short statements are looked at, as whole files take long to walk."""
-    module = analysis.module
-    lines = {
-        at for at, line in enumerate(module.text.split("\n"), 1) if "cuda" in line or "mps" in line
-    }
-    pending: list[ast.AST] = [module.tree]
-    while pending:
-        for node in ast.iter_child_nodes(pending.pop()):
-            word = node.value if isinstance(node, ast.Constant) else last_name(node)
-            if isinstance(word, str) and word.partition(":")[0] in ("cuda", "mps"):
-                return False
-            last = getattr(node, "end_lineno", None)
-            if last is None or any(getattr(node, "lineno", 0) <= at <= last for at in lines):
-                pending.append(node)
+    for node in analysis.module.nodes_near("cuda", "mps"):
+        word = node.value if isinstance(node, ast.Constant) else last_name(node)
+        if isinstance(word, str) and word.partition(":")[0] in ("cuda", "mps"):
+            return False
     return True
 
 
@@ -110,7 +100,7 @@ def _stays_on_cpu(analysis: FileAnalysis, built: Construction) -> bool:
         return False
     names = set(assigned_names(built.site.statement))
     own = analysis.module.bindings
-    for node in ast.walk(tree):
+    for node in nodes_in(tree):
         if isinstance(node, ast.Call):
             given = [*node.args, *(keyword.value for keyword in node.keywords)]
             if last_name(node) == "to" and not any(

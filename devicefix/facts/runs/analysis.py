@@ -108,6 +108,9 @@ class Analysis:
         self._copier.close()
         names = self.resolver
         frames = (*self._summaries.values(), *names.scopes.values(), *self._follows)
+        for answer in self.answers.values():
+            if hasattr(answer, "close"):
+                answer.close()
         for part in (*frames, *self._copier.frames, *names.classes.values(), names, self):
             vars(part).clear()
 
