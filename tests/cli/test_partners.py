@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ..bot.support.programs import CALLER, FAULTY, LOADER
+from ..bot.support.programs import CACHED, CALLER, FAULTY, LOADER
 from .support import notebook
 
 CONFLICT = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> other\n"
@@ -45,6 +45,22 @@ def test_a_partner_that_cannot_be_read_holds_the_fix_back(project, files, flags)
     assert "may take part in it" in result.stderr
     assert MOVE in project.read("loader.py")
     assert project.read("layer.py") != FAULTY
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("from layer import Cached\nCached().table.numpy()\n", "unsafe"),
+        ("from layer import something_else\n", "safe"),
+        ("other.table.numpy()\n", "safe"),
+    ],
+)
+def test_a_broken_user_takes_away_the_proof_of_safety(project, text, fix):
+    project.write("layer.py", CACHED)
+    project.write("use.py", text + CONFLICT)
+    for _ in range(2):  # The second is from the cache.
+        (row,) = json.loads(project.run("check", "--format=json").stdout)
+        assert (row["fix"], "use.py" in row["fix_summary"]) == (fix, fix == "unsafe")
 
 
 def test_a_broken_file_that_has_nothing_to_do_with_it_does_not(project):

@@ -7,16 +7,20 @@ missing from that list. The files are judged by their text, and count in doubt.
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from ...model.findings import FileError, Finding
 
 if TYPE_CHECKING:
     from ...files.project import Project
-    from .records import ScanResult
+    from ...model.edits import Edit
+    from .records import ScanResult, ScanState
 
+_SUBJECT_NAME = re.compile(r"(?:\.py:|\.ipynb:|\*\.)([\w.]+)")  # as in `net.py:Net.forward(x)`
 _ABOUT_DEVICES = re.compile(r"cuda|device|\.to\(")
 
 
@@ -57,6 +61,39 @@ def doubts_about(
         if reason := next(filter(None, map(doubt, paths)), None):
             doubts[finding] = reason
     return doubts
+
+
+def with_honest_safety(project: Project, result: ScanResult, state: ScanState) -> list[Finding]:
+    """The findings. A fix is not safe if it rests on no file doing what an unseen one may do."""
+    unseen = sorted({problem.path for problem in result.problems})
+    if not unseen or not result.findings:
+        return result.findings
+    from ...facts.project.import_graph import ImportGraph
+
+    graph, assumed = ImportGraph(project), _assumed_names(state)
+
+    def weighed(finding: Finding) -> Finding:
+        fix = finding.fix
+        if fix and fix.safe and (names := assumed.get(fix.edits)):
+            for path in unseen:
+                if graph.uses(path, finding.path, names):
+                    summary = f"{fix.summary} (not shown: {path}, which is unchecked, allows it)"
+                    return finding._replace(fix=fix._replace(summary=summary, safe=False))
+        return finding
+
+    return list(map(weighed, result.findings))
+
+
+def _assumed_names(state: ScanState) -> dict[tuple[Edit, ...], set[str]]:
+    """For the edits of each repair, the names whose uses it takes on trust."""
+    names: dict[tuple[Edit, ...], set[str]] = defaultdict(set)
+    findings = (each for record in state.records.values() for each in record.result.findings)
+    for repair in (repair for finding in findings for repair in finding.repairs):
+        for obligation in repair.obligations:
+            for test, subject, _ in chain.from_iterable(obligation.holds_if):
+                if test == "lacks" and (dotted := _SUBJECT_NAME.search(subject)):
+                    names[repair.edits].update(dotted[1].split("."))
+    return names
 
 
 def _unseen(project: Project, result: ScanResult) -> Iterator[tuple[str, str]]:

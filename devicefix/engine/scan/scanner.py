@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .collector import collector_paused
 from .filtering import FindingFilter, Withheld
 from .incremental import Progress, update
-from .partners import doubts_about
+from .partners import doubts_about, with_honest_safety
 from .records import ScanRequest, ScanResult, ScanState
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def scan(
             result, state = _first_update(request, progress)
         commented = {path for path, file in state.fingerprints.items() if file.may_suppress}
         sorter = FindingFilter(request, commented, result.problems, result.cuts)
-        sorter.sort(result.findings)
+        sorter.sort(with_honest_safety(project, result, state))
         wanted = [*sorter.findings, *(entry.finding for entry in sorter.withheld)]
         doubts = doubts_about(wanted, project, result)
     problems = [*sorter.problems, *project.half_made]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,7 @@ class ImportGraph:
         self._project = project
         self._index = ModuleIndex(project)
         self._reached = cache(self._reach)
+        self._words = cache(self._words_in)
         self._imported = cache(self._imported_files)
 
     def may_share(self, path: str, other: str) -> bool:
@@ -43,6 +44,13 @@ class ImportGraph:
             other in self._imported(user) and path in self._imported(user)
             for user in self._mentioning(other)
         )
+
+    def uses(self, user: str, path: str, names: Set[str]) -> bool:
+        """Whether `user` imports `path`, also through others, and mentions any of the names."""
+        return user != path and path in self._reached(user) and bool(names & self._words(user))
+
+    def _words_in(self, path: str) -> set[str]:
+        return set(re.findall(r"\w+", self._text(path) or ""))
 
     def unresolved_use_of(self, path: str) -> tuple[str, str] | None:
         """A file and a module in it that may stand for `path`, which the analysis cannot tell."""
