@@ -35,7 +35,6 @@ from devicefix.facts.queries import (
     Frame,
     LibraryCall,
     chooses_by_device,
-    device_parameter,
 )
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
@@ -75,7 +74,7 @@ def _restores_for_any_device(frame: Frame) -> bool:
     owner = frame.owner
     if not frame.bound or not any(map(_WEIGHTS.search, words_in(frame.function.node))):
         return False
-    if device_parameter(frame):
+    if "device" in frame.bound:
         return True
     if owner is None or not _LOADS.search(frame.name):
         return False

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from devicefix.facts.queries import Origin, Suspicion
 from devicefix.model.findings import ConditionSet, Finding, Repair
 
-from .obligations import suggest
-from .reporting import editor, note, report
+from .obligations import runs_on_gpu, suggest
+from .reporting import also, editor, note, report
 
 
 def place_at_origin(origin: Origin, device: str | None) -> Repair | None:
@@ -32,4 +32,6 @@ def report_suspicion(
         evidence.append(note(origin.attribute.stores[0].site, "stored here"))
     evidence += [note(inner.site, "made here") for inner in origin.inner]
     repair = place_at_origin(origin, suspicion.device)
+    if suspicion.place.portable:
+        when = also(when, *runs_on_gpu(origin.site).holds_if)
     yield from report(rule, origin.site, message, [repair], evidence, when)

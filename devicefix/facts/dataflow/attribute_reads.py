@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import words_in
 from ..domain.classes import Attribute, AttributeSummary, Class
 from ..domain.frames import Frame
 from ..domain.places import ANY_SHARD, OWN
@@ -91,6 +92,8 @@ def _is_unplaced_state(cls: Class, held: AttributeSummary, tensor: Tensor) -> bo
         isinstance(getattr(s.site.statement, "value", None), ast.Subscript) for s in held.stores
     ):
         return False  # an item of a list may be a parameter
+    if tensor.rank < 1 and any("as_tensor" in words_in(s.site.statement) for s in held.stores):
+        return False  # it was most likely a number
     in_constructor = all(store.site.frame.name == "__init__" for store in held.stores)
     return in_constructor and tensor.is_used_as_tensor and not tensor.maybe_not_tensor
 

@@ -335,6 +335,7 @@ def call_unknown(frame: Frame, node: ast.Call, callee: Value, arguments: Argumen
     for operand in companions:
         tensors.note_tensor_use(operand.tensor)
     if any(operand.tensor.strays for operand in companions):
+        tensors.note_tensor_use(arguments.value(0) or UNKNOWN)  # the ids that they go with
         combine_operands(frame, node, "call", companions, False)
     inputs = inputs_of(arguments)
     moved_callee = []

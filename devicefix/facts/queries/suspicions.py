@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...model.findings import ConditionSet
-from ...syntax import assigned_names, keyword_of, last_name, words_in
+from ...syntax import assigned_names, contains, keyword_of, last_name, words_in
 from ..dataflow.attribute_summaries import attribute_summary
 from ..dataflow.guards import chooses_by_device, runs_at_construction
 from ..domain import traits
@@ -80,12 +80,25 @@ def is_unexplained(facts: FileFacts, origin: Origin, tensor: Tensor) -> bool:
         return False
     if not frame.reporting or origin in facts.ask(stray_faults) or chooses_by_device(site):
         return False
-    if any(map(name_hints.HOST_VALUE.search, assigned_names(site.statement))):
+    if any(map(name_hints.HOST_VALUE.search, _names_of(site))):
         return False
     if attribute := origin.attribute:
         held = attribute_summary(attribute.owner, attribute.name)
         return attribute.owner.kind != "object" and bool(held and not (held.managed or held.lazy))
     return origin.kind in _MADE_HERE
+
+
+def _names_of(site: Site) -> list[str]:
+    """The variables that the expression's statement assigns, and its key in a dict."""
+    value = getattr(site.statement, "value", None)
+    entries = zip(value.keys, value.values, strict=True) if isinstance(value, ast.Dict) else ()
+    keys = [str(getattr(key, "value", "")) for key, part in entries if contains(part, site.node)]
+    return assigned_names(site.statement) + keys
+
+
+def _works_on_host(frame: Frame) -> bool:
+    function = frame.function
+    return function is not None and not words_in(function.node).isdisjoint(("np", "numpy", "cpu"))
 
 
 def lost_trails(facts: FileFacts) -> dict[Origin, Suspicion]:
@@ -131,7 +144,7 @@ def _beside(origin: Origin, use: CpuUse) -> Place | None:
         for other in use.others:
             if may_be_gpu(other.tensor.place) and _is_named_as_tensor(other):
                 return other.tensor.place
-    is_tensor = any(other.seems_tensor for other in others)
+    is_tensor = any(other.seems_tensor for other in others) and not _works_on_host(site.frame)
     if is_tensor or device_beside_dtype(site) or (origin.attribute and use.kind == "argument"):
         return working_place(site) if minds_devices(site) and not _is_index(use) else None
     return None
@@ -198,14 +211,15 @@ def _expected_place(facts: FileFacts, origin: Origin, results: list[Operand]) ->
         return None
     if device_beside_dtype(site):
         return working_place(site)
-    if origin.kind != "factory" or words_in(frame.function.node) & {"np", "numpy", "cpu"}:
-        return None  # the function works on the host
+    if origin.kind != "factory" or _works_on_host(frame):
+        return None
     # Numbers that are listed may be for the host, and a range is an index, which works from there.
     is_data = last_name(site.node) in (*operations.DATA_FACTORIES, "randperm") or _is_bare_range(
         site
     )
     placed = [tensor.place for tensor in beside if may_be_gpu(tensor.place)]
-    if placed and (minds_devices(site) or not is_data):
+    is_stand_in = isinstance(site.statement, ast.Return) or _is_shaped_like_input(site)
+    if placed and (minds_devices(site) or (is_stand_in and not is_data)):
         return placed[0]
     if is_data:
         return None
