@@ -80,6 +80,7 @@ class Analyser:
         result = result._replace(
             depends_on=tuple(self._meanings.dependencies(reads, path)),
             module_names="/".join(sorted(reads.module_names)),
+            unresolved_modules="/".join(sorted(reads.unresolved_modules)),
         )
         if (dropped := self._index.trim(reads.trees)) and self._table:
             self._table.forget(dropped)

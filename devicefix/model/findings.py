@@ -126,3 +126,4 @@ class FileResult(NamedTuple):
     problems: tuple[Problem, ...] = ()
     cuts: tuple[Cut, ...] = ()
     module_names: str = ""  # those looked for, with slashes between them
+    unresolved_modules: str = ""  # those of them that are not in the project

@@ -170,6 +170,7 @@ def test_cycles_are_collected_only_when_memory_grows(monkeypatch):
         pacer.collect_if_due()
 
     monkeypatch.setattr(collector, "_OBJECTS_BETWEEN_LOOKS", 1000)
+    monkeypatch.setattr(collector, "_BLOCKS_BEFORE_THE_FIRST", 0)
     monkeypatch.setattr(collector, "_BLOCKS_BETWEEN_COLLECTIONS", 20_000)
     with collector.collector_paused():
         pacer, ballast, garbage = collector.Pacer(), [], weakref.ref(Cycle())

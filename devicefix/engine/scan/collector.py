@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _OBJECTS_BETWEEN_LOOKS = 50_000
+_BLOCKS_BEFORE_THE_FIRST = 2_000_000  # Filling the cache of trees leaves nothing to collect.
 _BLOCKS_BETWEEN_COLLECTIONS = 1_000_000
 
 
@@ -33,7 +34,7 @@ class Pacer:
     """Counts of references free nearly all, so it collects only when memory keeps growing."""
 
     def __init__(self) -> None:
-        self._blocks = sys.getallocatedblocks()
+        self._blocks = sys.getallocatedblocks() + _BLOCKS_BEFORE_THE_FIRST
         self._young = 0
 
     def collect_if_due(self) -> None:

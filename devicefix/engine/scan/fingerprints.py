@@ -35,9 +35,9 @@ def fingerprint(project: Project, path: str, known: Fingerprint | None = None) -
         data = project.read(path)
     except FileError as error:
         return Fingerprint(str(error))
-    return Fingerprint(
-        digest_of(data), len(data), MARKER.encode() in data, may_use_torch(data), stamp, settled
-    )
+    by_name = b"import_module(" in data or b"__import__(" in data
+    signs = MARKER.encode() in data, may_use_torch(data), by_name
+    return Fingerprint(digest_of(data), len(data), *signs, stamp, settled)
 
 
 def digest_of(data: bytes) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from contextlib import closing
 from functools import cache
 
-from ...facts.project_conditions import conclude
 from ...model.findings import Dependency
 from .fingerprints import fingerprint
 from .records import Fingerprint, Record, ScanRequest, ScanResult, ScanState, Scope
@@ -97,6 +96,8 @@ def _stand_ins(
 
 
 def _add_up(records: dict[str, Record]) -> ScanResult:
+    from ...facts.project_conditions import conclude  # A run with no change does without.
+
     results = [record.result for record in records.values()]
     problems = [problem for result in results for problem in result.problems]
     unparsed = [path for path, record in records.items() if not record.parsed]

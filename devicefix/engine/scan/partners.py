@@ -34,7 +34,7 @@ def is_unreadable(project: Project, path: str) -> bool:
 
 
 def doubts_about(
-    findings: Iterable[Finding], project: Project, result: ScanResult
+    findings: Iterable[Finding], project: Project, result: ScanResult, state: ScanState
 ) -> dict[Finding, str]:
     """Why each fix must wait, for those that must. A reason reads after "because"."""
     needy = [finding for finding in findings if finding.fix and finding.fix.needs]
@@ -49,7 +49,7 @@ def doubts_about(
     def doubt(path: str) -> str | None:
         if cause := next((unseen[other] for other in unseen if graph.may_share(path, other)), None):
             return cause
-        if lost := graph.unresolved_use_of(path):
+        if lost := graph.unresolved_use_of(path, _possible_users(path, state)):
             return (
                 f"{lost[0]} may take part in it, and its import of `{lost[1]}` cannot be resolved"
             )
@@ -94,6 +94,20 @@ def _assumed_names(state: ScanState) -> dict[tuple[Edit, ...], set[str]]:
                 if test == "lacks" and (dotted := _SUBJECT_NAME.search(subject)):
                     names[repair.edits].update(dotted[1].split("."))
     return names
+
+
+def _possible_users(path: str, state: ScanState) -> Iterator[str]:
+    """The files that looked for a module of such a name, or whose imports are not on record."""
+    names = {*path.rpartition(".")[0].split("/")}
+    for user, file in state.fingerprints.items():
+        record = state.records.get(user)
+        if (
+            record is None
+            or record.result.problems
+            or file.may_import_by_name
+            or not names.isdisjoint(record.result.unresolved_modules.split("/"))
+        ):
+            yield user
 
 
 def _unseen(project: Project, result: ScanResult) -> Iterator[tuple[str, str]]:

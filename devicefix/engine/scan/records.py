@@ -26,6 +26,7 @@ class Fingerprint(NamedTuple):
     size: int = 0
     may_suppress: bool = False  # whether the file may hold an ignore comment
     may_use_torch: bool = False
+    may_import_by_name: bool = False
     stamp: str = ""  # the file's times and identity on disk
     settled: bool = False  # whether any later edit is sure to change the stamp
 

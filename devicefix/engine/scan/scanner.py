@@ -63,7 +63,7 @@ def scan(
         sorter = FindingFilter(request, commented, result.problems, result.cuts)
         sorter.sort(with_honest_safety(project, result, state))
         wanted = [*sorter.findings, *(entry.finding for entry in sorter.withheld)]
-        doubts = doubts_about(wanted, project, result)
+        doubts = doubts_about(wanted, project, result, state)
     problems = [*sorter.problems, *project.half_made]
     return Scan(sorter.findings, sorter.withheld, problems, state, sorter.cuts, doubts)
 

@@ -90,11 +90,12 @@ def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:
         elif arguments.spread:
             arguments.spread.append(Argument(part, frame.evaluate(part)))
         else:
-            arguments.positional.append(Argument(part, frame.evaluate(part)))
+            # Twice as fast as `Argument(...)`.
+            arguments.positional.append(tuple.__new__(Argument, (part, frame.evaluate(part))))
     for keyword in node.keywords:
         value = frame.evaluate(keyword.value)
         if keyword.arg:
-            arguments.keywords[keyword.arg] = Argument(keyword.value, value)
+            arguments.keywords[keyword.arg] = tuple.__new__(Argument, (keyword.value, value))
         elif isinstance(value, Entries):
             for key in value.known:
                 item = containers.entry(frame, value, key)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -42,7 +42,7 @@ class ImportGraph:
         # A third file may take it from the one, and hand it to the other.
         return any(
             other in self._imported(user) and path in self._imported(user)
-            for user in self._mentioning(other)
+            for user in self._mentioning(other, self._project.paths)
         )
 
     def uses(self, user: str, path: str, names: Set[str]) -> bool:
@@ -52,11 +52,13 @@ class ImportGraph:
     def _words_in(self, path: str) -> set[str]:
         return set(re.findall(r"\w+", self._text(path) or ""))
 
-    def unresolved_use_of(self, path: str) -> tuple[str, str] | None:
+    def unresolved_use_of(self, path: str, users: Iterable[str]) -> tuple[str, str] | None:
         """A file and a module in it that may stand for `path`, which the analysis cannot tell."""
         stem = f"/{_stem(path)}"
-        defined = {"".join(each) for each in _DEFINED.findall(self._text(path) or "")}
-        for user in self._mentioning(path):
+        defined = None
+        for user in self._mentioning(path, users):
+            if defined is None:
+                defined = {"".join(each) for each in _DEFINED.findall(self._text(path) or "")}
             text = self._text(user) or ""
             for imported, is_static in _imports(text):
                 if imported.level or (is_static and self._index.find(user, imported) is not None):
@@ -69,9 +71,9 @@ class ImportGraph:
                     return user, module
         return None
 
-    def _mentioning(self, path: str) -> Iterator[str]:
+    def _mentioning(self, path: str, among: Iterable[str]) -> Iterator[str]:
         word = posixpath.basename(_stem(path)).encode(errors="replace")
-        for other in self._project.paths:
+        for other in among:
             try:
                 if other != path and word in self._project.read(other):
                     yield other

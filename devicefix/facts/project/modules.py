@@ -274,4 +274,6 @@ class ModuleIndex:
             self._stems[key] = self._layout.find(*key), (names[0], names[-1])
         stem, names_asked = self._stems[key]
         self.listener.reads.module_names.update(names_asked)
+        if stem is None:
+            self.listener.reads.unresolved_modules.update(names_asked)
         return stem

@@ -15,7 +15,7 @@ _Parsed = TypeVar("_Parsed")
 
 
 class ParseCache(Generic[_Parsed]):
-    """A file first stays while it is recent, and then if it was asked for more often than others.
+    """A file first stays while it is recent, and then while others were asked for less often.
 
     Recency alone would let one file with many imports oust those that the whole project shares.
     """
@@ -52,10 +52,7 @@ class ParseCache(Generic[_Parsed]):
         while self._recent_size > _ROOM_FOR_RECENT and len(self._recent) > 1:
             oldest, parsed = self._recent.popitem(last=False)
             self._recent_size -= self._sizes[oldest]
-            if self._requests[oldest] >= _WEIGHT_OF_A_PARSE:
-                dropped.update(self._keep(oldest, parsed))
-            else:
-                dropped.add(oldest)
+            dropped.update(self._keep(oldest, parsed))
         return dropped
 
     def _keep(self, path: str, parsed: _Parsed) -> Iterator[str]:

@@ -14,16 +14,18 @@ MENTION = "?"  # before a name: whether the file's code holds that name
 
 
 class Reads:
-    __slots__ = ("module_names", "parts", "trees")
+    __slots__ = ("module_names", "parts", "trees", "unresolved_modules")
 
     def __init__(self) -> None:
         self.parts: set[Part] = set()
         self.module_names: set[str] = set()  # looked for, so a new file of that name matters
+        self.unresolved_modules: set[str] = set()
         self.trees: set[str] = set()  # the files whose nodes the run may hold
 
     def update(self, other: Reads) -> None:
         self.parts |= other.parts
         self.module_names |= other.module_names
+        self.unresolved_modules |= other.unresolved_modules
         self.trees |= other.trees
 
 

@@ -78,7 +78,7 @@ def _outcome(findings: Any, problems: Any, unparsed: list[str], cuts: Any) -> Sc
 
 
 def _result(
-    findings: Any, traits: Any, links: Any, depends_on: Any, problems: Any, cuts: Any, names: str
+    findings: Any, traits: Any, links: Any, depends_on: Any, problems: Any, cuts: Any, *names: str
 ) -> FileResult:
     return FileResult(
         tuple(map(_finding, findings)),
@@ -87,7 +87,7 @@ def _result(
         tuple(map(Dependency._make, depends_on)),
         tuple(map(Problem._make, problems)),
         tuple(map(Cut._make, cuts)),
-        names,
+        *names,
     )
 
 
