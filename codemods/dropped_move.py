@@ -30,6 +30,7 @@ import ast
 from collections.abc import Iterator
 
 from devicefix.facts.queries import (
+    CPU,
     MOVES,
     FileFacts,
     ModelMove,
@@ -109,7 +110,19 @@ def _obligations(facts: FileFacts, move: TensorMove) -> Iterator[Obligation]:
     claim = "what takes the tensor is on that device"
     yield shown(claim, _is_needed(move) and _is_always_used(site))
     for moved in facts.events(ModelMove):
-        yield shown(claim, _under_same_tests(moved.site, site))
+        yield shown(claim, _under_same_tests(moved.site, site) and not _moves_inputs(moved))
+        is_earlier = moved.site.frame is not site.frame or moved.site.clock <= site.clock
+        yield shown(claim, moved.device.place != CPU or not is_earlier)
+
+
+def _moves_inputs(move: ModelMove) -> bool:
+    """A module that places its own input works with one that was left behind."""
+    forward = move.model.cls.method("forward") if move.model.cls else None
+    if forward is None:
+        return False
+    inputs = [each.arg for each in forward.node.args.args[1:2]]
+    calls = (node for node in ast.walk(forward.node) if last_name(node) in MOVES)
+    return any(dotted_name(receiver_of(call)) in inputs for call in calls)
 
 
 def _under_same_tests(a: Site, b: Site) -> bool:

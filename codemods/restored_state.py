@@ -37,17 +37,17 @@ from devicefix.facts.queries import (
     Instance,
     LibraryCall,
     ModelMove,
-    Site,
     condition_sets,
     may_be_gpu,
+    traits,
 )
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
-from devicefix.syntax import dotted_name, words_in
+from devicefix.syntax import words_in
 
 from .repairs.at_use import at_uses
 from .repairs.cpu_tensor import faults_of
-from .repairs.obligations import propose, shown
+from .repairs.obligations import project_never, propose
 from .repairs.reporting import describe, editor, meets, note, report
 
 
@@ -85,20 +85,11 @@ def _state_left_behind(
     if names and isinstance(site.statement, (ast.Expr, ast.Assign)):
         code = f"{names[0]}.load_state_dict({names[0]}.state_dict())"
         edit = editor(site).insert_after(site.statement, code)
-        owed = [shown("nothing holds its `param_groups`", not _keeps_groups(site, names[0]))]
+        # Loading replaces the groups. torch's schedulers look them up anew, but others may not.
+        owed = [project_never("nothing holds its `param_groups`", traits.KEEPS_GROUPS)]
         repair = propose("Reload the state after the move", (edit,), owed)
     message = "The optimizer's state was restored before this move, and stays on the CPU"
     yield from report(RULE.name, site, message, [repair], [note(load.site, "restored here")])
-
-
-def _keeps_groups(move: Site, optimizer: str) -> bool:
-    """Loading replaces the groups. torch's schedulers look them up anew, but others may not."""
-    for node in ast.walk(move.frame.module.tree):
-        if isinstance(node, ast.Attribute) and node.attr == "param_groups":
-            is_later = node.lineno > move.node.lineno and dotted_name(node.value) == optimizer
-            if not is_later:
-                return True
-    return False
 
 
 RULE = Rule("restored-state", __doc__, check)

@@ -193,6 +193,8 @@ def _fits_a_buffer(site: Site, assigned: ast.expr) -> Iterator[Obligation]:
     value = known(site, assigned)
     yield shown(f"`{site.source(assigned)}` is a tensor", value.is_tensor)
     yield shown("it is no float64", value.precision != Precision.FLOAT64)
+    is_narrow = not words_in(assigned).isdisjoint(("half", "float16", "bfloat16", "HalfTensor"))
+    yield shown("`.float()` on the module would not widen it", not is_narrow)
     names = {node.id for node in ast.walk(assigned) if isinstance(node, ast.Name)}
     is_drawn = any(w.startswith(("rand", "normal", "uniform")) for w in words_in(assigned))
     if is_drawn or not names <= _PURE:

@@ -10,23 +10,28 @@ from devicefix.facts.queries import (
     OWN_MODULE,
     PRESENT,
     Anchor,
+    Class,
     DeviceConflict,
     Fact,
+    Instance,
     Known,
     Operand,
     Site,
     anchors_beside,
     attribute_summary,
-    has_parameters,
+    attribute_token,
+    has_state,
     is_open_to_any_module,
     is_torch_module,
     item_of,
     lacks,
+    parts_of,
     prover_of,
     traits,
+    weighted_parts,
 )
 from devicefix.model.edits import Edit
-from devicefix.model.findings import Obligation
+from devicefix.model.findings import Condition, Obligation
 from devicefix.syntax import dotted_name, keyword_of, last_name, receiver_of
 
 from .obligations import (
@@ -40,6 +45,8 @@ from .obligations import (
     shown,
 )
 from .reporting import editor
+
+_MOST_LAYERS = 3
 
 
 class DeviceExpression(NamedTuple):
@@ -100,11 +107,34 @@ def _beside(
     elif anchor.kind != "operand":
         is_same = _is_same_device(site, anchor, found.value, conflict, operand, exact)
         owed.append(shown(f"`{anchor.code}` is the other operand's device", is_same))
+        if operand and OWN_MODULE in found.value.follows:
+            owed += _layers_are_as_built(conflict.site, operand)
     if exact:
         owed += exactly_beside(conflict, other)
         if anchor.kind == "tensor":
             owed.append(no_cpu_scalar(found.value, anchor.holder))
     return found._replace(obligations=tuple(owed))
+
+
+def _layers_are_as_built(site: Site, operand: Known) -> Iterator[Obligation]:
+    """A layer's input and output are on the module's device only while that layer has weights."""
+    cls = site.frame.owner
+    for name, part in parts_of(site.frame.receiver).items() if site.frame.receiver else ():
+        if cls and attribute_token(name) in operand.follows:
+            held = attribute_summary(cls, name)
+            stored = [store.value for store in held.stores] if held else [part]
+            is_weighted = all(isinstance(each, Instance) and has_state(each) for each in stored)
+            claim = f"`{name}` is the layer that the class builds"
+            yield shown(claim, is_weighted)
+            yield provided(claim, *_is_kept(cls, name))
+
+
+def _is_kept(cls: Class, layer: str) -> tuple[Condition, ...]:
+    return (
+        lacks(traits.PROJECT, traits.SWAPS_LAYERS),
+        lacks(traits.attribute_named(layer), traits.REPLACED),
+        *(lacks(f"{base.subject}.{layer}", traits.REPLACED) for base in cls.lineage),
+    )
 
 
 def exactly_beside(conflict: DeviceConflict, other: Operand) -> Iterator[Obligation]:
@@ -209,7 +239,8 @@ def _model_answers(site: Site, anchor: Anchor, value: Known) -> Iterator[Obligat
         return
     inner = model.wrapped or model
     if inner.cls and inner.kind == "module" and not inner.dispatch:
-        yield shown(f"`{code}` has parameters", has_parameters(inner.cls))
+        kept = tuple(_is_kept(inner.cls, layer) for layer in weighted_parts(inner.cls))
+        yield Obligation(f"`{code}` has parameters", kept[:_MOST_LAYERS])
     if in_module:
         hazards = (traits.SCRIPTS, traits.REPLICATES, traits.QUANTISES)
         yield project_never("the module is not scripted, replicated or quantised", *hazards)
@@ -226,7 +257,7 @@ def move(site: Site, node: ast.expr, device: str) -> Edit:
         if name == "to" and len(node.args) == 1 and not node.keywords:
             target = node.args[0]
             if last_name(target) == "dtype" or (dotted_name(target) or "").startswith("torch."):
-                return edit.wrap(target, f"{device}, ", "")
+                return edit.rewrap(node, receiver, "", f".to({device}, {site.source(target)})")
             if last_name(target) == "device" or isinstance(target, ast.Constant):
                 return edit.replace(target, device)
     return edit.append(node, f".to({device})")

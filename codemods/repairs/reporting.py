@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from devicefix.facts.queries import DeviceConflict, Operand, Site
 from devicefix.model.edits import Editor, span_of
 from devicefix.model.findings import ConditionSet, Evidence, Finding, Obligation, Repair
+from devicefix.syntax import assigned_names, statements_in, words_in
 
 _LONGEST_QUOTE = 50
 _MOST_EVIDENCE = 4
@@ -54,14 +55,43 @@ def report(
 ) -> Iterator[Finding]:
     """The finding, once for each state of the project in which it holds. Best repair first."""
     offered: dict[Repair, None] = {}
+    evidence = tuple(dict.fromkeys(evidence))
+    lines = [site.node.lineno, *(each.line for each in evidence if each.path == site.path)]
+    if _has_fallback(site, lines):
+        repairs = owing(repairs, Obligation("the code does not count on the error", ()))
     for repair in filter(None, repairs):
         offered[repair] = None
         if not repair.obligations:
             break
-    here, notes = (site.path, span_of(site.node)), tuple(dict.fromkeys(evidence))[:_MOST_EVIDENCE]
+    here, notes = (site.path, span_of(site.node)), evidence[:_MOST_EVIDENCE]
     others = tuple(sorted({(each.path, span_of(each.node)) for each in also_at} - {here}))
     for conditions in when:
         yield Finding(rule, *here, message, notes, None, provides, conditions, (*offered,), others)
+
+
+def _has_fallback(site: Site, lines: list[int]) -> bool:
+    """Whether one of the lines is in a `try` that goes another way when devices are mixed."""
+    function = site.frame.function
+    for block in statements_in((function.node if function else site.frame.module.tree).body):
+        if isinstance(block, ast.Try):
+            first, last = block.body[0].lineno, block.body[-1].end_lineno or 0
+            if any(first <= line <= last for line in lines):
+                if any(_is_fallback(handler, block) for handler in block.handlers):
+                    return True
+    return False
+
+
+def _is_fallback(handler: ast.ExceptHandler, block: ast.Try) -> bool:
+    """A handler of all errors is one only if it computes anew, as most just log the failure."""
+    statements, caught = statements_in(handler.body), words_in(handler.type or ast.Pass())
+    if any(isinstance(statement, ast.Raise) for statement in statements):
+        return False
+    if caught & {"RuntimeError", "TypeError"}:
+        return True
+    redone = {name for each in statements for name in assigned_names(each)}
+    tried = {name for each in statements_in(block.body) for name in assigned_names(each)}
+    catches_all = not caught or bool(caught & {"Exception", "BaseException"})
+    return catches_all and bool(redone & tried or words_in(handler) & {"cpu", "numpy"})
 
 
 def owing(repairs: Iterable[Repair | None], *obligations: Obligation) -> list[Repair]:

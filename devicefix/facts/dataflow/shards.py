@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 
 from ...syntax import last_name
 from ..domain.classes import Class
@@ -114,20 +115,19 @@ def block_classes(model: Instance) -> list[str]:
 
 def has_parameters(cls: Class, depth: int = 2) -> bool:
     """Whether `next(self.parameters())` is sure to find one."""
-    for part in _submodules(cls).values():
+    return any(weighted_parts(cls, depth))
+
+
+def weighted_parts(cls: Class, depth: int = 2) -> Iterator[str]:
+    """The names of the submodules that have parameters."""
+    for name, part in _submodules(cls).items():
         layer = part.attributes.get(LAYERS, part)
         if isinstance(layer, Instance) and (
-            layer.kind == "pretrained" or _WEIGHTED.search(layer.name)
+            layer.kind == "pretrained"
+            or _WEIGHTED.search(layer.name)
+            or (layer.cls and depth and has_parameters(layer.cls, depth - 1))
         ):
-            return True
-        if (
-            isinstance(layer, Instance)
-            and layer.cls
-            and depth
-            and has_parameters(layer.cls, depth - 1)
-        ):
-            return True
-    return False
+            yield name
 
 
 def each_of(source: ast.expr, item: Value) -> Value:

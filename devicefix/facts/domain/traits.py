@@ -35,6 +35,8 @@ SCRIPTS = "scripts modules"
 TRACES = "traces modules"
 OFFLOADS = "offloads weights"
 REPLACES_LAYERS = "replaces layers"
+SWAPS_LAYERS = "swaps layers"  # in a loop over a module's layers, for anything
+KEEPS_GROUPS = "keeps parameter groups"  # of an optimizer
 QUANTISES = "quantises modules"
 REPLICATES = "replicates modules"
 
@@ -82,6 +84,7 @@ SENT = "sent"  # some code calls `.to()` on an attribute of this name
 RESULT_PLACED = "result placed"  # of a function: a caller deals with its CPU result
 ASSIGNED = "assigned"  # from outside its class
 ASSIGNED_OTHER = "assigned something else"  # than a tensor
+REPLACED = "replaced"  # a layer, by what may have no weights or may take inputs from any device
 OVERRIDDEN = "overridden"  # by a subclass
 HELD = "held"  # used on the CPU somewhere
 

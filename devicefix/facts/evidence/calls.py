@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...syntax import keyword_of, last_name, words_in
+from ...syntax import dotted_name, keyword_of, last_name, nodes_in, receiver_of, words_in
 from ..domain.classes import Class, names_a_model
 from ..domain.values import External, Function, Instance
 from ..knowledge import operators
@@ -295,7 +295,7 @@ def _call_method(walk: Walk, call: Call, receiver: Given, name: str) -> Known:
         return (
             ANYTHING if name in ("size", "dim", "item", "tolist") else _unknown(walk, call, value)
         )
-    if value.has(Fact.FROM_TORCH) and not value.each and name not in types.CASTS_OF_MODULES_TOO:
+    if value.is_from_torch and not value.each and name not in types.CASTS_OF_MODULES_TOO:
         value = walk.show_tensor(node, value)
     call.positional.insert(0, Given(node, value))
     call.all.insert(0, value)
@@ -332,7 +332,7 @@ def _move(walk: Walk, call: Call, receiver: Given, name: str) -> Known:
     )
     if not value.has(Fact.MODULE):
         return _placed(value, device)
-    moved = value.beside(device)
+    moved = value.at("cpu") if _goes_to_cpu(call.node) else value.beside(device)
     walk.update(node, moved)  # a module moves in place
     return moved
 
@@ -397,8 +397,26 @@ def _call_module(walk: Walk, call: Call, module: Known) -> Known:
     return output if name.endswith("Loss") else output.with_facts(Fact.DIMENSIONS)
 
 
+def _forget_modules_sent_home(walk: Walk, call: Call, function: Function) -> None:
+    """A module moves in place, so a helper that brings its argument to the CPU does so for all."""
+    names = [each.arg for each in function.node.args.posonlyargs + function.node.args.args]
+    given = {**dict(zip(names, call.positional, strict=False)), **call.keywords}
+    modules = {name: each for name, each in given.items() if each.value.has(Fact.MODULE)}
+    for node in nodes_in(function.node) if modules else ():
+        if _goes_to_cpu(node) and (module := modules.get(dotted_name(receiver_of(node)) or "")):
+            walk.update(module.node, walk.named(module.value.at(call.node)._replace(symbol="")))
+
+
+def _goes_to_cpu(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call) or last_name(node) not in ("cpu", "to"):
+        return False
+    return last_name(node) == "cpu" or any("cpu" in words_in(each) for each in node.args[:1])
+
+
 def _call_function(walk: Walk, call: Call, function: Function, receiver: Known | None) -> Known:
     summary = walk.prover.summary(function)
+    if receiver is None and function.owner is None:
+        _forget_modules_sent_home(walk, call, function)
     if summary is None:
         return _unknown(walk, call)
     names = summary.names[summary.is_method and receiver is not None :]

@@ -165,7 +165,7 @@ def _subscript(walk: Walk, node: ast.Subscript) -> Known:
     adds_axis = any(isinstance(part, ast.Constant) and part.value is None for part in parts)
     if len(parts) > 1 and sliced:  # only a tensor or an array takes such an index
         walk.show(node.value, PRESENT | Fact.SHAPED | Fact.DIMENSIONS)
-        if owner.has(Fact.FROM_TORCH):
+        if owner.is_from_torch:
             owner = walk.show_tensor(node.value, owner)
         owner = owner.with_facts(Fact.SHAPED)
     elif not adds_axis:
@@ -198,7 +198,7 @@ def arithmetic(
         if not is_equality:
             walk.show(node, PRESENT)
             may_join_tuples = isinstance(operator, ast.Add) and not other.is_tensor
-            if value.has(Fact.FROM_TORCH) and not may_join_tuples:
+            if value.is_from_torch and not may_join_tuples:
                 value = walk.show_tensor(node, value)
         is_no_list = value.has(Fact.DIMENSIONS) and other.is_tensor and not is_equality
         if isinstance(operator, ast.MatMult) or is_no_list:

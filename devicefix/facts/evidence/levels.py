@@ -69,6 +69,11 @@ class Known(NamedTuple):
     def is_tensor(self) -> bool:
         return self.level >= Level.USED_ON_PATH
 
+    @property
+    def is_from_torch(self) -> bool:
+        """An attribute is not sure to be: code elsewhere may assign it a number."""
+        return self.has(Fact.FROM_TORCH) and not self.attributes
+
     def has(self, facts: int) -> bool:
         return self.facts & facts == facts
 

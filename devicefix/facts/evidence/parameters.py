@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from ...syntax import FunctionNode, last_name, name_uses, nodes_in, only_indexed
+from ...syntax import FunctionNode, last_name, name_uses, names_in, nodes_in, only_indexed
 from ..domain.values import Function
 from .levels import ANYTHING, PRESENT, Fact, Known, Level
 
@@ -42,6 +42,19 @@ def is_given_by_library(function: Function, position: int) -> bool:
     return bool(
         owner and name == "backward" and position and owner.inherits(r"autograd\..*Function$")
     )
+
+
+def changes_arguments(decorator: FunctionNode) -> bool:
+    """Whether it calls one of its parameters with more than the wrapper's own parameters."""
+    nodes = list(ast.walk(decorator))
+    parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    assigned = {name.id for name in names_in(decorator, ast.Store)}
+    for call in nodes:
+        if isinstance(call, ast.Call) and getattr(call.func, "id", "") in parameters:
+            given = [each.value if isinstance(each, ast.Starred) else each for each in call.args]
+            if any(getattr(each, "id", "") not in parameters - assigned for each in given):
+                return True
+    return False
 
 
 def is_optional(function: FunctionNode, parameter: ast.arg, default: ast.expr | None) -> bool:

@@ -25,7 +25,7 @@ from .levels import (
     Level,
     join_all,
 )
-from .parameters import is_given_by_library, on_entry
+from .parameters import changes_arguments, is_given_by_library, on_entry
 from .paths import Moment
 from .statements import Walk, bound_names
 from .summaries import Summary
@@ -123,6 +123,8 @@ class Prover:
             else:
                 subject = f"{function.subject}({name})"
                 value = on_entry(function.node, parameter, default, subject)
+                if self._gets_other_arguments(function):
+                    value = value._replace(level=Level.SUGGESTED, each=None)
                 if is_given_by_library(function, position):
                     value = value._replace(level=Level.ANNOTATED).with_facts(Fact.DIMENSIONS)
                 walk.assign(ast.Name(name), self._from_only_caller(walk.frame, name, value))
@@ -130,6 +132,16 @@ class Prover:
             walk.locals.add(rest.arg)
             walk.assign(ast.Name(rest.arg), ANYTHING)
         walk.seen[function.node] = ANYTHING, walk.now
+
+    def _gets_other_arguments(self, function: Function) -> bool:
+        """Whether a decorator of the project's passes on something else than it is given."""
+        for written in function.node.decorator_list:
+            name = last_name(written)
+            if name not in _PLAIN_DECORATORS and name in function.module.bindings:
+                decorator = self._analysis.global_value(function.module, name)
+                if isinstance(decorator, Function) and changes_arguments(decorator.node):
+                    return True
+        return False
 
     def _from_only_caller(self, frame: Frame, name: str, assumed: Known) -> Known:
         """A run for one call may lean on its argument, if the file has no other call."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...syntax import last_name, nodes_in, receiver_of, words_in
+from ...syntax import last_name, nodes_in, receiver_of, statements_in, words_in
 from ..domain.frames import Frame
 from ..knowledge.result_types import CASTS_OF_MODULES_TOO, MOVES
 from . import expressions
@@ -23,6 +23,7 @@ _DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
 _OWN_SCOPES = _DEFINITIONS | {ast.comprehension}
 _NAMING = _DEFINITIONS | {ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
 _MOVES_AND_CASTS = MOVES | CASTS_OF_MODULES_TOO
+_SWALLOWING = ("suppress", "raises", "assertRaises", "assertRaisesRegex")
 _TRIES = (ast.Try, getattr(ast, "TryStar", ast.Try))
 
 
@@ -33,6 +34,7 @@ class Walk(Paths):
         self.receiver: Known | None = None
         self.returned: list[Known] = []
         self.stored: dict[str, list[Known]] = {}  # in attributes of the receiver
+        self.rebound: set[str] = set()  # by a nested function, whenever that is called
         self._loops: list[tuple[ast.stmt, int, list[Changes]]] = []
 
     def evaluate(self, node: ast.expr) -> Known:
@@ -155,6 +157,7 @@ class Walk(Paths):
         return all(self._run(statement) for statement in body)
 
     def _run(self, node: ast.stmt) -> bool:
+        self._forget_rebound()
         self.seen[node] = ANYTHING, self.now
         if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
             value = self.evaluate(node.value)
@@ -182,6 +185,9 @@ class Walk(Paths):
                 self.evaluate(item.context_expr)
                 if item.optional_vars:
                     self.assign(item.optional_vars, ANYTHING)
+            if any(last_name(item.context_expr) in _SWALLOWING for item in node.items):
+                cut_short = partial(self._after_anything, node.body, [])
+                return self._any_of(node, [partial(self.run, node.body), cut_short])
             return self.run(node.body)
         elif isinstance(node, _TRIES):
             return self._try(node)
@@ -207,6 +213,8 @@ class Walk(Paths):
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             self.leak(node, *(self.read(name) for name in words_in(node) & self.locals))
             self.assign(ast.Name(node.name), ANYTHING)
+            for inner in statements_in(node.body):
+                self.rebound.update(inner.names if isinstance(inner, ast.Nonlocal) else ())
         elif isinstance(node, (ast.Import, ast.ImportFrom)):
             for alias in node.names:
                 self.assign(ast.Name(alias.asname or alias.name.partition(".")[0]), ANYTHING)
@@ -252,6 +260,10 @@ class Walk(Paths):
     def _after_anything(self, partly_run: Sequence[ast.stmt], body: Sequence[ast.stmt]) -> bool:
         self._forget(partly_run)
         return self.run(body)
+
+    def _forget_rebound(self) -> None:
+        for name in sorted(self.rebound & self.locals):
+            self.variables.set(name, self.named(join(self.read(name), ANYTHING)))
 
     def _forget(self, statements: Sequence[ast.stmt]) -> None:
         for name in sorted(bound_names(statements) & self.locals):

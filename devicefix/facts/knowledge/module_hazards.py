@@ -19,7 +19,8 @@ _BY_HAZARD = {
     "offloads": "cpu_offload disk_offload dispatch_model load_checkpoint_and_dispatch "
     "enable_sequential_cpu_offload apply_group_offloading",
     "quantises": "quantize_dynamic convert_fx quantization",
-    "replaces layers": "setattr set_submodule _modules weight_norm spectral_norm prune",
+    "replaces layers": "setattr set_submodule _modules weight_norm spectral_norm prune "
+    "register_parametrization",
     # A replica has no `parameters()`.
     "replicates": "DataParallel data_parallel",
 }
@@ -29,6 +30,8 @@ for _hazard, _words in _BY_HAZARD.items():
         HAZARDS.setdefault(_word, []).append(_hazard)
 
 MODULE_CASTS = frozenset({"half", "bfloat16", "double", "type"})
+SETTING_BY_NAME = frozenset("setattr __setattr__ add_module register_module set_submodule".split())
+HOOKING_INPUTS = frozenset({"register_forward_pre_hook", "register_forward_hook"})
 USES_OF_A_MODULE = frozenset({"eval", "train", "parameters", "load_state_dict"})
 PLACING_WORDS = frozenset(
     "cuda mps xpu npu device_map set_default_device set_default_tensor_type Trainer Accelerator "

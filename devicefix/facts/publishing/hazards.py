@@ -13,12 +13,13 @@ from ...syntax import (
     receiver_of,
     statements_in,
     targets_of,
-    words_in,
 )
 from ..domain import traits
 from ..file_analysis import FileAnalysis
 from ..knowledge.module_hazards import HAZARDS, MODULE_CASTS, USES_OF_A_MODULE
-from ..knowledge.result_types import MOVES, TENSOR_METHODS
+from ..knowledge.result_types import MOVES
+from .reflection import reflection_traits, swaps_layers
+from .stores import override_traits, store_traits
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _TRAITS = {
@@ -33,15 +34,23 @@ _TRAITS = {
     "quantises": traits.QUANTISES,
     "replicates": traits.REPLICATES,
 }
+_BY_NAME = ("getattr", "methodcaller", "attrgetter")
+# Elsewhere than in torch's compilers, these words mean other things.
+_COMPILING = frozenset({"script", "trace", "export"})
 
 
 def hazard_traits(analysis: FileAnalysis) -> Iterator[tuple[str, str]]:
     module = analysis.module
+    if _keeps_parameter_groups([*module.nodes_near("param_groups")]):
+        yield traits.PROJECT, traits.KEEPS_GROUPS
+    if any(map(_casts_indirectly, module.nodes_near("half", "bfloat16", "double"))):
+        yield traits.PROJECT, traits.CAST
     for node in module.nodes_near(*HAZARDS):
         for word in _words_used(node):
             yield from ((traits.PROJECT, _TRAITS[hazard]) for hazard in HAZARDS.get(word, ()))
     yield from _in_scope(module.tree.body, "")
-    yield from _overridden(analysis)
+    yield from override_traits(analysis)
+    yield from reflection_traits(analysis)
     for read in analysis.attribute_reads:
         owner = read.site.frame.owner
         if read.attribute and not (owner and {*owner.lineage} & {*read.attribute.owner.lineage}):
@@ -49,24 +58,62 @@ def hazard_traits(analysis: FileAnalysis) -> Iterator[tuple[str, str]]:
 
 
 def _words_used(node: ast.AST) -> Iterator[str]:
-    """A decorator compiles one function and no module, so only a call of `script` counts."""
+    """A decorator compiles one function and no module, so `script` counts only in a call."""
     if isinstance(node, ast.Call):
-        name = last_name(node)
-        if name in ("script", "trace", "export", "setattr", "device"):
-            written = dotted_name(node.func) or ""
-            if name == "setattr":
-                yield name if len(node.args) > 1 and type(node.args[1]) is not ast.Constant else ""
-            elif name == "device":
-                yield "meta" if [getattr(a, "value", 0) for a in node.args] == ["meta"] else ""
-            elif written == name or ".jit." in f".{written}" or ".export." in f".{written}":
-                yield name
+        name, given = last_name(node), [*node.args, *(each.value for each in node.keywords)]
+        strings = [each.value for each in given if isinstance(each, ast.Constant)]
+        if name == "setattr" and len(node.args) > 1 and type(node.args[1]) is not ast.Constant:
+            yield name
+        elif name in ("device", "to") and "meta" in strings:
+            yield "meta"
+        elif name in _BY_NAME:
+            yield from (str(word) for word in strings if word not in _ONLY_AS_CALLS)
+        elif name in _COMPILING and dotted_name(node.func) == name:
+            yield name
+        yield from (last_name(each) for each in (node.func, *given) if _is_compiler(each))
+    elif isinstance(node, ast.Assign) and _is_compiler(node.value):
+        yield last_name(node.value)
+    elif isinstance(node, ast.ImportFrom) and node.module in ("torch.jit", "torch.export"):
+        yield from (alias.name for alias in node.names if alias.asname)
     elif isinstance(node, ast.alias):
         yield from (word for word in node.name.split(".") if word not in _ONLY_AS_CALLS)
     elif isinstance(node, (ast.Name, ast.Attribute)) and last_name(node) not in _ONLY_AS_CALLS:
         yield last_name(node)
 
 
-_ONLY_AS_CALLS = frozenset({"script", "trace", "export", "setattr", "meta"})
+_ONLY_AS_CALLS = _COMPILING | {"setattr", "meta"}
+
+
+def _is_compiler(node: ast.expr) -> bool:
+    if not isinstance(node, ast.Attribute) or node.attr not in _COMPILING:
+        return False
+    return last_name(node.value) in ("jit", "export")
+
+
+def _keeps_parameter_groups(nodes: list[ast.AST]) -> bool:
+    """An optimizer's groups are kept or handed on, and not just looked up when they are needed."""
+    groups = {n for n in nodes if isinstance(n, ast.Attribute) and n.attr == "param_groups"}
+    for node in nodes if groups else ():
+        if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Subscript):
+            groups -= {node.value.value}
+        elif isinstance(node, (ast.For, ast.comprehension)):
+            groups.difference_update(ast.walk(node.iter))
+        elif isinstance(node, ast.Call) and last_name(node) == "len":
+            groups.difference_update(node.args)
+    return bool(groups)
+
+
+def _casts_indirectly(node: ast.AST) -> bool:
+    """As `model.apply(lambda layer: layer.half())` and `getattr(model, "half")()` do."""
+    if not isinstance(node, ast.Call):
+        return False
+    name, given = last_name(node), node.args
+    if name in ("apply", "_apply"):
+        return any(isinstance(each, ast.Lambda) and _is_cast(each.body) for each in given)
+    if name in _BY_NAME:
+        is_dtype = bool(given) and last_name(given[0]) == "torch"
+        return not is_dtype and any(getattr(each, "value", 0) in MODULE_CASTS for each in given)
+    return name in MODULE_CASTS and last_name(receiver_of(node)) == "Module"
 
 
 def _in_scope(body: Sequence[ast.stmt], receiver: str) -> Iterator[tuple[str, str]]:
@@ -78,30 +125,11 @@ def _in_scope(body: Sequence[ast.stmt], receiver: str) -> Iterator[tuple[str, st
             first = statement.args.args[0].arg if statement.args.args else ""
             yield from _in_scope(statement.body, first if receiver == "(class)" else receiver)
         elif isinstance(statement, (ast.Assign, ast.AnnAssign, ast.Expr)) and statement.value:
-            yield from _stores(statement, statement.value, receiver)
             if _casts_a_module(statement, statement.value, statements):
                 yield traits.PROJECT, traits.CAST
-
-
-def _stores(statement: ast.stmt, value: ast.expr, receiver: str) -> Iterator[tuple[str, str]]:
-    """Assignments to attributes of other objects, whatever their class."""
-    names = [
-        target.attr
-        for target in targets_of(statement)
-        if type(target) is ast.Attribute and getattr(target.value, "id", None) != receiver
-    ]
-    if type(value) is ast.Call and last_name(value) == "setattr" and len(value.args) == 3:
-        key, value = value.args[1:]
-        names = [str(key.value) if type(key) is ast.Constant else ""]
-    for name in names:
-        yield traits.attribute_named(name), traits.ASSIGNED
-        if last_name(value) in (*MOVES, "fn") and name in words_in(value):
-            yield traits.attribute_named(name), traits.MOVED
-        is_torch = isinstance(value, ast.Call) and (dotted_name(value.func) or "").startswith(
-            "torch."
-        )
-        if not is_torch and last_name(value) not in MOVES | TENSOR_METHODS:
-            yield traits.attribute_named(name), traits.ASSIGNED_OTHER
+        elif isinstance(statement, ast.For) and swaps_layers(statement):
+            yield traits.PROJECT, traits.SWAPS_LAYERS
+        yield from store_traits(statement, receiver)
 
 
 def _casts_a_module(statement: ast.stmt, value: ast.expr, scope: Sequence[ast.stmt]) -> bool:
@@ -131,13 +159,3 @@ def _is_cast(node: ast.expr) -> bool:
         return node.func.attr in MODULE_CASTS and bool(node.args) == (node.func.attr == "type")
     words = [last_name(argument) for argument in node.args] + [k.arg or "" for k in node.keywords]
     return len(node.args) > 1 or any(re.search("dtype|float|half|double", word) for word in words)
-
-
-def _overridden(analysis: FileAnalysis) -> Iterator[tuple[str, str]]:
-    """What a subclass assigns anew, its base's methods cannot rely on."""
-    for cls in [*analysis.resolver.classes.values()]:
-        if cls.module is analysis.module and len(cls.lineage) > 1 and cls.kind != "object":
-            own = cls.module.class_body(cls.node).writers
-            for base in cls.lineage[1:]:
-                for name in own.keys() & base.module.class_body(base.node).writers.keys():
-                    yield f"{base.subject}.{name}", traits.OVERRIDDEN

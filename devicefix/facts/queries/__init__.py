@@ -8,7 +8,7 @@ from ..dataflow.guards import (
     pins_by_device,
     runs_at_construction,
 )
-from ..dataflow.shards import block_classes, has_parameters, parts_of
+from ..dataflow.shards import block_classes, has_parameters, parts_of, weighted_parts
 from ..domain import traits
 from ..domain.classes import Attribute, Class, Store
 from ..domain.dispatch import STRATEGIES, Dispatch, read_device_map
@@ -218,5 +218,6 @@ __all__ = [
     "traits",
     "unplaced_state",
     "use_of",
+    "weighted_parts",
     "working_place",
 ]

@@ -1,0 +1,97 @@
+"""What a file does to modules by name: through `vars`, `getattr`, `setattr` and their kin."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from ...syntax import (
+    FunctionNode,
+    assigned_names,
+    dotted_name,
+    last_name,
+    nodes_in,
+    receiver_of,
+    words_in,
+)
+from ..domain import traits
+from ..domain.events import Construction
+from ..domain.values import Function
+from ..file_analysis import FileAnalysis
+from ..knowledge.module_hazards import SETTING_BY_NAME
+from .stores import Traits, given_to
+
+_WALKING_LAYERS = frozenset({"named_children", "named_modules", "_modules"})
+
+
+def reflection_traits(analysis: FileAnalysis) -> Traits:
+    """For the modules that the file builds, in the scope that builds them and one call deeper."""
+    scopes: dict[ast.Module | FunctionNode, set[str]] = {}
+    for built in analysis.recorder.events.get(Construction, ()):
+        assert isinstance(built, Construction)
+        frame = built.site.frame
+        if frame.module is analysis.module:
+            scope = frame.function.node if frame.function else frame.module.tree
+            scopes.setdefault(scope, set()).update(assigned_names(built.site.statement))
+    for scope, names in scopes.items():
+        yield from _on_modules(scope, names, scope)
+        for call, function, parameters in _calls_given(analysis, scope, names):
+            yield from _on_modules(function, parameters, call)
+
+
+def _calls_given(
+    analysis: FileAnalysis, scope: ast.AST, names: set[str]
+) -> Iterator[tuple[ast.Call, FunctionNode, set[str]]]:
+    for call in nodes_in(scope):
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
+            at = [at for at, given in enumerate(call.args) if dotted_name(given) in names]
+            keys = {each.arg or "" for each in call.keywords if dotted_name(each.value) in names}
+            callee = analysis.global_value(analysis.module, call.func.id) if at or keys else None
+            if isinstance(callee, Function):
+                positional = enumerate(callee.node.args.posonlyargs + callee.node.args.args)
+                yield call, callee.node, keys | {each.arg for n, each in positional if n in at}
+
+
+def _on_modules(scope: ast.AST, modules: set[str], spelled_in: ast.AST) -> Traits:
+    """The name that such code is given is among the strings and keywords of `spelled_in`."""
+    for node in nodes_in(scope):
+        if isinstance(node, ast.Attribute) and node.attr == "__dict__":
+            name, owner = "vars", node.value
+        elif isinstance(node, ast.Call) and node.args and isinstance(node.func, ast.Name):
+            name, owner = node.func.id, node.args[0]
+        else:
+            continue
+        if name not in ("vars", "setattr", "getattr") or dotted_name(owner) not in modules:
+            continue
+        if name == "vars":  # which holds a plain attribute, and no buffer
+            yield traits.PROJECT, traits.LISTS_BUFFERS
+        for spelled in _names_spelled(node if _has_fixed_name(node) else spelled_in):
+            yield traits.attribute_named(spelled), traits.HELD
+            if name == "setattr" and not _has_fixed_name(node):
+                yield from given_to(spelled, None)
+
+
+def _has_fixed_name(node: ast.expr) -> bool:
+    return any(isinstance(each, ast.Constant) for each in getattr(node, "args", ())[1:2])
+
+
+def _names_spelled(node: ast.AST) -> Iterator[str]:
+    for part in ast.walk(node):
+        if isinstance(part, ast.keyword) and part.arg:
+            yield part.arg
+        elif isinstance(part, ast.Constant) and str(part.value).isidentifier():
+            yield str(part.value)
+
+
+def swaps_layers(loop: ast.For) -> bool:
+    """Whether a loop over a module's layers puts others in their places."""
+    if _WALKING_LAYERS.isdisjoint(words_in(loop.iter)):
+        return False
+    for node in ast.walk(loop):
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            if last_name(node.value) == "_modules":
+                return True
+        elif isinstance(node, ast.Call) and last_name(node) in SETTING_BY_NAME:
+            if node.args[1:] and not isinstance(node.args[-2], ast.Constant):
+                return dotted_name(receiver_of(node)) != "self"
+    return False

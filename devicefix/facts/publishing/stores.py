@@ -1,0 +1,118 @@
+"""What a file puts into the attributes of other objects, whatever their class."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from ...syntax import dotted_name, last_name, receiver_of, statements_in, targets_of, words_in
+from ..domain import traits
+from ..file_analysis import FileAnalysis
+from ..knowledge.module_hazards import HOOKING_INPUTS, SETTING_BY_NAME
+from ..knowledge.result_types import LAYERS_WITH_WEIGHTS, MOVES, TENSOR_METHODS
+
+Traits = Iterator[tuple[str, str]]
+
+
+def store_traits(statement: ast.stmt, receiver: str) -> Traits:
+    for target, value in _assigned(statement):
+        if type(target) is ast.Attribute and getattr(target.value, "id", None) != receiver:
+            yield from given_to(target.attr, value)
+            if target.attr in ("forward", "weight") and isinstance(target.value, ast.Attribute):
+                is_tied = target.attr == "weight" and value is not None
+                yield from () if is_tied else given_to(target.value.attr, None)
+        elif type(target) is ast.Subscript and last_name(target.value) in _NAMESPACES:
+            yield from _given_by_name(target.slice, value)
+    call = statement.value if type(statement) is ast.Expr else None
+    if type(call) is ast.Call:
+        name, owner = last_name(call), receiver_of(call)
+        if name in SETTING_BY_NAME and len(call.args) > 1:
+            if getattr(owner, "id", None) != receiver:
+                yield from _given_by_name(*call.args[-2:])
+        elif name == "update" and last_name(owner) in _NAMESPACES:
+            yield from (t for each in call.keywords if each.arg for t in given_to(each.arg, None))
+        elif name in HOOKING_INPUTS and isinstance(owner, ast.Attribute):
+            yield traits.attribute_named(owner.attr), traits.REPLACED
+
+
+_NAMESPACES = ("__dict__", "vars", "_modules")
+
+
+def _assigned(statement: ast.stmt) -> Sequence[tuple[ast.expr, ast.expr | None]]:
+    """Each target, with its value where that is written out."""
+    if isinstance(statement, ast.Delete):
+        return [(target, None) for target in statement.targets]
+    if not isinstance(statement, (ast.Assign, ast.AnnAssign)):
+        is_update = isinstance(statement, ast.AugAssign)  # which keeps the type
+        return [(target, None) for target in targets_of(statement) if not is_update]
+    whole = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+    values: dict[ast.expr, ast.expr | None] = dict.fromkeys(whole, statement.value)
+    if isinstance(whole[0], ast.Tuple) and isinstance(statement.value, ast.Tuple):
+        if len(whole[0].elts) == len(statement.value.elts):
+            values |= zip(whole[0].elts, statement.value.elts, strict=True)
+    return [(target, values.get(target)) for target in targets_of(statement)]
+
+
+def _given_by_name(name: ast.expr, value: ast.expr | None) -> Traits:
+    if isinstance(name, ast.Constant) and isinstance(name.value, str):
+        yield from given_to(name.value.rpartition(".")[2], value)
+
+
+def given_to(name: str, value: ast.expr | None) -> Traits:
+    subject, maker = traits.attribute_named(name), last_name(value)
+    yield subject, traits.ASSIGNED
+    if value and maker in (*MOVES, "fn") and name in words_in(value):
+        yield subject, traits.MOVED
+    if not _is_tensor(value):
+        yield subject, traits.ASSIGNED_OTHER
+    if not _keeps_weights(value):
+        yield subject, traits.REPLACED
+
+
+def _is_tensor(value: ast.expr | None) -> bool:
+    is_torch = isinstance(value, ast.Call) and (dotted_name(value.func) or "").startswith("torch.")
+    return is_torch or last_name(value) in MOVES | TENSOR_METHODS
+
+
+def _keeps_weights(value: ast.expr | None) -> bool:
+    """Whether, in a layer's place, it takes inputs only on its own device. No constant is one."""
+    if value and last_name(value) in MOVES and (moved := receiver_of(value)):
+        return last_name(value) != "cpu" and (
+            not isinstance(moved, ast.Call) or _keeps_weights(moved)
+        )
+    if isinstance(value, ast.Constant):
+        return value.value is not None
+    return isinstance(value, ast.Call) and last_name(value).startswith(LAYERS_WITH_WEIGHTS)
+
+
+def override_traits(analysis: FileAnalysis) -> Traits:
+    """What a subclass assigns or defines anew, its base's methods cannot rely on."""
+    for cls in [*analysis.resolver.classes.values()]:
+        if cls.module is not analysis.module or len(cls.lineage) == 1:
+            continue
+        own = {*cls.module.class_body(cls.node).writers, *cls.methods}
+        values: dict[str, list[ast.expr | None]] = {}
+        for base in cls.lineage[1:]:
+            inherited = base.module.class_body(base.node).writers.keys()
+            if inherited and not values:
+                values = _own_stores(cls.node)
+            for name in sorted(inherited & own.union(values)):
+                subject, stored = f"{base.subject}.{name}", values.get(name, [None])
+                yield subject, traits.OVERRIDDEN
+                if not all(map(_keeps_weights, stored)):
+                    yield subject, traits.REPLACED
+                if any(isinstance(value, ast.Constant) for value in stored):
+                    yield traits.attribute_named(name), traits.ASSIGNED_OTHER
+
+
+def _own_stores(cls: ast.ClassDef) -> dict[str, list[ast.expr | None]]:
+    values: dict[str, list[ast.expr | None]] = {"": []}
+    methods = (each for each in cls.body if isinstance(each, ast.FunctionDef))
+    for statement in (each for method in methods for each in statements_in(method.body)):
+        for target, value in _assigned(statement):
+            if isinstance(target, ast.Attribute) and isinstance(target.value, ast.Name):
+                values.setdefault(target.attr, []).append(value)
+        call = getattr(statement, "value", None)
+        if isinstance(call, ast.Call) and last_name(call) in SETTING_BY_NAME and call.args[1:]:
+            values.setdefault(str(getattr(call.args[-2], "value", "")), []).append(call.args[-1])
+    return values

@@ -1,0 +1,17 @@
+import torch
+from torch import nn
+
+
+class Policy(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.head = nn.Linear(3, 3)
+
+    def forward(self, values):
+        return self.head(torch.tensor(values))
+
+
+device = "cuda" if torch.cuda.is_available() else "cpu"
+policy = Policy().to(device)
+policy.head = nn.Identity()
+print(policy([1.0, 2.0, 3.0]))
