@@ -113,6 +113,7 @@ ANYTHING = Known()
 TENSOR = Known(Level.CONSTRUCTED, OF_TENSORS)
 NONE = Known(facts=Fact.BOUND, symbol="None")
 UNBOUND = Known(facts=Fact.NOT_NONE, symbol="unbound")
+_ABSENT = (NONE.symbol, UNBOUND.symbol)
 EMPTY = Known(items=(), symbol="empty")
 
 
@@ -121,8 +122,8 @@ def join(a: Known, b: Known) -> Known:
     if a is b:
         return a
     for absent, other in ((a, b), (b, a)):
-        if absent.symbol in (NONE.symbol, UNBOUND.symbol):
-            return other.without(PRESENT & ~absent.facts)
+        if absent.symbol in _ABSENT:
+            return other.without(PRESENT & ~absent.facts)._replace(symbol=other.symbol if other.symbol in _ABSENT else "")
     items = None
     if a.items is not None and b.items is not None and len(a.items) == len(b.items):
         items = tuple(map(join, a.items, b.items))

@@ -62,7 +62,8 @@ class Paths:
     def note_use(self, key: str, shown: Known) -> None:
         if shown is not (held := self.variables.current.get(key)) and shown != held:
             self.variables.set(key, shown)
-            self._uses.setdefault(shown.symbol, []).append(Use(self.now, shown))
+            if shown.symbol:
+                self._uses.setdefault(shown.symbol, []).append(Use(self.now, shown))
 
     def note_exit(self, loop: object | None = None) -> None:
         self.variables.set("", None)  # gives the exit a clock of its own
