@@ -32,7 +32,7 @@ class Classifier(PreTrainedModel):
 ## Safety
 On one device the move does nothing. Only a `PreTrainedModel` and a module that the project
 dispatches are looked at, and never the inside of a `_no_split_modules` class. The fix is safe for
-a model that the project dispatches, for losses and beam indices, and for inputs and separate towers
+a model that the project dispatches, for beam indices, and for losses, inputs and separate towers
 in a model that supports `"auto"`. Any other crossing is a guess about where a map cuts, so unsafe.
 """
 
@@ -105,8 +105,14 @@ def _likelihood(
         return "usual"
     if conflict.site.frame.receiver and not conflict.site.frame.receiver.is_module:
         return "remote"
-    if owner.kind != "pretrained" or conflict.operation in ("loss", *LOSSES):
+    if owner.kind != "pretrained":
         return "usual"
+    if conflict.operation in ("loss", *LOSSES):
+        inherits_blocks = any(
+            not base.endswith("PreTrainedModel") and base.startswith("transformers.")
+            for base in owner.outside_bases
+        )
+        return "usual" if owner.supports_auto or inherits_blocks else "possible"
     from_caller = a.kind == "input" and not a.shards
     from_two_towers = not (a.shards <= b.shards or b.shards <= a.shards)
     named = any(shard.startswith(("embed", "router", "aux")) for shard in a.shards ^ b.shards)

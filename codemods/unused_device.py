@@ -45,7 +45,8 @@ from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import contains, last_name, receiver_of, targets_of, words_in
 
-from .repairs.obligations import runs_on_gpu, suggest
+from .repairs.need import runs_on_gpu
+from .repairs.obligations import suggest
 from .repairs.reporting import also, editor, quote, report
 from .repairs.suspected import report_suspicion
 

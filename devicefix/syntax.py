@@ -61,7 +61,7 @@ def nodes_on_lines(root: ast.AST, lines: Sequence[int]) -> Iterator[ast.AST]:
         for child in ast.iter_child_nodes(pending.pop()):
             last = getattr(child, "end_lineno", None)
             if last is not None:
-                first = [*getattr(child, "decorator_list", ()), child][0].lineno
+                first = getattr([*getattr(child, "decorator_list", ()), child][0], "lineno", last)
                 if bisect_left(lines, first) == bisect_right(lines, last):
                     continue
             yield child

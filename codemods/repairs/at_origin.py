@@ -96,7 +96,7 @@ def at_origins(group: list[Origin], faults: list[Fault], caller: Origin) -> Iter
         return
     for choice in range(max(map(len, options))):
         devices = [each[min(choice, len(each) - 1)] for each in options]
-        for draws_there in (True, False) if any(member.random for member in group) else (True,):
+        for draws_there in (True, False) if any(m.random or m.inner for m in group) else (True,):
             edits: list[Edit] = []
             owed: list[Obligation] = []
             for member, device in zip(group, devices, strict=True):
@@ -111,7 +111,12 @@ def _edits(origin: Origin, device: DeviceExpression, draws_there: bool) -> list[
     site, edit = origin.site, editor(origin.site)
     finished = _after_casts_and_draws(site, device)
     is_cast = bool(later_casts(site, known(site), device.value))
-    if origin.kind == "factory" and not is_cast and (draws_there or not origin.random):
+    # A helper that takes a device is best told it.
+    is_told = bool(origin.inner) and all(
+        getattr(i.argument, "id", "") == "device" for i in origin.inner
+    )
+    takes_device = origin.kind == "factory" or (is_told and not keyword_of(site.call, "device"))
+    if takes_device and not is_cast and (draws_there or not (origin.random or origin.inner)):
         return [edit.add_keyword(site.call, "device", device.code)]
     refused = keyword_of(site.call, "device") if last_name(site.node).endswith("Tensor") else None
     removal = [edit.remove_argument(site.call, refused)] if refused else []
@@ -135,6 +140,8 @@ def _obligations(
     )
     if is_moved or origin.kind != "factory":
         yield can_move(known(site, finished), site.source(finished))
+    if origin.inner and edit.kind == "add_keyword":  # the helper may draw there, or use float64
+        yield shown("no run that works changes", any(surely_fails(outer, c) for c in conflicts))
     if origin.random and not (is_moved and _is_drawn_by(finished)):
         # A GPU has its own stream of random numbers, and a draw there leaves the CPU's as it was.
         claim = "no run that works draws other numbers"

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from devicefix.facts.queries import (
+    Fact,
     Fault,
     Known,
     Operand,
@@ -62,6 +63,8 @@ def _at_use(origin: Origin, fault: Fault, choice: int) -> Repair | None:
         site, node = origin.site, origin.site.node
     elif node is not None and origin.attribute and not (origin.partners or origin.contained):
         node = _outside_formula(site, node, origin.site.node)
+    if node is not None and _meets_others_first(site, node):
+        return None
     is_here, exact = site is conflict.site, _is_exact(origin, tensor)
     if is_here and not exact and _is_looked_up_on_host(fault):
         return _bring_to_cpu(site, fault.other)
@@ -96,6 +99,16 @@ def _outside_formula(site: Site, operand: ast.expr, read: ast.expr) -> ast.expr:
             return operand
         node = inner
     return node
+
+
+def _meets_others_first(site: Site, node: ast.expr) -> bool:
+    """In `(x @ table).to(device)` the product may fail before the move is reached."""
+    if not isinstance(node, ast.BinOp):
+        return False
+    sides = (node.left, node.right)
+    values = [known(site, side) for side in sides]
+    is_unproven = any(value.has(Fact.SHAPED) and not value.is_tensor for value in values)
+    return is_unproven or any(_meets_others_first(site, side) for side in sides)
 
 
 def is_movable(site: Site, node: ast.expr, tensor: Tensor) -> Obligation:
@@ -205,11 +218,15 @@ def _share_device(faults: list[Fault]) -> bool:
     return len({(p.portable or p[:2], p.shards) if p else None for p in places}) == 1
 
 
-def stored_back(reads: dict[Origin, list[Fault]], owed: list[Obligation]) -> Iterator[Repair]:
-    """Move a cache once and keep the copy, where one method reads it again and again."""
+def stored_back(
+    reads: dict[Origin, list[Fault]], owed: list[Obligation], is_lazy: bool
+) -> Iterator[Repair]:
+    """Move a cache once and keep the copy, if it is lazy or one method reads it often."""
     origin = min(reads, key=lambda read: span_of(read.site.node))
     site, fault = origin.site, reads[origin][0]
-    if len(reads) < _FEWEST_READS_TO_STORE_BACK or not is_unconditional(site.statement):
+    if (len(reads) < _FEWEST_READS_TO_STORE_BACK and not is_lazy) or not is_unconditional(
+        site.statement
+    ):
         return
     if origin.contained or not all(set(site.branches) <= set(r.site.branches) for r in reads):
         return

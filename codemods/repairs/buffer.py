@@ -29,11 +29,13 @@ from devicefix.model.findings import ConditionSet, Finding, Obligation, Repair
 from devicefix.syntax import last_name, receiver_of, statements_in, words_in
 
 from .at_use import at_uses, stored_back
-from .obligations import can_hold, is_reached, known, project_never, propose, provided, shown
+from .need import is_moved_later, is_reached
+from .obligations import can_hold, known, project_never, propose, provided, shown
 from .reporting import also, editor, meets, note, owing, report
 
 # Reads that give the same wherever the tensor is.
 _NEUTRAL = frozenset("shape size dim ndim numel dtype to cuda cpu type_as item tolist".split())
+_MANY_READS = 4
 _PURE = frozenset({"torch", "math", "np", "numpy", "range", "float", "int", "len", "list"})
 
 
@@ -61,12 +63,26 @@ def report_attribute(
     not_traced = project_never("the module is not traced", traits.TRACES)
     repairs = [
         *([] if origin.guessed else _as_buffer(attribute, held.stores, can_leave)),
-        *(stored_back(siblings, [*can_leave, not_traced]) if origin in siblings else ()),
-        *at_uses(origin, faults),
+        *(
+            stored_back(siblings, [*can_leave, not_traced], attribute.lazy)
+            if origin in siblings
+            else ()
+        ),
+        *owing(
+            at_uses(origin, faults), shown("one move would not do", len(siblings) < _MANY_READS)
+        ),
     ]
     repairs = owing(repairs, is_reached([fault.conflict for fault in faults]))
+    if attribute.lazy or any(_moves_stored(store, attribute.name) for store in held.stores):
+        repairs = owing(repairs, is_moved_later(stored))
     evidence = [note(stored, "stored here"), *(meets(f.conflict, f.other) for f in faults)]
     yield from report(rule, origin.site, message, repairs, evidence, when, also_at=[stored])
+
+
+def _moves_stored(store: Store, name: str) -> bool:
+    """`self.table = self.table.cuda()`"""
+    assigned = getattr(store.site.statement, "value", store.site.node)
+    return last_name(assigned) in ("to", "cuda") and last_name(receiver_of(assigned)) == name
 
 
 def _reads(origin: Origin, attribute: Attribute) -> bool:
@@ -135,7 +151,7 @@ def _as_buffer(
     if cls.method(attribute.name) or cls.inherits("Metric$|ScriptModule$"):
         return []
     edits, owed = [], [*can_leave, *_changes_nothing(attribute, stores[0].site)]
-    for site, value in stores:
+    for site, value in (store for store in stores if not _moves_stored(store, attribute.name)):
         if is_registered(value) and site.branches:
             continue  # the trainable form, on another path
         assigned = _plain_value(site) if isinstance(value, Tensor) else None

@@ -18,7 +18,7 @@ from devicefix.model.findings import Evidence, Finding
 
 from .at_origin import at_origins, can_all_move, inside_own_helper
 from .at_use import at_uses
-from .obligations import is_reached
+from .need import is_reached
 from .reporting import meets, note, owing, report
 
 _RULE_BY_KIND = {

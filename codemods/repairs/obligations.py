@@ -166,37 +166,3 @@ def later_casts(site: Site, value: Known, device: Known) -> list[ast.AST]:
         and not value.follows.isdisjoint(cast.value.sources)
         and cast.value.follows.isdisjoint(device.follows)
     ]
-
-
-# Need
-
-
-def is_reached(conflicts: Sequence[DeviceConflict]) -> Obligation:
-    """A fix for a placement that no caller can reach would be a needless diff."""
-    places = [conflict.second.tensor.place for conflict in conflicts]
-    if not all(place and place.portable for place in places):
-        return shown("", True)
-    return runs_on_gpu(conflicts[0].site)
-
-
-def runs_on_gpu(site: Site) -> Obligation:
-    claim, frame = "the project runs this on a GPU", site.frame
-    while frame.caller:
-        frame = frame.caller.frame
-    owner, function = frame.owner, frame.function
-    if frame.analysis.options.counts_every_placement or function is None:
-        return shown(claim, True)
-    placed = (*traits.ON_GPU, traits.SPREAD, traits.OPEN)
-    if owner and owner.kind != "object":
-        subject = owner.subject
-        return Obligation(claim, ((has(subject, *placed),), (lacks(subject, traits.RUN_ON_CPU),)))
-    if owner or (function.closure and function.closure.function):
-        return shown(claim, True)  # its calls are too easily missed
-    subject, calls = traits.reach_of(function.subject), traits.calls_of(function.subject)
-    states = (
-        (has(subject, *placed),),
-        (has(calls, traits.ESCAPES),),
-        (has(calls, traits.CALLED), lacks(subject, traits.RUN_ON_CPU)),
-        (lacks(calls, traits.CALLED), lacks(traits.PROJECT, traits.HAS_SCRIPTS)),
-    )
-    return Obligation(claim, states)

@@ -35,7 +35,8 @@ from .at_origin import devices_at_origin
 from .buffer import report_attribute
 from .devices import DeviceExpression, device_of
 from .fixed_device import keeps_its_meaning, retarget, unused_names
-from .obligations import guess, has_no_other_use, is_reached, known, propose, shown
+from .need import is_moved_later, is_reached
+from .obligations import guess, has_no_other_use, known, propose, shown
 from .reporting import also, describe, editor, meets, owing, report
 
 
@@ -70,6 +71,8 @@ def report_pins(facts: FileFacts, rule: str, legacy: bool) -> Iterator[Finding]:
         elif when:
             reached = is_reached([fault.conflict for fault in faults])
             repairs = owing(_retarget_all(group, faults), reached)
+            if pin.device.place == AT_CONSTRUCTION:
+                repairs = owing(repairs, is_moved_later(pin.site))
             evidence = [meets(fault.conflict, fault.other) for fault in faults]
             yield from report(rule, pin.site, message, repairs, evidence, when)
 

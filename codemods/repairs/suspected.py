@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from devicefix.facts.queries import Origin, Suspicion
 from devicefix.model.findings import ConditionSet, Finding, Repair
 
-from .obligations import runs_on_gpu, suggest
+from .need import runs_on_gpu
+from .obligations import suggest
 from .reporting import also, editor, note, report
 
 

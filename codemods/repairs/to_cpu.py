@@ -20,7 +20,8 @@ from devicefix.facts.queries import (
 from devicefix.model.findings import ConditionSet, Finding
 from devicefix.syntax import last_name, words_in
 
-from .obligations import can_move, guess, known, propose, runs_on_gpu
+from .need import runs_on_gpu
+from .obligations import can_move, guess, known, propose, shown
 from .reporting import also, editor, owing, quote, report
 
 
@@ -40,7 +41,13 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
         edit = editor(site).wrap(node, "[t.cpu() for t in ", "]")
     value = known(site, node)
     owed = [can_move(item_of(value) if use.operand.container else value, site.source(node))]
-    owed += [runs_on_gpu(site)] if place.portable else []
+    if use.need == "index" and isinstance(site.node, ast.Subscript):
+        if not value.follows.isdisjoint(known(site, site.node.value).follows):
+            return  # it was computed from the table, and so is on the CPU too
+        # numpy reads a tensor of one element as a number, from any device.
+        is_array = not known(site, site.node.value).level
+        owed.append(shown("it has several elements", not is_array or node is site.node.slice))
+    owed += [runs_on_gpu(site, place)] if place.portable else []
     repairs = (
         [] if tensor.maybe_not_tensor else [propose("Copy it to the CPU first", (edit,), owed)]
     )

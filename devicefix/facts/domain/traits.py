@@ -48,6 +48,7 @@ CAST = "cast"
 PRETRAINED = "pretrained"
 CPU_ONLY = "cpu only"  # part of a dataset
 RUN_ON_CPU = "run on the cpu"  # by a script that places nothing
+MOVED_AGAIN = "moved again"  # after an earlier move or a call
 OPEN = "open"  # code out of sight may put it on any device
 MODULE = "module"  # one that nothing builds or holds is open
 SPREAD = "spread"  # dispatched or replicated

@@ -123,7 +123,9 @@ def join(a: Known, b: Known) -> Known:
         return a
     for absent, other in ((a, b), (b, a)):
         if absent.symbol in _ABSENT:
-            return other.without(PRESENT & ~absent.facts)._replace(symbol=other.symbol if other.symbol in _ABSENT else "")
+            return other.without(PRESENT & ~absent.facts)._replace(
+                symbol=other.symbol if other.symbol in _ABSENT else ""
+            )
     items = None
     if a.items is not None and b.items is not None and len(a.items) == len(b.items):
         items = tuple(map(join, a.items, b.items))

@@ -6,10 +6,18 @@ import ast
 import posixpath
 from collections.abc import Callable, Iterator
 
-from ...syntax import assigned_names, dotted_name, last_name, nodes_in, words_in
+from ...syntax import (
+    assigned_names,
+    contains,
+    dotted_name,
+    last_name,
+    nodes_in,
+    receiver_of,
+    words_in,
+)
 from ..domain import traits
 from ..domain.classes import Class
-from ..domain.events import Construction
+from ..domain.events import Construction, ModelMove
 from ..domain.frames import Frame
 from ..domain.values import Function
 from ..file_analysis import FileAnalysis
@@ -35,10 +43,14 @@ def reach_traits(
             )
     if is_public:
         yield module.path, traits.PUBLIC
-    if not is_public and any(_is_main_guard(statement) for statement in module.tree.body):
+    if not is_public and any(_runs_as_script(statement) for statement in module.tree.body):
         yield traits.PROJECT, traits.HAS_SCRIPTS
     if not _names_no_gpu(analysis):
         yield traits.PROJECT, traits.USES_GPU
+    for move in analysis.recorder.events.get(ModelMove, ()):
+        if isinstance(move, ModelMove) and not move.model.generic and _is_late(move):
+            subjects = (move.model.cls.subject,) if move.model.cls else move.model.holds
+            yield from ((subject, traits.MOVED_AGAIN) for subject in subjects)
     for built in analysis.recorder.events.get(Construction, ()):
         assert isinstance(built, Construction) and built.module.cls
         if not _is_smoke_test(built):
@@ -72,8 +84,32 @@ def _public_parameters(analysis: FileAnalysis, defined: Class | Function) -> Ite
                 yield parameter.subject
 
 
-def _is_main_guard(statement: ast.stmt) -> bool:
+def _runs_as_script(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Assign):
+        return last_name(statement.value) == "parse_args"
     return isinstance(statement, ast.If) and "__main__" in words_in(statement.test)
+
+
+def _is_late(move: ModelMove) -> bool:
+    """Whether the module may have been used, or been elsewhere, before this move."""
+    site, name = move.site, dotted_name(receiver_of(move.site.node))
+    if len({each.node for each in move.model.history if each.frame is site.frame}) > 1:
+        return True
+    scope = site.frame.function.node if site.frame.function else site.frame.module.tree
+    built = (
+        move.model.site.node.lineno
+        if move.model.site and move.model.site.frame is site.frame
+        else 0
+    )
+    return name is not None and any(
+        (isinstance(node, ast.For) and contains(node, site.node) and node.lineno > built)
+        or (
+            isinstance(node, ast.Call)
+            and dotted_name(node.func) == name
+            and node.lineno < site.node.lineno
+        )
+        for node in nodes_in(scope)
+    )
 
 
 def _names_no_gpu(analysis: FileAnalysis) -> bool:

@@ -95,13 +95,7 @@ from .model_devices import (
     may_start_on_meta,
     model_device,
 )
-from .surroundings import (
-    default_device_of,
-    device_parameter,
-    ignored_device,
-    own_device,
-    working_place,
-)
+from .surroundings import default_device_of, ignored_device, own_device, working_place
 from .suspicions import Suspicion, collective_uses, cpu_results, lost_trails, unplaced_state
 
 __all__ = [
@@ -180,7 +174,6 @@ __all__ = [
     "cpu_results",
     "default_device_of",
     "device_at",
-    "device_parameter",
     "excludes_dispatch",
     "first_real_device",
     "has",

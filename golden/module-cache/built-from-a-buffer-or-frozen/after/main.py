@@ -17,7 +17,8 @@ class Rotary(nn.Module):
     def forward(self, x):
         if len(x) > self.length:
             self.build(len(x))
-        return x * self.cos[: len(x)].to(x.device)
+        self.cos = self.cos.to(x.device)
+        return x * self.cos[: len(x)]
 
 
 class Gain(nn.Module):

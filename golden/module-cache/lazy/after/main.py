@@ -17,7 +17,8 @@ class Masked(nn.Module):
     def forward(self, x):
         if self.triangle is None:
             self.triangle = torch.ones_like(x).tril()
-        return x * self.triangle.to(x.device) + self.ramp(x).to(x.device)
+        self.triangle = self.triangle.to(x.device)
+        return x * self.triangle + self.ramp(x).to(x.device)
 
 
 net = Masked()

@@ -10,7 +10,7 @@ def ramp(length, device=None):
 
 class Net(nn.Module):
     def forward(self, x):
-        return x + ramp(2).to(x.device) + ramp(2, x.device) + SHIFT.to(x.device)
+        return x + ramp(2, device=x.device) + ramp(2, x.device) + SHIFT.to(x.device)
 
 
 print(Net()(torch.ones(2).cuda()).tolist())

@@ -1,0 +1,74 @@
+"""Obligations of need: a fix for a placement that no caller reaches would be a needless diff."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from devicefix.facts.queries import DeviceConflict, Place, Site, has, lacks, traits
+from devicefix.model.findings import ConditionSet, Obligation
+from devicefix.syntax import last_name
+
+from .obligations import known, shown
+
+_CLAIM = "the project runs this on a GPU"
+_PLACED = (*traits.ON_GPU, traits.SPREAD, traits.OPEN)
+
+
+def is_reached(conflicts: Sequence[DeviceConflict]) -> Obligation:
+    if all(map(_meets_plain_data, conflicts)):
+        return shown(_CLAIM, False)
+    places = [conflict.second.tensor.place for conflict in conflicts]
+    if not all(place and place.portable for place in places):
+        return shown(_CLAIM, True)
+    return runs_on_gpu(conflicts[0].site, places[0])
+
+
+def _meets_plain_data(conflict: DeviceConflict) -> bool:
+    """`torch.tensor(data)` is on a GPU only if the data is a tensor there."""
+    other = conflict.second.node
+    if not isinstance(other, ast.Call) or last_name(other) not in ("tensor", "as_tensor"):
+        return False
+    has_no_device = all(keyword.arg != "device" for keyword in other.keywords)
+    return has_no_device and not any(known(conflict.site, data).is_tensor for data in other.args)
+
+
+def runs_on_gpu(site: Site, place: Place | None = None) -> Obligation:
+    """For code whose tensors are at `place`: beside an argument, or beside its module."""
+    frame = site.frame
+    while frame.caller:
+        frame = frame.caller.frame
+    owner, function = frame.owner, frame.function
+    if frame.analysis.options.counts_every_placement or function is None:
+        return shown(_CLAIM, True)
+    if owner and owner.kind != "object":
+        subject = owner.subject
+        return Obligation(_CLAIM, ((has(subject, *_PLACED),), (lacks(subject, traits.RUN_ON_CPU),)))
+    if owner or (function.closure and function.closure.function):
+        if not (place and place.assumed and place.parameter):
+            return shown(_CLAIM, True)
+        return Obligation(
+            _CLAIM, ((has(place.parameter.subject, *_PLACED),), *_for_any_caller(site))
+        )
+    subject, calls = traits.reach_of(function.subject), traits.calls_of(function.subject)
+    states = (
+        (has(subject, *_PLACED),),
+        (has(calls, traits.ESCAPES),),
+        (has(calls, traits.CALLED), lacks(subject, traits.RUN_ON_CPU)),
+        (lacks(calls, traits.CALLED), lacks(traits.PROJECT, traits.HAS_SCRIPTS)),
+    )
+    return Obligation(_CLAIM, states)
+
+
+def is_moved_later(site: Site) -> Obligation:
+    """For what goes wrong only if a module moves after its first use, or against its own option."""
+    claim, owner = "the module is moved after that", site.frame.owner
+    if owner is None or site.frame.analysis.options.counts_every_placement:
+        return shown(claim, True)
+    return Obligation(claim, ((has(owner.subject, traits.MOVED_AGAIN),), *_for_any_caller(site)))
+
+
+def _for_any_caller(site: Site) -> Iterator[ConditionSet]:
+    """The code is a library's, and no application's."""
+    yield (has(site.path, traits.PUBLIC),)
+    yield (lacks(traits.PROJECT, traits.HAS_SCRIPTS),)
