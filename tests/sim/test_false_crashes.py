@@ -99,7 +99,7 @@ def test_a_captured_model_gives_the_same_result(way):
     model, x = network()
     captured = {
         "fx": lambda: torch.fx.symbolic_trace(model),
-        "export": lambda: torch.export.export(model, (x,)).module(),
+        "export": lambda: torch.export.export(model, (x,), strict=True).module(),
         "script": lambda: torch.jit.script(model),
         "trace": lambda: torch.jit.trace(model, x),
         "make_fx": lambda: make_fx(model)(x),
@@ -211,3 +211,48 @@ def test_legacy_sparse_tensors():
     indices, values = torch.tensor([[0, 1]], device=1), torch.ones(2, device=1)
     for kind in (torch.sparse.FloatTensor, torch.cuda.sparse.FloatTensor):
         assert (kind(indices, values, (3,)).to_dense() + values[0]).tolist() == [2, 2, 1]
+
+
+ON_THE_SECOND_GPU = (
+    "torch.nested.nested_tensor([x, x[:1]]).to_padded_tensor(0)",
+    "torch.nested.nested_tensor([x.cpu()], device=1).to_padded_tensor(0)",
+    "torch.nested.nested_tensor([x, x[:1]], layout=torch.jagged).sin().values()",
+    "torch.from_dlpack(x)",
+    "torch.save(x.cpu(), 'x'); torch.load('x', map_location=lambda storage, _: storage.cuda(1))",
+    "torch.jit.script(torch.nn.Linear(2, 2)).save('m'); torch.jit.load('m', 'cuda:1').bias",
+    "torch.Event(device=1).record(); torch.Stream(1)",
+    "torch.histc(x.int(), 4)",
+    "x.cpu().pin_memory().is_pinned() and torch.ones(1, pin_memory=True).is_pinned() and x",
+)
+
+
+@simulated
+def test_less_common_ways_onto_a_gpu():
+    import torch
+
+    for code in ON_THE_SECOND_GPU:
+        scope = {"torch": torch, "x": torch.ones(2, 2, device=1)}
+        first, _, last = code.rpartition("; ")
+        exec(first, scope)
+        assert str(eval(last, scope).device) == "cuda:1", code
+
+
+@simulated
+def test_contexts_round_a_training_step():
+    import torch
+
+    layer = torch.nn.Linear(2, 2).cuda()
+    with (
+        torch.autograd.profiler.profile(use_device="cuda") as profile,
+        torch.autograd.graph.save_on_cpu(pin_memory=True),
+        torch.autocast("cuda", torch.bfloat16),
+    ):
+        assert torch.get_autocast_dtype("cuda") == torch.bfloat16
+        layer(torch.ones(1, 2).cuda()).sum().backward()
+    assert layer.bias.grad.tolist() == [1, 1] and "addmm" in str(profile.key_averages())
+
+
+def test_a_kernel_that_only_gpus_have_gets_a_note(project, simulate):
+    root = project({"main.py": "import torch\ntorch.fft.rfft(torch.ones(4).half().cuda())"})
+    outcome, _, _ = simulate(root, "main.py")
+    assert not outcome.mismatches and "kernel that simulated GPUs lack" in outcome.notes[0]

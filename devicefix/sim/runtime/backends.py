@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from opcode import opname
 from types import FrameType
@@ -9,15 +10,20 @@ from typing import Any
 
 import torch
 
+from ..sites import frames_from
+from ..startup import process
 from . import gpus
 from .patching import assign, constant, live
-from .refusals import unsupported
+from .refusals import note, unsupported
 
 _CUDA_VERSION, _CUDNN_VERSION = "12.8", 91002
 
 
 def _has_cuda() -> bool:
-    return gpus.count("cuda") > 0
+    """Torch's own code is told the truth, or it would reach for parts that this build lacks."""
+    owners = (process.sites.classify(frame)[0] for frame in frames_from(sys._getframe(1)))
+    asker = next((owner for owner in owners if owner != "hidden"), None)
+    return asker != "torch" and gpus.count("cuda") > 0
 
 
 def _missing_binding(name: str) -> Any:
@@ -30,10 +36,20 @@ def _missing_binding(name: str) -> Any:
 
 
 def _takes_for_granted(caller: FrameType) -> bool:
-    """Code that asks with `hasattr` can do without the binding, and so can torch's own."""
-    instruction = opname[caller.f_code.co_code[caller.f_lasti]]
-    is_torch = str(caller.f_globals.get("__name__")).partition(".")[0] == "torch"
-    return instruction in ("LOAD_ATTR", "IMPORT_FROM") and not is_torch
+    """Code that asks with `hasattr` can do without the binding."""
+    return opname[caller.f_code.co_code[caller.f_lasti]] in ("LOAD_ATTR", "IMPORT_FROM")
+
+
+def _patch_profiler() -> None:
+    original = torch.autograd.profiler.profile.__init__
+
+    @functools.wraps(original)
+    def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
+        if kwargs.pop("use_cuda", False) | (kwargs.pop("use_device", None) is not None):
+            note("the profiler records no GPU activity")
+        original(self, *args, **{**kwargs, "use_cpu": True})
+
+    assign(torch.autograd.profiler.profile, __init__=initialise)
 
 
 def _patch_attention() -> None:
@@ -50,6 +66,7 @@ def _patch_attention() -> None:
 
 def patch() -> None:
     _patch_attention()
+    _patch_profiler()
     assign(torch._C, __getattr__=_missing_binding, _cuda_clearCublasWorkspaces=constant(None))
     live(torch.version, cuda=lambda: _CUDA_VERSION if _has_cuda() else None)
     assign(torch.backends.cuda, is_built=_has_cuda, is_flash_attention_available=_has_cuda)

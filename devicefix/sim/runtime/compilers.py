@@ -82,6 +82,19 @@ def _patch_fake_tensors() -> None:
     assign(MetaConverter, __call__=convert)
 
 
+def _patch_export(module: Any) -> None:
+    """Strict export runs the compiler, which would trace the simulator too."""
+    original = module.export
+
+    @functools.wraps(original)
+    def export(*args: Any, strict: bool = False, **kwargs: Any) -> Any:
+        if strict:
+            note("torch.export runs with strict=False")
+        return original(*args, strict=False, **kwargs)
+
+    assign(module, export=export)
+
+
 def _patch_graphs() -> None:
     """A graph that was traced down to ATen operators names the CPU wherever it meant a GPU."""
     original = torch.fx.GraphModule.recompile
@@ -104,4 +117,5 @@ def patch() -> None:
     _patch_compile()
     _patch_script()
     _patch_fake_tensors()
+    after_import("torch.export", _patch_export)
     after_import("torch.fx", lambda module: _patch_graphs())

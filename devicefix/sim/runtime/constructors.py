@@ -26,7 +26,9 @@ from .methods import require_legacy_source
 from .patching import assign
 from .placement import FACTORIES, HANDLERS, Kwargs, create
 from .refusals import Call
+from .transfers import moved_storage
 
+_DEVICE_POSITION = 7  # among the arguments of `_make_wrapper_subclass`
 _KINDS = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
 
 
@@ -135,9 +137,7 @@ def _patch_serialization() -> None:
     def restore(storage: Any, location: str) -> Any:
         if not location.startswith(gpus.kind()):
             return None
-        storage = storage.clone()
-        setattr(storage, ATTRIBUTE, new_label(gpus.index_of(location)))
-        return storage
+        return moved_storage(storage, gpus.index_of(location))
 
     torch.serialization.register_package(0, tag, restore)
 
@@ -158,12 +158,16 @@ def _patch_wrappers() -> None:
     """A subclass without data of its own names its device when it is made."""
     original: Any = Tensor._make_wrapper_subclass
 
-    def make(*args: Any, device: Any = None, **kwargs: Any) -> Any:
+    def make(*args: Any, **kwargs: Any) -> Any:
+        by_position = len(args) > _DEVICE_POSITION
+        device = args[_DEVICE_POSITION] if by_position else kwargs.get("device")
         place = None if device is None else gpus.resolve(device)
         if place is None or place == CPU:
-            return original(*args, device=device, **kwargs)
+            return original(*args, **kwargs)
+        if by_position:
+            args = (*args[:_DEVICE_POSITION], "cpu", *args[_DEVICE_POSITION + 1 :])
         with unobserved():
-            wrapper = original(*args, device="cpu", **kwargs)
+            wrapper = original(*args, **(kwargs if by_position else {**kwargs, "device": "cpu"}))
         setattr(holder_of(wrapper), ATTRIBUTE, new_label(place))  # its parts are yet to be set
         return wrapper
 

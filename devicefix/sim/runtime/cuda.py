@@ -63,6 +63,27 @@ class Stream(nullcontext[Any]):
     is_capturing = constant(False)
 
 
+def _for_any_device(real: type, stand_in: type) -> type:
+    """A stand-in for `torch.Stream` or `torch.Event`, which name their device."""
+
+    class AnyDevice(type):
+        def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+            if cls is not general:
+                return super().__call__(*args, **kwargs)
+            device = args[0] if args else kwargs.get("device")
+            on_gpu = gpus.count() and (device is None or gpus.as_device(device).type == gpus.kind())
+            return (stand_in if on_gpu else real)(*args, **kwargs)
+
+        def __instancecheck__(cls, instance: Any) -> bool:
+            return cls.__subclasscheck__(type(instance))
+
+        def __subclasscheck__(cls, other: type) -> bool:
+            return issubclass(other, real | stand_in) if cls is general else cls in other.__mro__
+
+    general = AnyDevice(real.__name__, (real,), {"__module__": "torch"})
+    return general
+
+
 def _memory_info(device: Any = None) -> tuple[int, int]:
     # A busy card, not a tiny one: transformers subtracts a reserve from the total.
     free = process.session.machine.memory
@@ -184,6 +205,9 @@ def patch() -> None:
     assign(torch.cuda.nvtx, **dict.fromkeys(nvtx, _nothing))
     assign(torch._C, _get_accelerator=lambda *args, **kwargs: _accelerator())
     assign(torch, Generator=randomness.Generator)
+    for name, stand_in in (("Stream", Stream), ("Event", Event)):
+        if hasattr(torch, name):
+            setattr(torch, name, _for_any_device(getattr(torch, name), stand_in))
     if hasattr(torch, "accelerator"):
         assign(
             torch.accelerator,

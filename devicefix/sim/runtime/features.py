@@ -80,6 +80,7 @@ def _patch_data_parallel() -> None:
 def _patch_autocast() -> None:
     """A GPU's autocast becomes CPU autocast."""
     original, query = torch.autocast.__init__, torch.is_autocast_enabled
+    dtype_of = torch.get_autocast_dtype
 
     def initialise(
         self: Any, device_type: str, dtype: Any = None, *args: Any, **kwargs: Any
@@ -91,7 +92,12 @@ def _patch_autocast() -> None:
     def is_enabled(device_type: str = "cuda") -> bool:
         return query("cpu" if device_type == gpus.kind() else device_type)
 
+    def get_dtype(device_type: str) -> torch.dtype:
+        return dtype_of("cpu" if device_type == gpus.kind() and query("cpu") else device_type)
+
     assign(torch.autocast, __init__=initialise)
+    assign(torch, get_autocast_dtype=get_dtype)
+    _register_builtin(get_dtype, "aten::get_autocast_dtype")
     assign(torch, is_autocast_enabled=is_enabled)
     _register_builtin(is_enabled, "aten::is_autocast_enabled")
 

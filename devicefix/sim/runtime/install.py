@@ -26,6 +26,7 @@ from . import (
     placement,
     randomness,
     refusals,
+    transfers,
 )
 
 
@@ -44,7 +45,8 @@ def install() -> None:
 
 @functools.cache
 def _patch_torch() -> None:
-    for part in (cuda, mps, backends, constructors, gradients, features, compilers, batch_norm):
+    devices = (cuda, mps, backends)
+    for part in (*devices, constructors, transfers, gradients, features, compilers, batch_norm):
         part.patch()
     if torch.distributed.is_available():
         from . import distributed

@@ -9,10 +9,21 @@ import torch
 from torch import Tensor
 
 from . import gpus
-from .labels import CPU, Label, label_new, label_of, new_label, place_of, set_label, unobserved
+from .labels import (
+    CPU,
+    Label,
+    holder_of,
+    label_new,
+    label_of,
+    new_label,
+    place_of,
+    set_label,
+    unobserved,
+)
 from .offload import borrow
 from .refusals import Call, note, refuse, require_host
 
+_PINNED = "_devicefix_pinned"
 _FAKE = torch._C._TorchDispatchModeKey.FAKE
 _Gradients = tuple[Tensor | None, ...]
 
@@ -157,7 +168,20 @@ def _pin_memory(tensor: Tensor, device: Any = None) -> Tensor:
     message = "cannot pin '{}' only dense CPU tensors can be pinned"
     call = Call(Tensor.pin_memory, (tensor,), {})
     require_host(tensor, call, lambda _: RuntimeError(message.format(_type(tensor))))
-    return move(tensor, CPU, copy=True)
+    return mark_pinned(move(tensor, CPU, copy=True))
+
+
+def mark_pinned(tensor: Tensor) -> Tensor:
+    setattr(holder_of(tensor), _PINNED, True)
+    return tensor
+
+
+def _histogram(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """CUDA also counts integers, as mixtures of experts have it do."""
+    on_host = place_of(input) == CPU or input.is_floating_point()
+    counts = torch.histc(input if on_host else input.double(), *args, **kwargs).to(input.dtype)
+    label_new(counts, label_of(input) or new_label(CPU))
+    return counts
 
 
 def require_legacy_source(on_gpu: bool, call: Call) -> None:
@@ -214,6 +238,8 @@ OVERRIDES: dict[Any, Callable[..., Any]] = {
     Tensor.numpy: _needing_host(Tensor.numpy),
     Tensor.__array__: _needing_host(Tensor.__array__),
     Tensor.pin_memory: _pin_memory,
+    Tensor.is_pinned: lambda tensor, device=None: hasattr(holder_of(tensor), _PINNED),
+    **dict.fromkeys((torch.histc, Tensor.histc), _histogram),
     Tensor.__dlpack__: _export,
     Tensor.__deepcopy__: _deepcopy,
     torch._C._nn._parse_to: _parse_to,

@@ -26,7 +26,7 @@ from .labels import (
     set_label,
     tensors_in,
 )
-from .methods import OVERRIDES, getter, move, require_legacy_source
+from .methods import OVERRIDES, getter, mark_pinned, move, require_legacy_source
 from .operators import (
     Argument,
     Conflict,
@@ -35,7 +35,7 @@ from .operators import (
     judge_arguments,
     operation_of,
 )
-from .refusals import Call, record_meta_failure, refuse_mix, require_host
+from .refusals import Call, explain_failure, refuse_mix, require_host
 
 Kwargs = dict[str, Any]
 Handler = Callable[[Any, Sequence[Any], Kwargs], Any]
@@ -68,8 +68,7 @@ class Placement(TorchFunctionMode):
         try:
             result = handler(func, args, kwargs or {})
         except RuntimeError as error:
-            if "meta" in str(error):
-                record_meta_failure(error, tensors_in((*args, *(kwargs or {}).values())))
+            explain_failure(error, tensors_in((*args, *(kwargs or {}).values())))
             raise
         if process.session.machine.accelerator == "mps":
             mps.check(func, result)
@@ -162,7 +161,7 @@ def compute_checked(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
 def create(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     """Run a factory, or any function with `device=`, whatever devices its inputs are on."""
     if kwargs.get("pin_memory"):
-        kwargs = {**kwargs, "pin_memory": False}
+        return mark_pinned(create(function, args, {**kwargs, "pin_memory": False}))
     place = None if kwargs.get("device") is None else gpus.resolve(kwargs["device"])
     if place is None:
         place = CPU if kwargs.get("device") is not None else _place_unasked(function, args, kwargs)
@@ -238,6 +237,14 @@ def _compute_lists(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     return result
 
 
+def _follow_first(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
+    """Nested tensors keep their sizes in CPU tensors, which their private functions pass along."""
+    result = function(*args, **kwargs)
+    for first in tensors_in(args)[:1]:
+        label_new(result, label_of(first) or _adopt(first))
+    return result
+
+
 def _pack(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     """Lengths and batch sizes stay on the CPU (native/PackedSequence.cpp)."""
     message = "'lengths' argument should be a 1D CPU int64 tensor, but got 1D {} Long tensor"
@@ -276,6 +283,8 @@ def _choose_handler(function: Any) -> Handler:
         return _compute_lists
     if name in ("_pack_padded_sequence", "_pad_packed_sequence"):
         return _pack
+    if name.startswith("_nested_view"):
+        return _follow_first
     if function is Tensor.new:
         return _compute_legacy
     operation = operation_of(function)

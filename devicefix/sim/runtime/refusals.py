@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
@@ -14,6 +15,8 @@ from ..sites import frames_from
 from ..startup import process, record, summarise
 from .labels import device_name, label_of, place_of, thread, unobserved
 from .operators import Conflict
+
+_NO_CPU_KERNEL = re.compile(r".*('CPU' backend|not implemented for '\w+'|Unsupported dtype \w+)")
 
 
 class UnsupportedError(RuntimeError):
@@ -74,7 +77,16 @@ def refuse(error: Exception, *tensors: Tensor) -> None:
         raise error
 
 
-def record_meta_failure(error: RuntimeError, operands: Sequence[Tensor]) -> None:
+def explain_failure(error: RuntimeError, operands: Sequence[Tensor]) -> None:
+    """Add what only the simulator knows to an error of torch's own."""
+    if "meta" in str(error):
+        _record_meta_failure(error, operands)
+    lack = _NO_CPU_KERNEL.match(str(error))
+    if lack and any(place_of(tensor) >= 0 for tensor in operands):
+        note(f"a GPU may have a kernel that simulated GPUs lack: {lack[0]}")
+
+
+def _record_meta_failure(error: RuntimeError, operands: Sequence[Tensor]) -> None:
     """Torch itself has refused a tensor without data; add where that tensor came from."""
     with unobserved():
         empty = [tensor for tensor in operands if tensor.is_meta]

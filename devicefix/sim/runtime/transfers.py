@@ -1,0 +1,94 @@
+"""Ways onto and off a device that pass no torch-function mode."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import torch
+import torch.utils.dlpack
+from torch import Tensor
+
+from . import gpus
+from .labels import ATTRIBUTE, CPU, label_of, new_label, place_of, set_label, tensors_in
+from .patching import assign
+
+
+def moved_storage(storage: Any, place: int) -> Any:
+    copy = storage.clone()
+    setattr(copy, ATTRIBUTE, new_label(place))
+    return copy
+
+
+def _patch_storages() -> None:
+    """As in `torch.load(..., map_location=lambda storage, _: storage.cuda())`."""
+
+    def cuda(storage: Any, device: Any = None, non_blocking: bool = False) -> Any:
+        gpus.require_cuda()
+        return moved_storage(storage, gpus.index_of(device))
+
+    assign(torch.UntypedStorage, cuda=cuda)
+
+
+def _patch_script_loading() -> None:
+    original = torch.jit.load
+
+    @functools.wraps(original)
+    def load(f: Any, map_location: Any = None, *args: Any, **kwargs: Any) -> Any:
+        is_named = isinstance(map_location, str | torch.device)
+        if not is_named or gpus.resolve(map_location) in (None, CPU):
+            return original(f, map_location, *args, **kwargs)  # type: ignore[no-untyped-call]
+        return original(f, "cpu", *args, **kwargs).to(map_location)  # type: ignore[no-untyped-call]
+
+    assign(torch.jit, load=load)
+
+
+def _patch_nested() -> None:
+    original = torch.nested.nested_tensor
+
+    @functools.wraps(original)
+    def nested_tensor(tensor_list: Any, *, device: Any = None, **options: Any) -> Tensor:
+        first = tensors_in(tensor_list)[:1]
+        place = (
+            gpus.resolve(device) if device is not None else max(map(place_of, first), default=CPU)
+        )
+        if place is None or options.get("layout") not in (None, torch.strided):
+            return original(tensor_list, device=device, **options)
+        result = original(tensor_list, device="cpu", **options)
+        set_label(result, new_label(place))
+        return result
+
+    assign(torch.nested, nested_tensor=nested_tensor)
+
+
+def _patch_dlpack() -> None:
+    original = torch.from_dlpack
+
+    @functools.wraps(original)
+    def from_dlpack(source: Any, *args: Any, **kwargs: Any) -> Tensor:
+        if not isinstance(source, Tensor) or args or kwargs:
+            return original(source, *args, **kwargs)
+        result = original(torch.utils.dlpack.to_dlpack(source))
+        set_label(result, label_of(source) or new_label(CPU))
+        return result
+
+    for module in (torch, torch.utils.dlpack):
+        assign(module, from_dlpack=from_dlpack)
+
+
+def _patch_saved_tensors() -> None:
+    """`save_on_cpu` puts each tensor back before use, so it may as well stay."""
+    graph = torch.autograd.graph
+
+    def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
+        graph.saved_tensors_hooks.__init__(self, Tensor.detach, lambda tensor: tensor)
+
+    assign(graph.save_on_cpu, __init__=initialise)
+
+
+def patch() -> None:
+    _patch_storages()
+    _patch_script_loading()
+    _patch_nested()
+    _patch_dlpack()
+    _patch_saved_tensors()
