@@ -15,9 +15,10 @@ from torch import Tensor
 
 from ..records import Origin
 from ..runtime import labels
+from ..runtime.computing import FACTORIES, Kwargs
 from ..runtime.labels import Label, label_of, place_of
 from ..runtime.methods import getter
-from ..runtime.placement import FACTORIES, HANDLERS, Handler, Kwargs, _choose_handler
+from ..runtime.placement import HANDLERS, Handler, _choose_handler
 from .sites import Stack, running
 from .values import home, stack_of
 

@@ -11,9 +11,9 @@ from typing import Any
 import torch
 
 from ..imports import after_import
+from .computing import compute_checked
 from .labels import unobserved
 from .patching import assign
-from .placement import compute_checked
 from .refusals import called_by_user, note
 
 _originals: dict[str, Callable[..., Any]] = {}  # of scripted functions, by their qualified name

@@ -11,6 +11,7 @@ import torch.utils._device
 from torch import Tensor
 
 from . import gpus, randomness
+from .computing import FACTORIES, Kwargs, create
 from .labels import (
     ATTRIBUTE,
     CPU,
@@ -24,7 +25,7 @@ from .labels import (
 )
 from .methods import require_legacy_source
 from .patching import assign
-from .placement import FACTORIES, HANDLERS, Kwargs, create
+from .placement import HANDLERS
 from .refusals import Call
 from .transfers import moved_storage
 

@@ -16,10 +16,11 @@ from torch import Tensor
 from torch.autograd.function import BackwardCFunction, Function
 
 from .checker import GradientLabeller
+from .computing import Kwargs
 from .labels import Label, label_new, label_of, place_of, tensors_in, unobserved
 from .methods import move, place_gradient
 from .patching import assign
-from .placement import HANDLERS, Kwargs, Placement
+from .placement import HANDLERS, Placement
 
 _OUTPUTS = "_devicefix_output_labels"
 

@@ -15,6 +15,7 @@ from . import (
     batch_norm,
     checker,
     compilers,
+    computing,
     constructors,
     cuda,
     features,
@@ -53,7 +54,7 @@ def _patch_torch() -> None:
 
         distributed.patch()
     hidden = (checker, compilers, constructors, features, gpus, gradients, methods, mps)
-    for module in (*hidden, placement, refusals):
+    for module in (*hidden, computing, placement, refusals):
         vars(module)["__tracebackhide__"] = True  # pytest then shows the user's line
     after_import("accelerate.hooks", offload.patch)
     if hasattr(os, "register_at_fork"):

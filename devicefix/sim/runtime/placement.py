@@ -1,4 +1,4 @@
-"""The torch-function mode that sees every call of the program and labels its result."""
+"""The torch-function mode that sees every call of the program, and picks its handler."""
 
 from __future__ import annotations
 
@@ -13,12 +13,9 @@ from torch.overrides import TorchFunctionMode
 
 from ..startup import process
 from . import gpus, mps, randomness, tensor_likes
-from .checker import Checker
+from .computing import FACTORIES, Kwargs, adopt, compute, create
 from .labels import (
-    ATTRIBUTE,
     CPU,
-    Label,
-    holder_of,
     label_new,
     label_of,
     new_label,
@@ -26,23 +23,17 @@ from .labels import (
     set_label,
     tensors_in,
 )
-from .methods import OVERRIDES, getter, mark_pinned, move, require_legacy_source
+from .methods import OVERRIDES, getter, require_legacy_source
 from .operators import (
-    Argument,
     Conflict,
-    arguments_of,
     common_device,
-    judge_arguments,
     operation_of,
 )
 from .refusals import Call, explain_failure, refuse_mix, require_host
 
-Kwargs = dict[str, Any]
 Handler = Callable[[Any, Sequence[Any], Kwargs], Any]
 
-FACTORIES = frozenset(torch.utils._device._device_constructors())
 _ONLY_TENSORS = (Tensor,)
-_MAY_RETURN_INPUT = (torch.as_tensor, torch.asarray)
 # They return no new tensor, and programs call them all the time.
 _QUERIES = (
     *map(getter, ("shape", "dtype", "ndim", "requires_grad", "is_meta", "is_sparse", "layout")),
@@ -75,56 +66,6 @@ class Placement(TorchFunctionMode):
         return result
 
 
-def compute(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
-    """Run a function whose result lies where its inputs do."""
-    if kwargs and (kwargs.get("device") is not None or kwargs.get("pin_memory")):
-        return create(function, args, kwargs)
-    label = None
-    for tensor in tensors_in((*args, *kwargs.values()) if kwargs else args):
-        own = getattr(holder_of(tensor), ATTRIBUTE, None) or _adopt(tensor)
-        if label is None:
-            label = own
-        elif own.place != label.place:
-            return _compute_mixed(function, args, kwargs)
-        elif own.place == CPU and own is not label and process.referee:
-            label = process.referee.combine(function, args, label, tensor)
-    result = function(*args, **kwargs)
-    if label is not None:
-        label_new(result, label)
-    return result
-
-
-def _adopt(tensor: Tensor) -> Label:
-    """Label a tensor that came from compiled code as made where it is first seen."""
-    label = Label(CPU, None) if process.referee else new_label(CPU)  # a guess is no finding
-    set_label(tensor, label)
-    return label
-
-
-def _compute_mixed(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
-    """The function's own entry in the table decides where it can; else its operators do.
-
-    Only the entry knows of the moves and checks that compiled code makes between operators.
-    """
-    operation = operation_of(function)
-    if operation is None or operation.result == "each" or function is Tensor.__setitem__:
-        return compute_checked(function, args, kwargs)
-    arguments = arguments_of(operation, args, kwargs)
-    for argument in arguments:
-        label_of(argument.tensor) or _adopt(argument.tensor)
-    leader = arguments[0].tensor if operation.result == "first" else judge_arguments(arguments)
-    if isinstance(leader, Conflict):
-        if not operation.checks_devices:
-            return compute_checked(function, args, kwargs)
-        refuse_mix(leader, Call(function, args, kwargs))
-        leader = leader.anchor
-    elif not operation.is_elementwise and any("scalar" in each.role for each in arguments):
-        return compute_checked(function, args, kwargs)  # that may depend on the other shapes
-    result = function(*args, **kwargs)
-    label_new(result, label_of(leader) or new_label(CPU))
-    return result
-
-
 def _compute_on_host(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     """Run a function that needs some of its tensors on the CPU."""
     operation, call = operation_of(function), Call(function, args, kwargs)
@@ -141,58 +82,6 @@ def _not_on_host(function: str, parameter: str, device: str) -> Exception:
 def _compute_legacy(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     require_legacy_source(place_of(args[0]) != CPU, Call(function, args, kwargs))
     return compute(function, args, kwargs)
-
-
-def compute_checked(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
-    """Run a function operator by operator."""
-    labels = [label_of(t) or _adopt(t) for t in tensors_in((*args, *kwargs.values()))]
-    checker = Checker(partial(refuse_mix, call=Call(function, args, kwargs)))
-    try:
-        with checker:
-            result = function(*args, **kwargs)
-    except RuntimeError as error:
-        if checker.refusal is None or checker.refusal is error:
-            raise
-        raise checker.refusal from None  # TorchScript has replaced it by an error without text
-    label_new(result, labels[0] if labels else new_label(CPU))
-    return result
-
-
-def create(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
-    """Run a factory, or any function with `device=`, whatever devices its inputs are on."""
-    if kwargs.get("pin_memory"):
-        return mark_pinned(create(function, args, {**kwargs, "pin_memory": False}))
-    place = None if kwargs.get("device") is None else gpus.resolve(kwargs["device"])
-    if place is None:
-        place = CPU if kwargs.get("device") is not None else _place_unasked(function, args, kwargs)
-        result = function(*args, **kwargs)
-        label_new(result, new_label(place))
-        return result
-    gpus.use(place)
-    result = function(*args, **{**kwargs, "device": "cpu"})
-    if function in _MAY_RETURN_INPUT:
-        if isinstance(args[0] if args else None, Tensor):
-            label_new(result, label_of(args[0]) or new_label(CPU))
-        return move(result, place)
-    for tensor in tensors_in([result]):
-        set_label(tensor, new_label(place))
-    return result
-
-
-def _place_unasked(function: Any, args: Sequence[Any], kwargs: Kwargs) -> int:
-    """Where a factory without `device=` puts its result."""
-    operation = operation_of(function)
-    if operation is None:
-        follows = args and isinstance(args[0], Tensor) and function not in FACTORIES
-        return place_of(args[0]) if follows else CPU
-    given = [(o.role, v) for o, v in operation.bind(args, kwargs) if isinstance(v, Tensor)]
-    if operation.result != "operands" or not given:
-        return CPU
-    leader = judge_arguments([Argument(tensor, role) for role, tensor in given])
-    if isinstance(leader, Conflict):
-        refuse_mix(leader, Call(function, args, kwargs))
-        leader = leader.anchor
-    return place_of(leader)
 
 
 def _draw(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
@@ -241,7 +130,7 @@ def _follow_first(function: Any, args: Sequence[Any], kwargs: Kwargs) -> Any:
     """Nested tensors keep their sizes in CPU tensors, which their private functions pass along."""
     result = function(*args, **kwargs)
     for first in tensors_in(args)[:1]:
-        label_new(result, label_of(first) or _adopt(first))
+        label_new(result, label_of(first) or adopt(first))
     return result
 
 

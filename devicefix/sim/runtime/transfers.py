@@ -62,13 +62,13 @@ def _patch_nested() -> None:
 
 
 def _patch_dlpack() -> None:
-    original = torch.from_dlpack
+    original = torch.utils.dlpack.from_dlpack
 
     @functools.wraps(original)
     def from_dlpack(source: Any, *args: Any, **kwargs: Any) -> Tensor:
         if not isinstance(source, Tensor) or args or kwargs:
             return original(source, *args, **kwargs)
-        result = original(torch.utils.dlpack.to_dlpack(source))
+        result = original(torch._C._to_dlpack(source))
         set_label(result, label_of(source) or new_label(CPU))
         return result
 
