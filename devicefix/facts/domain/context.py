@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 if TYPE_CHECKING:
     import ast
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     from ...model.rules import AnalysisOptions
     from ...syntax import FunctionNode
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from .events import Event
     from .frames import Frame, Site
     from .values import Function, Instance, Origin, Value
+
+
+_Answer = TypeVar("_Answer")
 
 
 class Context(Protocol):
@@ -32,6 +35,11 @@ class Context(Protocol):
     # Running
 
     def summary(self, function: Function, caller: Frame | None = None) -> Frame | None: ...
+
+    def shared_answer(
+        self, question: Callable[[Context, Function], _Answer | None], function: Function
+    ) -> _Answer | None:
+        """A copy of what is worked out once for all files. None means: work it out yourself."""
 
     def follow(self, frame: Frame) -> bool: ...
 

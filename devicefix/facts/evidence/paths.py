@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import count
 from typing import NamedTuple
 
 from ..domain.variables import Variables
@@ -10,6 +11,9 @@ from .levels import UNBOUND, Fact, Known, Tokens, join
 
 Path = tuple[object, ...]  # the branches and loops that are open, outermost first
 Changes = dict[str, Known | None]
+
+
+_SYMBOLS = count()  # A symbol may outlive its walk, so none is used twice.
 
 
 class Moment(NamedTuple):
@@ -42,7 +46,6 @@ class Paths:
         self.together: list[Tokens] = []  # operands that raise unless they share a device
         self._uses: dict[str, list[Use]] = {}
         self._exits: list[tuple[int, object | None]] = []  # the clock, and the loop that is left
-        self._symbols = 0
 
     @property
     def now(self) -> Moment:
@@ -52,8 +55,7 @@ class Paths:
         """The value with an identity, and with a device of its own if none is known."""
         if value.symbol:
             return value
-        self._symbols += 1
-        symbol = f"{id(self)}:{self._symbols}"
+        symbol = f"#{next(_SYMBOLS)}"
         own: Tokens = frozenset({symbol})
         return tuple.__new__(
             Known, (*value[:4], value.follows | own, value.sources | own, *value[6:-1], symbol)

@@ -28,7 +28,7 @@ from .levels import (
 from .parameters import changes_arguments, is_given_by_library, on_entry
 from .paths import Moment
 from .statements import Walk, bound_names
-from .summaries import Summary
+from .summaries import Outcome, Summary
 
 _DEEPEST_CALL = 6  # past it, a result is simply not known
 _NAMES = (External, Package, Function, Class)
@@ -42,6 +42,7 @@ class Prover:
     def __init__(self, analysis: Context) -> None:
         self._analysis = analysis
         self._walks: dict[Frame, Walk] = {}
+        self._outcomes: dict[Frame, Outcome] = {}
         self._running: list[Frame] = []
         self._reading_own_stores: set[Frame] = set()
         self._earlier_stores: dict[Frame, dict[str, list[Known]]] = {}
@@ -154,34 +155,21 @@ class Prover:
         is_better = value.level >= assumed.level or not assumed.level > Level.PASSED
         return value.known_as("").beside(assumed) if is_better else assumed
 
-    def _finished(self, function: Function) -> Walk | None:
+    def _finished(self, function: Function) -> Outcome | None:
         frame = self._analysis.summary(function)
         if frame is None or frame in self._running:
             return None
-        is_within_reach = frame in self._walks or len(self._running) < _DEEPEST_CALL
-        return self.walk(frame) if is_within_reach else None
+        if frame not in self._outcomes:
+            if shared := self._analysis.shared_answer(_outcome_alone, function):
+                self._outcomes[frame] = shared
+            elif frame in self._walks or len(self._running) < _DEEPEST_CALL:
+                self._outcomes[frame] = _outcome(function, self.walk(frame))
+        return self._outcomes.get(frame)
 
     def summary(self, function: Function) -> Summary | None:
         decorators = {last_name(decorator) for decorator in function.node.decorator_list}
-        walk = self._finished(function) if decorators <= _PLAIN_DECORATORS else None
-        if walk is None:
-            return None
-        start, signature = walk.seen[function.node][1], function.node.args
-        needs = {
-            parameter.arg: walk.with_later_uses(value, start)
-            for parameter, _ in parameters_of(function.node)
-            if (value := walk.variables.at(parameter.arg, start.clock))
-        }
-        yields = any(isinstance(leak.node, (ast.Yield, ast.YieldFrom)) for leak in walk.leaks)
-        result = ANYTHING if yields else join_all(walk.returned)
-        return Summary(
-            function.subject,
-            tuple(each.arg for each in signature.posonlyargs + signature.args),
-            function.owner is not None and "staticmethod" not in decorators,
-            "classmethod" in decorators,
-            needs,
-            ANYTHING if result.symbol == NONE.symbol else result,
-        )
+        outcome = self._finished(function) if decorators <= _PLAIN_DECORATORS else None
+        return outcome.summary if outcome else None
 
     def tests_for_none(self, function: Value | None) -> bool:
         """Whether a helper is just `return value is not None`."""
@@ -266,12 +254,10 @@ class Prover:
             if frame.function and frame.function.node is writer.node:
                 self._reading_own_stores.add(frame)
                 return self._earlier_stores.get(frame, {}).get(name, [ANYTHING])
-        walk = self._finished(writer)
-        if walk is None or any(
-            leak.value.each and leak.value.symbol.endswith(f".{name}") for leak in walk.leaks
-        ):
+        outcome = self._finished(writer)
+        if outcome is None or name in outcome.lists_handed_out:
             return [ANYTHING]  # whoever got the list may replace its items
-        return walk.stored.get(name, [])
+        return outcome.stored.get(name, [])
 
     def _stored(self, cls: Class, name: str) -> Known:
         held, stores = attribute_summary(cls, name), []
@@ -303,6 +289,36 @@ def prover_of(analysis: Context) -> Prover:
         analysis.answers[Prover] = Prover(analysis)
     prover: Prover = analysis.answers[Prover]
     return prover
+
+
+def _outcome_alone(analysis: Context, function: Function) -> Outcome | None:
+    frame, prover = analysis.summary(function), prover_of(analysis)
+    outcome = frame and _outcome(function, prover.walk(frame))
+    prover.close()
+    return outcome
+
+
+def _outcome(function: Function, walk: Walk) -> Outcome:
+    decorators = {last_name(decorator) for decorator in function.node.decorator_list}
+    start, signature = walk.seen[function.node][1], function.node.args
+    needs = {
+        parameter.arg: walk.with_later_uses(value, start)
+        for parameter, _ in parameters_of(function.node)
+        if (value := walk.variables.at(parameter.arg, start.clock))
+    }
+    yields = any(isinstance(leak.node, (ast.Yield, ast.YieldFrom)) for leak in walk.leaks)
+    result = ANYTHING if yields else join_all(walk.returned)
+    summary = Summary(
+        function.subject,
+        tuple(each.arg for each in signature.posonlyargs + signature.args),
+        function.owner is not None and "staticmethod" not in decorators,
+        "classmethod" in decorators,
+        needs,
+        ANYTHING if result.symbol == NONE.symbol else result,
+    )
+    symbols = (leak.value.symbol for leak in walk.leaks if leak.value.each)
+    handed_out = frozenset(symbol.rpartition(".")[2] for symbol in symbols if "." in symbol)
+    return Outcome(summary, walk.stored, handed_out)
 
 
 def _is_named_once(frame: Frame) -> bool:

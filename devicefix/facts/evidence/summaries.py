@@ -28,6 +28,14 @@ class Summary(NamedTuple):
         return _in_callers_terms(self.result, by_subject, call, 3)
 
 
+class Outcome(NamedTuple):
+    """All that other functions need of a finished walk. Files share it."""
+
+    summary: Summary
+    stored: Mapping[str, list[Known]]  # in attributes of the receiver
+    lists_handed_out: frozenset[str]  # the attributes that held them
+
+
 def _in_callers_terms(
     result: Known, given: Mapping[object, Known], call: ast.Call, depth: int
 ) -> Known:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from ...model.rules import AnalysisOptions
 from ...syntax import FunctionNode, statements_in
@@ -33,7 +33,9 @@ from ..summaries import functions
 from .copying import Copier
 from .recorder import Recorder
 from .resolver import Resolver
-from .summary_table import Entry, SummaryTable
+from .summary_table import Entry, Question, SummaryTable
+
+_Answer = TypeVar("_Answer")
 
 # These bound the work on any input; real code stays far below them.
 _DEEPEST_CALL = 40
@@ -101,7 +103,7 @@ class Analysis:
 
     @property
     def call_depth(self) -> int:
-        return len(self._running)
+        return len(self._running) or 2  # An answer that runs no function takes stack too.
 
     def close(self) -> None:
         """Break the cycles that hold the trees, which the collector would otherwise walk."""
@@ -122,7 +124,7 @@ class Analysis:
         if caller is not None:
             self._callers.setdefault(node, []).append(caller)
         if node not in self._summaries:
-            if frame := self._borrow(function):
+            if frame := self.shared_answer(Analysis._summarise, function):
                 self._summaries[node] = frame
             elif len(self._running) >= _DEEPEST_CALL:
                 if caller:
@@ -191,37 +193,40 @@ class Analysis:
 
     # Sharing
 
-    def summarise_alone(self, function: Function) -> Frame | None:
-        """The summary to share, or None if its meaning depends on the file that asks."""
+    def answer_alone(self, question: Question, function: Function) -> object:
+        """The answer to share, or None if its meaning depends on the file that asks."""
         module, names = function.module, self.resolver
         names.modules[module.path] = module
         self.reads.trees.add(module.path)
         scope = names.scope(module)
         owner = function.owner and self.class_of(function.owner.node, scope)
         with self.index.listener.into(self.reads):
-            frame = self._summarise(Function(function.node, module, owner, scope))
+            answer = question(self, Function(function.node, module, owner, scope))
         state = {key: value for key, value in names.state.items() if _can_change(value)}
         if names.set_in_functions or self.unsplit_classes or any(map(_is_placed, state.values())):
             return None
         self._state_read.update(state)
         self._held_attributes = list(dict.fromkeys(self._attributes_held()))
-        return frame
+        return answer
 
-    def _borrow(self, function: Function) -> Frame | None:
-        """A copy of the shared summary, unless this analysis knows something that bears on it."""
+    def shared_answer(
+        self, question: Callable[[Analysis, Function], _Answer | None], function: Function
+    ) -> _Answer | None:
+        """A copy of the shared answer, unless this analysis knows something that bears on it."""
         is_top_level = function.closure is not None and function.closure.function is None
         if not self._table or function.module is self.module or not is_top_level:
             return None
-        entry = self._table.get(function)
+        entry = self._table.get(question, function)
         self.reads.update(entry.reads)
-        if not (entry.analysis and entry.frame) or self._knows_better(entry):
+        if entry.analysis is None or self._knows_better(entry):
             return None
         other = entry.analysis
         self._borrowed.update(other._borrowed)
         self._borrowed[other] = None
         self._state_read |= other._state_read
         self.resolver.files_read |= other.resolver.files_read
-        return self._copier.copy(entry.frame)
+        answer: _Answer = self._copier.copy(entry.answer)
+        return answer
 
     def _knows_better(self, entry: Entry) -> bool:
         names = self.resolver

@@ -10,7 +10,6 @@ from collections.abc import Callable, Set
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...syntax import FunctionNode
-from ..domain.frames import Frame
 from ..domain.values import Function
 from ..project.reads import Reads
 
@@ -20,15 +19,20 @@ if TYPE_CHECKING:
 _DEEPEST_NESTING = 20  # functions running at once, past which the stack is unwound
 
 
+Question = Callable[["Analysis", Function], Any]  # such as: what is its summary?
+_Key = tuple[Question, FunctionNode]
+
+
 class Entry(NamedTuple):
-    """`frame` is None for a function that each analysis has to run itself."""
+    """`analysis` is None if each one that asks has to work the answer out itself."""
 
     analysis: Analysis | None
-    frame: Frame | None
+    answer: Any
     reads: Reads  # what went into it, or into the finding that it cannot be shared
 
 
 class _Task(NamedTuple):
+    key: _Key
     function: Function
     analysis: Analysis
 
@@ -48,17 +52,17 @@ class SummaryTable:
     def __init__(self, new_analysis: Callable[[SummaryTable], Analysis]) -> None:
         self._new_analysis = new_analysis
         self.originals: dict[int, Any] = {}  # see `Copier`
-        self._entries: dict[FunctionNode, Entry] = {}
+        self._entries: dict[_Key, Entry] = {}
         self._tasks: list[_Task] = []  # each waits for the next
         self._first_on_stack = 0
 
-    def get(self, function: Function) -> Entry:
-        key = function.node
+    def get(self, question: Question, function: Function) -> Entry:
+        key = (question, function.node)
         if key not in self._entries:
-            waiting = [task.function.node for task in self._tasks]
+            waiting = [task.key for task in self._tasks]
             if key in waiting:
                 self._break_cycle(waiting.index(key))
-            self._tasks.append(_Task(function, self._new_analysis(self)))
+            self._tasks.append(_Task(key, function, self._new_analysis(self)))
             if not waiting:
                 self._work_off()
             elif self._nesting() > _DEEPEST_NESTING:
@@ -107,17 +111,16 @@ class SummaryTable:
                 self._restart_last()
 
     def _restart_last(self) -> None:
-        function, analysis = self._tasks.pop()
+        key, function, analysis = self._tasks.pop()
         analysis.close()
-        self._tasks.append(_Task(function, self._new_analysis(self)))
+        self._tasks.append(_Task(key, function, self._new_analysis(self)))
 
     def _run_last(self) -> None:
-        function, analysis = self._tasks[-1]
-        key = function.node
+        key, function, analysis = self._tasks[-1]
         if key not in self._entries:
-            frame = analysis.summarise_alone(function)
-            self._entries[key] = Entry(analysis if frame else None, frame, analysis.reads)
-            if frame:
+            answer = analysis.answer_alone(key[0], function)
+            self._entries[key] = Entry(analysis if answer else None, answer, analysis.reads)
+            if answer:
                 self._tasks.pop()
                 return
         self._give_up(len(self._tasks) - 1)
@@ -136,7 +139,7 @@ class SummaryTable:
         for task in members:
             reads.update(task.analysis.reads)
         for task in sorted(members, key=_precedence)[1:]:
-            self._entries[task.function.node] = Entry(None, None, reads)
+            self._entries[task.key] = Entry(None, None, reads)
         raise _Unwind(start)
 
 
