@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from devicefix.facts.queries import DeviceConflict, Place, Site, has, lacks, traits
+from devicefix.facts.queries import DeviceConflict, Frame, Place, Site, has, lacks, traits
 from devicefix.model.findings import ConditionSet, Obligation
-from devicefix.syntax import last_name
+from devicefix.syntax import last_name, words_in
 
 from .obligations import known, shown
 
 _CLAIM = "the project runs this on a GPU"
+_GPUS = ("cuda", "mps", "xpu", "npu", "device_map", "Accelerator")
 _PLACED = (*traits.ON_GPU, traits.SPREAD, traits.OPEN)
 
 
@@ -19,9 +20,8 @@ def is_reached(conflicts: Sequence[DeviceConflict]) -> Obligation:
     if all(map(_meets_plain_data, conflicts)):
         return shown(_CLAIM, False)
     places = [conflict.second.tensor.place for conflict in conflicts]
-    if not all(place and place.portable for place in places):
-        return shown(_CLAIM, True)
-    return runs_on_gpu(conflicts[0].site, places[0])
+    placed = [place for place in places if not (place and place.portable)]
+    return runs_on_gpu(conflicts[0].site, (placed or places)[0])
 
 
 def _meets_plain_data(conflict: DeviceConflict) -> bool:
@@ -34,12 +34,20 @@ def _meets_plain_data(conflict: DeviceConflict) -> bool:
 
 
 def runs_on_gpu(site: Site, place: Place | None = None) -> Obligation:
-    """For code whose tensors are at `place`: beside an argument, or beside its module."""
+    """For code whose tensors are at `place`; by default, beside an argument or its module."""
     frame = site.frame
     while frame.caller:
         frame = frame.caller.frame
     owner, function = frame.owner, frame.function
-    if frame.analysis.options.counts_every_placement or function is None:
+    if frame.analysis.options.counts_every_placement:
+        return shown(_CLAIM, True)
+    if place and place.kind in ("fixed", "model"):
+        return shown(_CLAIM, True)
+    if function is None or frame.analysis.is_test:
+        # A script or a test that names no GPU has its tensors on the CPU, whatever a callee allows.
+        words = (*_GPUS, *([] if frame.analysis.is_test else ["device"]))
+        return shown(_CLAIM, any(map(frame.module.mentions, words)) or _names_gpu(frame))
+    if place and not place.portable:
         return shown(_CLAIM, True)
     if owner and owner.kind != "object":
         subject = owner.subject
@@ -58,6 +66,18 @@ def runs_on_gpu(site: Site, place: Place | None = None) -> Obligation:
         (lacks(calls, traits.CALLED), lacks(traits.PROJECT, traits.HAS_SCRIPTS)),
     )
     return Obligation(_CLAIM, states)
+
+
+def _names_gpu(frame: Frame) -> bool:
+    return any(word.startswith(("cuda:", "xpu:", "npu:")) for word in words_in(frame.module.tree))
+
+
+def is_placed_otherwise(site: Site, setting: str) -> Obligation:
+    """The device that a caller hands to a constructor most likely places the module as well."""
+    owner = site.frame.owner
+    elsewhere = [(has(owner.subject, traits.SPREAD, traits.ON_OTHER_GPU),)] if owner else []
+    states = ((lacks(setting, traits.PASSED),), (has(setting, traits.OMITTED),), *elsewhere)
+    return Obligation("another setting places the module", states)
 
 
 def is_moved_later(site: Site) -> Obligation:

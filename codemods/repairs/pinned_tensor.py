@@ -35,7 +35,7 @@ from .at_origin import devices_at_origin
 from .buffer import report_attribute
 from .devices import DeviceExpression, device_of
 from .fixed_device import keeps_its_meaning, retarget, unused_names
-from .need import is_moved_later, is_reached
+from .need import is_moved_later, is_placed_otherwise, is_reached
 from .obligations import guess, has_no_other_use, known, propose, shown
 from .reporting import also, describe, editor, meets, owing, report
 
@@ -73,6 +73,9 @@ def report_pins(facts: FileFacts, rule: str, legacy: bool) -> Iterator[Finding]:
             repairs = owing(_retarget_all(group, faults), reached)
             if pin.device.place == AT_CONSTRUCTION:
                 repairs = owing(repairs, is_moved_later(pin.site))
+            elif pin.device.stored and not pin.device.hardcoded and pin.device.place:
+                if setting := pin.device.place.parameter:
+                    repairs = owing(repairs, is_placed_otherwise(pin.site, setting.subject))
             evidence = [meets(fault.conflict, fault.other) for fault in faults]
             yield from report(rule, pin.site, message, repairs, evidence, when)
 

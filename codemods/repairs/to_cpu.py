@@ -47,7 +47,7 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
         # numpy reads a tensor of one element as a number, from any device.
         is_array = not known(site, site.node.value).level
         owed.append(shown("it has several elements", not is_array or node is site.node.slice))
-    owed += [runs_on_gpu(site, place)] if place.portable else []
+    owed += [runs_on_gpu(site, place)]
     repairs = (
         [] if tensor.maybe_not_tensor else [propose("Copy it to the CPU first", (edit,), owed)]
     )

@@ -114,3 +114,30 @@ def test_the_first_repair_whose_obligations_hold_is_the_safe_one():
 )
 def test_a_family_without_a_first_embedding_is_known_by_its_name(word, expected):
     assert names_an_exception(word) is expected
+
+
+DRAW = """
+import torch
+from settings import config
+
+def draw():
+    return torch.ones(3, device=config.device)
+"""
+
+
+@pytest.mark.parametrize(("more", "expected"), [("", "unsafe"), ("torch.ones(1).cuda()", "safe")])
+def test_a_script_that_names_no_gpu_is_not_changed_by_default(tmp_path, more, expected):
+    script = f"import torch\nfrom lib import draw\n{more}\nx = draw()\nx + torch.zeros(3)\n"
+    found = fixes_in(tmp_path, {"lib.py": DRAW, "main.py": script})
+    assert [fix for fix, _ in found] == [expected]
+
+
+def test_a_later_use_of_one_value_shows_nothing_of_another(tmp_path):
+    before = "pair = (x + 1, flag + 1); pair[1].size(0); x = [x][0] * 2"
+    assert [fix for fix, _ in fixes_in(tmp_path, {"net.py": module(before=before)})] == ["unsafe"]
+
+
+def test_a_value_that_may_be_none_is_not_proven_by_a_use_of_its_source(tmp_path):
+    parts = {"before": "y = x; x = y if flag else None", "between": "y.size(0); x = y"}
+    [(fix, summary)] = fixes_in(tmp_path, {"net.py": module(**parts)})
+    assert (fix, summary) == ("safe", "Make it on `y.device`")
