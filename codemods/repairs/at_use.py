@@ -19,7 +19,15 @@ from devicefix.facts.queries import (
 )
 from devicefix.model.edits import Edit, span_of
 from devicefix.model.findings import Obligation, Repair
-from devicefix.syntax import contains, dotted_name, receiver_of, statements_in, targets_of
+from devicefix.syntax import (
+    assigned_names,
+    contains,
+    dotted_name,
+    receiver_of,
+    statements_in,
+    targets_of,
+    words_in,
+)
 
 from .devices import DeviceExpression, devices_for, move
 from .name_operand import is_unconditional, named_device
@@ -77,6 +85,8 @@ def _at_use(origin: Origin, fault: Fault, choice: int) -> Repair | None:
         return _before_writing(origin, fault, node, device)
     if device is None:
         return None
+    if node is not None and not exact and _is_computed_from(site, node, origin, device):
+        return None
     summary = f"Move it to `{device.code}` where it is used"
     if node is not None:
         edits = (*device.edits, move(site, node, device.code))
@@ -86,6 +96,12 @@ def _at_use(origin: Origin, fault: Fault, choice: int) -> Repair | None:
         each = can_move(item_of(known(site, container)), f"each of {site.source(container)}")
         return propose(summary, (*device.edits, edit), (*device.obligations, each))
     return None
+
+
+def _is_computed_from(site: Site, node: ast.expr, origin: Origin, device: DeviceExpression) -> bool:
+    """A value that the other tensor went into has failed earlier, or is there already."""
+    is_made_there = not words_in(node).isdisjoint(assigned_names(origin.site.statement))
+    return not is_made_there and not device.value.follows.isdisjoint(known(site, node).sources)
 
 
 def _outside_formula(site: Site, operand: ast.expr, read: ast.expr) -> ast.expr:

@@ -164,5 +164,5 @@ def later_casts(site: Site, value: Known, device: Known) -> list[ast.AST]:
         for cast in prover_of(site.frame.analysis).walk(site.frame).cast
         if cast.value.precision
         and not value.follows.isdisjoint(cast.value.sources)
-        and cast.value.follows.isdisjoint(device.follows)
+        and cast.value.sources.isdisjoint(device.follows)
     ]

@@ -22,7 +22,18 @@ def conclude(results: Iterable[FileResult]) -> list[Finding]:
                 finding = _with_fix(finding, traits)
                 key = (finding.path, finding.span, finding.rule)
                 chosen[key] = _better(chosen.get(key), finding._replace(conditions=()))
-    return [chosen[key] for key in sorted(chosen)]
+    # A rule on weaker evidence adds nothing where another has a safe fix.
+    settled = {key[:2] for key, finding in chosen.items() if _is_safe(finding)}
+    kept = (
+        key
+        for key in sorted(chosen)
+        if key[:2] not in settled or _is_safe(chosen[key]) or not chosen[key].fix
+    )
+    return [chosen[key] for key in kept]
+
+
+def _is_safe(finding: Finding) -> bool:
+    return finding.fix is not None and finding.fix.safe
 
 
 def _with_fix(finding: Finding, traits: _Traits) -> Finding:

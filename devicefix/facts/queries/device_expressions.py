@@ -6,13 +6,13 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from ...syntax import contains, dotted_name, is_repeatable, last_name, receiver_of
+from ...syntax import contains, dotted_name, is_repeatable, last_name, receiver_of, words_in
 from ..dataflow.shards import has_parameters, own_weight
 from ..domain.events import DeviceConflict, ModelCall, Operand
 from ..domain.frames import Arguments, Site
 from ..domain.places import OWN, Place, place_named, same_place
 from ..domain.values import Constant, Device, Instance, Tensor, Value
-from ..knowledge import operators
+from ..knowledge import name_hints, operators
 from ..knowledge.result_types import LAYERS_WITH_WEIGHTS, MOVES
 from .model_devices import model_device
 
@@ -116,7 +116,7 @@ def anchors_at(site: Site, place: Place, hints: Sequence[ast.expr] = ()) -> list
     local = {name: site.value_of(name) for name in _names_near(site, hints)}
     scopes: list[Mapping[str, Value | None]] = [local, _outer_variables(site, place)]
     ranked = [
-        (found[0] + distance, found[1])
+        (found[0] + distance / 2, found[1])
         for distance, scope in enumerate(scopes)
         for name, value in scope.items()
         if value and (found := _ranked(site, name, value, place))
@@ -158,10 +158,10 @@ def _outer_variables(site: Site, place: Place) -> dict[str, Value]:
         kept = {name: s.value for name, s in receiver.cls.attribute_summaries.items() if s}
         for name, value in {**kept, **receiver.attributes}.items():
             found[f"{frame.receiver_name}.{name}"] = value
-    for node in ast.walk(frame.function.node):
-        if isinstance(node, ast.Name) and node.id in frame.module.variables:
-            if node.id not in frame.variables.current:
-                found[node.id] = frame.analysis.global_value(frame.module, node.id)
+    words = words_in(frame.function.node)
+    for name in sorted(frame.module.variables - frame.variables.current.keys()):
+        if name in words or name_hints.DEVICE_PARAMETER.search(name.lower()):
+            found[name] = frame.analysis.global_value(frame.module, name)
     return {name: value for name, value in found.items() if not isinstance(value, Tensor)}
 
 

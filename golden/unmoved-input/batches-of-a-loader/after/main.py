@@ -15,9 +15,7 @@ class Net(nn.Module):
 
 def evaluate(net, loader):
     for x, y in loader:
-        print(
-            f"{F.mse_loss(net(x.to(next(net.parameters()).device)), y.to(next(net.parameters()).device)).item():.2f}"
-        )
+        print(f"{F.mse_loss(net(x.to(device)), y.to(device)).item():.2f}")
 
 
 torch.manual_seed(0)
