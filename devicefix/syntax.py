@@ -54,11 +54,19 @@ def nodes_in(root: ast.AST, stop_at: Container[type] = ()) -> list[ast.AST]:
     return found
 
 
+def _children(node: ast.AST) -> list[ast.AST]:
+    found: list[ast.AST] = []
+    for field in _FIELDS[type(node)]:
+        child = getattr(node, field, None)
+        found += filter(None, child if type(child) is list else (child,))
+    return found
+
+
 def nodes_on_lines(root: ast.AST, lines: Sequence[int]) -> Iterator[ast.AST]:
     """The nodes that span any of the lines, which are sorted. A walk of a whole file takes long."""
     pending = [root] if lines else []
     while pending:
-        for child in ast.iter_child_nodes(pending.pop()):
+        for child in _children(pending.pop()):
             last = getattr(child, "end_lineno", None)
             if last is not None:
                 first = getattr([*getattr(child, "decorator_list", ()), child][0], "lineno", last)

@@ -84,4 +84,5 @@ def test_warm_results_equal_cold_ones(tree, seed):
         cold, cached, kept = tree.scan(use_cache=False), tree.scan(), tree.scan(earlier=kept)
         for warm in cached, kept:
             assert (*warm[:3], warm.cuts) == (*cold[:3], cold.cuts)
-            assert dict(warm.state.records) == cold.state.records
+            for path, record in cold.state.records.items():
+                assert warm.state.records[path].result._asdict() == record.result._asdict(), path

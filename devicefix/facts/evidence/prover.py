@@ -293,7 +293,7 @@ def prover_of(analysis: Context) -> Prover:
 
 def _outcome_alone(analysis: Context, function: Function) -> Outcome | None:
     frame, prover = analysis.summary(function), prover_of(analysis)
-    outcome = frame and _outcome(function, prover.walk(frame))
+    outcome = _outcome(function, prover.walk(frame)) if frame else None
     prover.close()
     return outcome
 

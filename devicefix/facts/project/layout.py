@@ -34,7 +34,8 @@ class Layout:
     def names_changed_since(self, old: Layout) -> set[str]:
         stems = {path[:-3].removesuffix("/__init__") for path in self._files ^ old._files}
         names = {posixpath.basename(stem) for stem in stems | (self._folders ^ old._folders)}
-        moved = (name for name, roots in self._roots.items() if roots != old._roots.get(name))
+        tops = self._roots.keys() | old._roots.keys()
+        moved = (name for name in tops if self._roots.get(name) != old._roots.get(name))
         return names.union(moved, [""] if "__init__" in names else [])
 
     def file_of(self, stem: str) -> str | None:
