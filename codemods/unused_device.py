@@ -62,7 +62,7 @@ def check(facts: FileFacts) -> Iterator[Finding]:
         frame, when = suspicion.site.frame, suspicion.when
         if frame.owner and frame.name == "__init__":
             when = also(when, (traits.lacks(frame.owner.subject, *traits.ON_GPU, traits.SPREAD),))
-        message = f"`{frame.name}` takes a device, but makes this parameter or buffer on the CPU"
+        message = f"`{frame.name}` has a device, but makes this parameter or buffer on the CPU"
         yield from report_suspicion(RULE.name, suspicion, message, "registered here", when)
     yield from _not_passed_on(facts)
 

@@ -10,7 +10,7 @@ from ..dataflow.conflicts import note_kept_for_joining
 from ..dataflow.cpu_uses import note_cpu_uses
 from ..domain import traits
 from ..domain.classes import Class, names_a_model
-from ..domain.events import Construction, LibraryCall
+from ..domain.events import LibraryCall
 from ..domain.frames import Argument, Arguments, Frame
 from ..domain.joins import MOST_ITEMS
 from ..domain.places import Place
@@ -48,9 +48,9 @@ from ..libraries import (
 )
 from ..libraries.inputs import inputs_of
 from ..summaries import functions
-from ..summaries.signatures import parameters_of
-from ..summaries.specialise import arguments_differ, modules_among
+from ..summaries.specialise import modules_among
 from . import attributes, lambdas
+from .construction import construct
 
 # Calls that bear on no placement, and would draw in much of a project's utility code.
 _ONLY_TESTS = ("is_", "_is_", "has_", "requires_", "isinstance", "hasattr")
@@ -142,7 +142,7 @@ def call(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> V
     if isinstance(callee, Function):
         return functions.call(frame, node, callee, arguments)
     if isinstance(callee, Class):
-        return _construct(frame, node, callee, arguments)
+        return construct(frame, node, callee, arguments)
     if isinstance(callee, Instance):
         if callee.is_module:
             return nn_modules.call(frame, node, callee, arguments)
@@ -197,64 +197,6 @@ def _encoded(frame: Frame, node: ast.Call, arguments: Arguments) -> Tensor | Non
     batch = factories.stray(frame, node, "batch", 2, None if plain else Usage(as_tensor=True))
     batch.role = None if plain else "bundle"
     return batch
-
-
-def _construct(frame: Frame, node: ast.Call, cls: Class, arguments: Arguments) -> Value:
-    note_cpu_uses(frame, node, "field", inputs_of(arguments))
-    if cls.inherits(r"^torch\.Tensor$") and isinstance(data := arguments.value(0), Tensor):
-        return data.derive(data.rank)
-    if cls.name.endswith(("Output", "Config")) or ("Output" in cls.name and cls.kind == "object"):
-        fields = Entries({key: argument.value for key, argument in arguments.keywords.items()})
-        return fields if "Output" in cls.name else UNKNOWN
-    if cls.inherits(r"^transformers\..*Trainer$"):
-        return by_name.call(frame, node, "transformers.Trainer", arguments)
-    instance = Instance(cls.kind, cls.name, frame.site(node), cls)
-    if instance.is_module and not (frame.caller or (frame.owner and frame.owner.kind != "object")):
-        frame.record(Construction(frame.site(node), instance))
-    if frame.default_device:
-        traits.mark(frame, instance, traits.DEFAULT_DEVICE)
-        instance.history.append(frame.site(node))
-    if cls.handles_data:
-        datasets.note_transforms(frame, arguments)
-    elif frame.handles_data and instance.is_module:
-        traits.mark(frame, instance, traits.CPU_ONLY)
-    if cls.described and cls.described.placed:
-        described.initialise(frame, node, instance, cls.described, arguments)
-        return instance
-    constructor = cls.method("__init__")
-    if cls.kind == "module":
-        _note_given_tensors(frame, cls, arguments)
-    if constructor is None:
-        names = [last_name(s.target) for s in cls.node.body if isinstance(s, ast.AnnAssign)]
-        if cls.inherits("NamedTuple$"):
-            instance.name = containers.NAMED_TUPLE
-            instance.attributes = containers.named_tuple(names, arguments).attributes
-            return instance
-        given = {**dict(zip(names, arguments.positional, strict=False)), **arguments.keywords}
-        instance.attributes = {key: argument.value for key, argument in given.items()}
-        if (finish := cls.method("__post_init__")) and arguments_differ(arguments):
-            functions.call(frame, node, finish.bound_to(instance), Arguments())
-    elif arguments_differ(arguments) or functions.takes_device(constructor):
-        functions.call(frame, node, constructor.bound_to(instance), arguments)
-    return instance
-
-
-def _note_given_tensors(frame: Frame, cls: Class, arguments: Arguments) -> None:
-    """A tensor that a module is given, and that is not known to be on the CPU, may be in place."""
-    constructor = cls.method("__init__")
-    names = (
-        [parameter.arg for parameter, _ in parameters_of(constructor.node)] if constructor else []
-    )
-    given = {**dict(zip(names[1:], arguments.positional, strict=False)), **arguments.keywords}
-    for name, (_, value) in given.items():
-        if isinstance(value, Tensor) and (
-            value.strays or (frame.name == "__init__" and not value.place)
-        ):
-            continue  # a constructor passes on what its own caller gave
-        for writer in (
-            cls.writers(name)[:1] if isinstance(value, Tensor) or value is UNKNOWN else ()
-        ):
-            frame.analysis.add_trait(frame, f"{(writer.owner or cls).subject}.{name}", traits.MOVED)
 
 
 def _call_super(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value:

@@ -106,7 +106,8 @@ def placed_on(
     if device.source != "followed" and device.place and device.place != CPU:
         pin = Origin("move", frame.site(node), device)
         pin.argument, pin.earlier = argument, tensor.pins
-        pin.created_here = is_factory or bool(tensor.strays and tensor.place is None)
+        is_new = any(not origin.guessed for origin in tensor.strays) and tensor.place is None
+        pin.created_here = is_factory or is_new
         result.pins = (pin,)
         if pin.created_here and device.source == "literal":
             frame.record(FixedDevice(pin))

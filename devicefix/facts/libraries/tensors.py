@@ -152,7 +152,9 @@ def call_on_unknown(frame: Frame, node: ast.Call, name: str, arguments: Argument
     if name == "numpy":
         return ARRAY
     receiver = receiver_of(node)
-    if receiver and (name in operations.TENSOR_ONLY or name == "type_as"):
+    takes_tensor = name not in operations.COMMON_METHODS and operators.method(name) is not None
+    takes_tensor = takes_tensor and any(given.tensor.strays for given in inputs_of(arguments))
+    if receiver and (name in operations.TENSOR_ONLY or name == "type_as" or takes_tensor):
         return call_method(frame, node, Argument(receiver, Tensor()), name, arguments)
     note_cpu_uses(frame, node, "argument", inputs_of(arguments))
     return UNKNOWN

@@ -67,6 +67,7 @@ from ..knowledge.operations import LOSSES, RANDOM_FILLS, TYPED_CONSTRUCTORS
 from ..libraries.moves import MOVES
 from ..libraries.nn_modules import has_state
 from ..project.modules import Import
+from .cpu_escapes import collective_uses, cpu_results
 from .device_expressions import (
     Anchor,
     anchors_at,
@@ -96,7 +97,7 @@ from .model_devices import (
     model_device,
 )
 from .surroundings import default_device_of, ignored_device, own_device, working_place
-from .suspicions import Suspicion, collective_uses, cpu_results, lost_trails, unplaced_state
+from .suspicions import Suspicion, lost_trails, unplaced_state
 
 __all__ = [
     "ANY_GPU_IS_FIRST",

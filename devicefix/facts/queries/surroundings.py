@@ -9,7 +9,10 @@ from ..domain.frames import Frame, Site
 from ..domain.places import CPU, OWN, Place
 from ..domain.values import ARRAY, UNKNOWN, Conditional, Device, Function, Tensor, tensors_in
 from ..knowledge import name_hints
+from ..knowledge.operations import TENSOR_ONLY
 from ..summaries.signatures import parameters_of
+
+_OF_TENSORS = TENSOR_ONLY | {"shape", "ndim", "device"}
 
 
 def working_place(site: Site) -> Place | None:
@@ -67,8 +70,28 @@ def _has_device(site: Site, node: ast.expr) -> bool:
     if value is not None and value is site.frame.receiver and owner:
         return bool(owner.kind == "pretrained" or owner.method("device") or owner.writers("device"))
     if isinstance(value, Tensor):
-        return value.place != CPU and not (value.strays and value.place is None)
-    return value is not ARRAY
+        if value.place == CPU or (value.strays and value.place is None):
+            return False
+        if value.seems_tensor:
+            return True
+    return value is not ARRAY and _is_used_like_tensor(site.frame, node)
+
+
+def _is_used_like_tensor(frame: Frame, node: ast.expr) -> bool:
+    """Schemas and options have a `dtype` too, but no shape and no arithmetic."""
+    if frame.receiver is not None and frame.receiver.is_module:
+        return True
+    name = last_name(node.value if isinstance(node, ast.Subscript) else node)
+    for use in ast.walk(frame.function.node) if frame.function else ():
+        if (
+            isinstance(use, ast.Attribute)
+            and use.attr in _OF_TENSORS
+            and name in words_in(use.value)
+        ):
+            return True
+        if isinstance(use, ast.BinOp) and name in (last_name(use.left), last_name(use.right)):
+            return True
+    return False
 
 
 def _holds_device(site: Site, name: str) -> bool:

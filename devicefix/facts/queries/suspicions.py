@@ -11,19 +11,17 @@ from ...syntax import assigned_names, contains, keyword_of, last_name, words_in
 from ..dataflow.attribute_summaries import attribute_summary
 from ..dataflow.guards import chooses_by_device, runs_at_construction
 from ..domain import traits
-from ..domain.events import CpuUse, DeviceConflict, Operand, Return
+from ..domain.events import CpuUse, DeviceConflict, Operand
 from ..domain.frames import Frame, Site
 from ..domain.places import CPU, Place, may_be_gpu
-from ..domain.values import SCALAR, Origin, Tensor, tensors_in
-from ..knowledge import name_hints, operations
+from ..domain.values import SCALAR, Origin, Tensor
+from ..knowledge import name_hints
 from .device_expressions import anchors_beside, device_at
 from .faults import Fault, condition_sets, stray_faults
 from .surroundings import (
     device_beside_dtype,
     device_parameter,
     device_variable,
-    ignored_device,
-    input_place,
     minds_devices,
     working_place,
     written_device,
@@ -96,7 +94,7 @@ def _names_of(site: Site) -> list[str]:
     return assigned_names(site.statement) + keys
 
 
-def _works_on_host(frame: Frame) -> bool:
+def works_on_host(frame: Frame) -> bool:
     function = frame.function
     return function is not None and not words_in(function.node).isdisjoint(("np", "numpy", "cpu"))
 
@@ -134,20 +132,25 @@ def _beside(origin: Origin, use: CpuUse) -> Place | None:
         return None
     if device_beside_dtype(site) and not isinstance(use.site.statement, ast.Return):
         return working_place(site)  # it takes after another tensor in all but its device
-    if use.kind not in ("operand", "argument"):
+    if use.kind not in ("operand", "argument") or _is_empty(site):
         return None
     placed = [other.place for other in others if may_be_gpu(other.place) and other.seems_tensor]
     if placed and use.site.frame is site.frame and not _is_index(use):
         return placed[0]
     # The others may be numbers, unless they are seen to be tensors or come from an input.
-    if use.kind == "operand" and use.site.frame is site.frame:
-        for other in use.others:
-            if may_be_gpu(other.tensor.place) and _is_named_as_tensor(other):
+    for other in use.others if use.site.frame is site.frame and not _is_index(use) else ():
+        if may_be_gpu(other.tensor.place) and (use.kind == "operand" or minds_devices(site)):
+            if _is_named_as_tensor(other) or (minds_devices(site) and _is_computed(other)):
                 return other.tensor.place
-    is_tensor = any(other.seems_tensor for other in others) and not _works_on_host(site.frame)
+    is_tensor = any(other.seems_tensor for other in others) and not works_on_host(site.frame)
     if is_tensor or device_beside_dtype(site) or (origin.attribute and use.kind == "argument"):
         return working_place(site) if minds_devices(site) and not _is_index(use) else None
     return None
+
+
+def _is_empty(site: Site) -> bool:
+    """`torch.empty(0)`, which stands for nothing."""
+    return [getattr(size, "value", None) for size in getattr(site.node, "args", ())] == [0]
 
 
 def _is_named_as_tensor(operand: Operand) -> bool:
@@ -158,113 +161,28 @@ def _is_named_as_tensor(operand: Operand) -> bool:
     return any(hint.search(last_name(node)) for hint in hints)
 
 
+def _is_computed(operand: Operand) -> bool:
+    """A slice or a call's result, which is less likely a number than a plain variable is."""
+    parts = ast.walk(operand.node) if operand.node else ()
+    return any(isinstance(part, (ast.Slice, ast.Call)) for part in parts)
+
+
 def _is_index(use: CpuUse) -> bool:
     """A callee most likely indexes with it, which works from the CPU."""
     return use.kind == "argument" and bool(name_hints.INDEX.search(last_name(use.operand.node)))
-
-
-def cpu_results(facts: FileFacts) -> dict[Origin, Suspicion]:
-    """CPU tensors that a function returns, although its inputs or other results are elsewhere."""
-    found: dict[Origin, Suspicion] = {}
-    results = facts.ask(_results)
-    for frame, returned in results.items():
-        for site, operand in returned:
-            tensor = operand.tensor
-            for origin in tensor.strays:
-                if origin in found or origin.attribute or origin.site.frame is not frame:
-                    continue
-                if tensor.rank == SCALAR or _is_first_value(origin, tensor):
-                    continue
-                if not is_unexplained(facts, origin, tensor) or chooses_by_device(site):
-                    continue
-                if origin in facts.ask(lost_trails):
-                    continue
-                if place := _expected_place(facts, origin, [other for _, other in returned]):
-                    found[origin] = Suspicion(origin, site, operand, place)
-    return found
-
-
-def _results(facts: FileFacts) -> dict[Frame, list[tuple[Site, Operand]]]:
-    """What each function returns, also as the fields of a new object."""
-    results: dict[Frame, list[tuple[Site, Operand]]] = {}
-    for site, value in facts.events(Return):
-        operands = [Operand(None, tensor) for tensor in tensors_in(value)]
-        results.setdefault(site.frame, []).extend((site, operand) for operand in operands)
-    for use in facts.events(CpuUse):
-        statement = use.site.statement
-        if use.kind == "field" and isinstance(statement, ast.Return) and not use.site.frame.caller:
-            fields = (use.operand, *use.others)
-            results.setdefault(use.site.frame, []).extend((use.site, field) for field in fields)
-    return results
-
-
-def _expected_place(facts: FileFacts, origin: Origin, results: list[Operand]) -> Place | None:
-    site, frame = origin.site, origin.site.frame
-    assert frame.function
-    if any(inner.device is None and ignored_device(inner.site) for inner in origin.inner):
-        return None  # the helper is at fault
-    if (parameter := ignored_device(site)) is not None:
-        return parameter
-    filling = [other.tensor for use in facts.ask(_fillings).get(origin, ()) for other in use.others]
-    beside = [t for t in (*(other.tensor for other in results), *filling) if t.seems_tensor]
-    if runs_at_construction(frame) or any(tensor.place == CPU for tensor in beside):
-        return None
-    if device_beside_dtype(site):
-        return working_place(site)
-    if origin.kind != "factory" or _works_on_host(frame):
-        return None
-    # Numbers that are listed may be for the host, and a range is an index, which works from there.
-    is_data = last_name(site.node) in (*operations.DATA_FACTORIES, "randperm") or _is_bare_range(
-        site
-    )
-    placed = [tensor.place for tensor in beside if may_be_gpu(tensor.place)]
-    is_stand_in = isinstance(site.statement, ast.Return) or _is_shaped_like_input(site)
-    if placed and (minds_devices(site) or (is_stand_in and not is_data)):
-        return placed[0]
-    if is_data:
-        return None
-    if _is_shaped_like_input(site):
-        return input_place(frame)
-    is_output = frame.name == "forward" or any(tensor.seems_tensor for tensor in filling)
-    return working_place(site) if is_output and minds_devices(site) else None
-
-
-def _is_bare_range(site: Site) -> bool:
-    return last_name(site.node) == "arange" and getattr(site.statement, "value", None) is site.node
-
-
-def _is_shaped_like_input(site: Site) -> bool:
-    """Its size is read from a tensor argument, in the call or through a variable."""
-    function = site.frame.function
-    assert function
-    assigned = site.frame.module.assigned_in(function.node)
-    sizes = [site.node, *(v for word in words_in(site.node) for v in assigned.get(word, ()))]
-    return any(
-        words & {"shape", "size", "numel"} and words & site.frame.parameters.keys()
-        for words in map(words_in, sizes)
-    )
-
-
-def _is_first_value(origin: Origin, tensor: Tensor) -> bool:
-    """`best = torch.zeros(1)`, which some later line replaces."""
-    sizes = [getattr(size, "value", None) for size in getattr(origin.site.node, "args", ())]
-    return tensor.place is not None and sizes in ([0], [1]) and not origin.site.branches
-
-
-def _fillings(facts: FileFacts) -> dict[Origin, list[CpuUse]]:
-    found: dict[Origin, list[CpuUse]] = {}
-    for use in facts.events(CpuUse):
-        for origin in use.operand.tensor.strays if use.kind == "filled" else ():
-            found.setdefault(origin, []).append(use)
-    return found
 
 
 def unplaced_state(facts: FileFacts) -> Iterator[Suspicion]:
     """Parameters and buffers that miss the device which their maker was given."""
     for use in facts.events(CpuUse):
         frame, tensor = use.site.frame, use.operand.tensor
+        if use.kind != "state" or frame.function is None:
+            continue
         parameter = device_parameter(frame)
-        if use.kind != "state" or parameter is None or frame.function is None:
+        if parameter is None and not runs_at_construction(frame):
+            name = device_variable(use.site)
+            parameter = (name, Place("variable", name)) if name else None
+        if parameter is None:
             continue
         if tensor.rank == SCALAR or _keeps_or_moves(frame, parameter[0]):
             continue
@@ -277,27 +195,5 @@ def _keeps_or_moves(frame: Frame, device: str) -> bool:
     """The device is stored for later, or the module goes there as a whole."""
     assert frame.function
     stored = (store.value for stores in frame.stores.values() for store in stores)
-    is_stored = any(value is frame.bound[device] for value in stored)
+    is_stored = any(value is frame.bound.get(device) for value in stored)
     return is_stored or "to" in words_in(frame.function.node)
-
-
-def collective_uses(facts: FileFacts) -> Iterator[tuple[Origin, Site, Operand]]:
-    """CPU tensors that go to a collective, or that a library will give to one."""
-    uses = [(use.site, use.operand) for use in facts.events(CpuUse) if use.kind == "collective"]
-    for frame, returned in facts.ask(_results).items():
-        described = frame.owner.described if frame.owner else None
-        if described and frame.name in described.gathered:
-            uses += returned
-    for site, operand in uses:
-        if isinstance(site.node, ast.Call) and _names_cpu_group(site.node):
-            continue
-        for origin in operand.tensor.strays if operand.tensor.seems_tensor else ():
-            if not (origin.is_moved or origin.attribute or facts.analysis.is_test):
-                if not (chooses_by_device(site) or chooses_by_device(origin.site)):
-                    yield origin, site, operand
-
-
-def _names_cpu_group(call: ast.Call) -> bool:
-    group = keyword_of(call, "group")
-    words = words_in(group.value) if group else ()
-    return any("cpu" in word.lower() or "gloo" in word.lower() for word in words)

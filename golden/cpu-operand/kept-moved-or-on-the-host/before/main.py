@@ -12,5 +12,10 @@ class Smooth(nn.Module):
         return filters.convolve(x.cpu(), torch.ones(3, 3))
 
 
+def decode(schema, row: torch.Tensor):
+    filters.Row(torch.zeros(4, dtype=schema.dtype))
+    return filters.merge(row, torch.empty(0))
+
+
 def table(size):
     return filters.normalise(filters.load(), torch.ones(size))
