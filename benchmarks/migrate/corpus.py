@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from devicefix.engine.workspace import open_workspace
 from devicefix.migrate.execution.program import Program
+from devicefix.migrate.execution.tracer import follow
 
 
 class Script(NamedTuple):
@@ -44,9 +45,13 @@ def copy_of(script: Script, downloads: Path, folder: Path) -> Path:
             subprocess.run(["git", *words, "--quiet"], cwd=staged, check=True)
         subprocess.run(["git", "checkout", "--quiet", "FETCH_HEAD"], cwd=staged, check=True)
         staged.rename(checkout)
-    return shutil.copytree(checkout, folder / "project", ignore=shutil.ignore_patterns(".git"))
+    copy = shutil.copytree(checkout, folder / "project", ignore=shutil.ignore_patterns(".git"))
+    subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)  # marks the project's root
+    return copy
 
 
 def files_of(script: Script) -> list[str]:
-    """The script and the files that it imports, in the current folder, and no other script."""
-    return sorted(Program(open_workspace(["."]).project).reach(script.script))
+    """The script and the files that it uses, in the current folder, and no other script."""
+    program = Program(open_workspace(["."]).project)
+    looked_up = {frame.path for frame in follow(program, script.script).frames}
+    return sorted(program.reach(script.script) | looked_up)

@@ -26,7 +26,6 @@ def verdict_of(script: Script, run: dict[str, str], target: str, root: Path) -> 
     home = (root / script.script).parent
     for maker, path, size in (entry.split(":") for entry in run["data"].split()):
         getattr(data, maker)(home / path, int(size))
-    subprocess.run(["git", "init", "--quiet", root], check=True)
     os.chdir(root)
     files = [str(root / path) for path in files_of(script)]
     program = [sys.executable, Path(script.script).name, *run["arguments"].split()]

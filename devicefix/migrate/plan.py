@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..files.project import Project
 
 _SWITCHED_OFF = "its file is generated, cannot be rewritten or has an ignore comment here"
+_REMEDY = "To lift this, name the project's whole folder, and let none of these files be ignored."
 
 
 def for_own_rules(settings: Settings) -> Settings:
@@ -44,7 +45,7 @@ def plan_port(
         Item(
             each.path,
             each.span.line,
-            f"Not ported, because {reasons.get(each[:3], _SWITCHED_OFF)}.",
+            f"Not ported, because {reasons.get(each[:3], _SWITCHED_OFF)}. {_REMEDY}",
         )
         for each in findings
         if each[:3] not in made

@@ -67,3 +67,14 @@ def test_a_ported_project_is_left_alone(name, sample, devicefix, contents):
     assert original != ported == contents()
     assert again.exit_code == 0, again.output
     assert devicefix("check").exit_code == 0
+
+
+def test_the_option_for_the_cpu_keeps_its_meaning(sample, root, devicefix, launch, checkpoints):
+    sample("inference/options")
+    (root / "models").symlink_to(checkpoints)
+    devicefix("migrate", "--to", "device-map")
+
+    run = launch.simulated(root, "main.py", "--cpu", gpus=2)
+
+    assert run.stdout.endswith(" cpu\n")
+    assert "placement:" not in run.stderr

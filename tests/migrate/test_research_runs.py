@@ -91,6 +91,26 @@ def test_a_sharded_loader_covers_each_epoch_in_a_new_order(write, root, devicefi
     assert epochs[0] != epochs[1]
 
 
+def test_an_endless_sampler_is_not_listed(write, root, devicefix, launch):
+    script = """
+        import torch
+
+        points = torch.arange(24.0).reshape(12, 2)
+        sampler = torch.utils.data.RandomSampler(points, replacement=True, num_samples=10**12)
+        batches = iter(torch.utils.data.DataLoader(points, batch_size=2, sampler=sampler))
+        model = torch.nn.Linear(2, 1).cuda()
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+        for step in range(3):
+            model(next(batches).cuda()).sum().backward()
+            optimizer.step()
+    """
+    write({"train.py": script})
+    devicefix("migrate", "--to", "ddp")
+
+    assert "iter(shard_loader(" in (root / "train.py").read_text().replace("\n    ", "")
+    assert_trained_together(*launch.on_gpus(root, "train.py")[1])
+
+
 CELLS = [
     "import torch\nfrom torch import nn",
     "def report():\n    print(model.weight.device.type, NOTE)",

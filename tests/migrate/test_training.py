@@ -276,6 +276,24 @@ REWRITES = {
         {"end": 'with open("log", "w") as log:\n    seen.append(log.write("x"))'},
         'open("log" if accelerator.is_main_process else os.devnull, "w")',
     ),
+    "a ratio of two totals of a sharded loop": (
+        {"batches": "stream", "before": "a = n = 0", "after": "print(a / n)"}
+        | {"step": "a += loss.item()\nn += y.item()"},
+        "a = sum(gather_object([a])) n = sum(gather_object([n])) print",
+    ),
+    "an endless stream with a state": (
+        {"imports": "from itertools import cycle", "batches": "cycle(windows)"}
+        | {"loss": "loss, state = model(x, state)"},
+        "in shard(cycle(windows)):",
+    ),
+    "a batch computed from the step's number": (
+        {"batches": "enumerate(range(9))", "loss": "loss = model(torch.arange(y, y + 8))"},
+        "in enumerate(shard_items(range(9))):",
+    ),
+    "a model that is moved as it is saved": (
+        {"model": "model = nn.Linear(2, 2).to(device)", "end": 'torch.save(model.cpu(), "m.pt")'},
+        'model.cpu() if accelerator.is_main_process: torch.save(model.cpu(), "m.pt")',
+    ),
     "a download": (
         {"data": "loader = DataLoader(Points(download=True))"},
         "DataLoader(main_first(lambda: Points(download=True)))",
@@ -367,6 +385,10 @@ UNWRAPPED = {
         "optimizer = torch.optim.SGD([scale, *model.parameters()])"
     },
     "unfreezing": {"after": "for p in model.parameters():\n    p.requires_grad = True"},
+    "unfreezing with a new optimizer": {
+        "before": "model.requires_grad_(True)\n" + PARTS["optimizer"]
+    },
+    "inference on the CPU afterwards": {"end": "model.cpu()\nmodel(x)"},
     "a new layer": {"after": "model.head = nn.Linear(2, 2)"},
     "a trip to the CPU": {"after": "model.cpu()\nmodel.to(device)"},
     "a model kept in a dict": {
@@ -403,6 +425,10 @@ REFUSALS = {
         "from the same data",
     ),
     "L-BFGS": ({"optimizer": "optimizer = torch.optim.LBFGS(model.parameters())"}, "L-BFGS"),
+    "a position kept by hand": (
+        {"batches": "[1, 2]", "loss": "loss = model(data[at : at + 8])", "step": "at += 8"},
+        "keeps by hand",
+    ),
     "a closure": ({"step": "optimizer.step(lambda: loss)"}, "calls a closure"),
     "DDP": ({"model": "model = nn.parallel.DistributedDataParallel(Net())"}, "by itself"),
     "a device_map": (

@@ -16,8 +16,8 @@ from itertools import pairwise
 from ...syntax import keyword, last_name, names_in
 from ..execution.library import is_iterator_wrapper
 from ..execution.record import Open, Trace, Visit
-from ..execution.things import NOTHING, Frame, Kind, Thing, Value, only, subjects
-from .draft import Draft, RefusalError, code_of, helper
+from ..execution.things import Frame, Kind, Thing, Value, only, subjects
+from .draft import RefusalError, code_of
 from .updates import Backward, Update
 
 
@@ -60,6 +60,8 @@ def find_sources(trace: Trace, backwards: list[Backward], updates: list[Update])
             and not _is_over_constants(loop)
             and (loop is not loops[0] or not has_other_source or _walks_data(trace, loop))
         ]
+        if not (picking or any(draws.values())):
+            picking = [loop for loop in loops if _makes_the_input(trace, loop, marks)]
         if fed & offered:
             found.loaders = dict.fromkeys(fed & offered, backward) | found.loaders
         elif picking:
@@ -74,14 +76,45 @@ def find_sources(trace: Trace, backwards: list[Backward], updates: list[Update])
         around = trace.visits[loop].loops[:-1]
         if any(o in found.loops or loaders_behind(trace, o) & {*found.loaders} for o in around):
             del found.loops[loop]
-    found.draws -= {d for d in found.draws for other in found.draws if _lies_in(d, other)}
+    found.draws -= {d for d in found.draws for other in found.draws if lies_in(d, other)}
     if not (found.loaders or found.loops or found.draws or found.noise):
-        raise RefusalError(
-            backwards[0].visit,
-            "every step is computed from the same data, so more processes would only repeat it.",
-            "loop over batches of the data, or draw a batch for each step.",
-        )
+        raise _no_source(trace, backwards[0])
     return found
+
+
+def _makes_the_input(trace: Trace, loop: Open, marks: Value) -> bool:
+    """Whether a model is fed something that is computed from the number of the step."""
+    counter = Thing(Kind.ITEM, "counter", loop.statement, loop.frame)
+    calls = ((mark.node, mark.frame) for mark in only(marks, Kind.OUTPUT))
+    return any(
+        counter in trace.marks(call.args[0], frame)
+        for call, frame in calls
+        if isinstance(call, ast.Call) and call.args
+    )
+
+
+def _no_source(trace: Trace, backward: Backward) -> RefusalError:
+    loop = backward.visit.loops[-1]
+    nodes = list(ast.walk(loop.statement))
+    counters = {ast.unparse(n.target) for n in nodes if isinstance(n, ast.AugAssign)}
+    for node in nodes:
+        is_own = any(only(trace.value(getattr(node, "func", None), loop.frame), Kind.FUNCTION))
+        picks = [node.slice] if isinstance(node, ast.Subscript) else getattr(node, "args", [])
+        if isinstance(node, ast.Subscript | ast.Call) and (
+            is_own or isinstance(node, ast.Subscript)
+        ):
+            if any(name.id in counters for pick in picks for name in names_in(pick)):
+                return RefusalError(
+                    (loop.frame.path, node.lineno),
+                    "the batch is picked by a counter that the loop keeps by hand, so its steps "
+                    "cannot be shared out.",
+                    "count with `for ... in range(...)`.",
+                )
+    return RefusalError(
+        backward.visit,
+        "every step is computed from the same data, so more processes would only repeat it.",
+        "loop over batches of the data, or draw a batch for each step.",
+    )
 
 
 def loaders_behind(trace: Trace, loop: Open) -> set[Thing]:
@@ -99,7 +132,7 @@ def _draws(trace: Trace, marks: Value, kind: str) -> set[Visit]:
     return {v for v in visits if not any(only(trace.marks(v.node, v.frame), *of_a_model))}
 
 
-def _lies_in(inner: Visit, outer: Visit) -> bool:
+def lies_in(inner: Visit, outer: Visit) -> bool:
     is_part = inner.frame is outer.frame and inner.node in ast.walk(outer.node)
     is_called = any(frame.call is outer.node for frame in inner.frame.chain())
     return inner != outer and (is_part or is_called)
@@ -199,65 +232,3 @@ def training_condition(trace: Trace, loop: Open, backwards: list[Backward]) -> s
             if rebound.isdisjoint(name.id for name in names_in(branch.test)):
                 return code_of(branch.test)
     return ""
-
-
-def write_loops(draft: Draft, original: Trace, sources: Sources, backwards: list[Backward]) -> None:
-    for loop, backward in sources.loops.items():
-        visit, node = draft.trace.visits[loop], iterable_of(original, loop)
-        things = original.value(node, loop.frame)
-        is_plain = all(t.kind is Kind.CONTAINER or t.name == "range" for t in only(things, *_MADE))
-        function = "shard_items" if is_plain else "shard"
-        if _carries_state(original, loop, backward) and not loaders_behind(original, loop):
-            function = "shard_in_runs"
-        if condition := training_condition(original, loop, backwards):
-            suffix = f") if {condition} else {code_of(node)})"
-            draft.add(visit, draft.editor(visit).wrap(node, f"({helper(function)}(", suffix))
-        else:
-            draft.wrap(visit, node, function)
-            _shorten_lengths(draft, visit, node)
-        draft.note(
-            visit,
-            "Each process now takes its share of this loop, so N processes take 1/N as many steps, "
-            "each on N batches. Check what compares the step with the length of the data."
-            + ("" if is_plain else " Unless this is a `DataLoader`, each still loads all of it."),
-        )
-
-
-def _shorten_lengths(draft: Draft, loop: Visit, iterable: ast.expr) -> None:
-    """A counter of the loop's own steps must still reach `len(batches)`."""
-    assert isinstance(loop.node, ast.For)
-    if not ast.unparse(loop.node.iter).count("enumerate(") or iterable is loop.node.iter:
-        return
-    for node in ast.walk(loop.node):
-        if isinstance(node, ast.Call) and ast.unparse(node) == f"len({ast.unparse(iterable)})":
-            draft.add(loop, draft.editor(loop).replace(node.func, helper("shard_length")))
-
-
-_MADE = (Kind.OBJECT, Kind.CONTAINER, Kind.PART, Kind.UNKNOWN)
-
-
-def _carries_state(trace: Trace, loop: Open, backward: Backward) -> bool:
-    """Whether a model is fed what it gave in the step before, as a recurrent one is."""
-    for output in only(backward.marks(trace), Kind.OUTPUT):
-        call = output.node
-        if isinstance(call, ast.Call) and trace.origin(output).loops[-1:] == [loop]:
-            if output in NOTHING.union(*(trace.marks(a, output.frame) for a in call.args)):
-                return True
-    return False
-
-
-def write_draws(draft: Draft, sources: Sources) -> None:
-    # Under a sharded loop all must go on shuffling alike, so no seed of their own can do this.
-    noise = {d for d in sources.noise if any(loop in d.within for loop in sources.loops)}
-    noise = {d for d in noise if not last_name(d.node).endswith(("_", "shuffle"))}
-    draws = sources.draws | noise
-    for visit in sorted(draws, key=lambda draw: draw.time):
-        if not any(_lies_in(visit, other) for other in draws):
-            assert isinstance(visit.node, ast.Call)
-            draft.wrap(visit, visit.node, "own_draw", prefix="lambda: ")
-    if not (sources.loaders or sources.loops):
-        draft.note(
-            min(sources.draws or sources.noise, key=lambda draw: draw.time),
-            "Each process now draws its own batch, so a step of N processes sees N times as much "
-            "data. Divide the batch size or the number of steps by N to train as before.",
-        )

@@ -29,7 +29,7 @@ def note_training(
         draft.note(
             trace.origin(loader),
             "The batch size is now per process, so N processes take steps N times as large. Divide "
-            "it by N to train as before. The last step is filled up with samples from the start.",
+            "it by N to train as before. The last step is filled up with repeated samples.",
         )
     optimizers = in_source_order(set(updates[0].optimizers))
     draft.note(

@@ -81,7 +81,7 @@ def _may_number_a_gpu(trace: Trace, target: ast.expr, value: Value, visit: Visit
     """For an argument whose value is not known to be a device."""
     assert isinstance(visit.node, ast.Call)
     if last_name(visit.node) == "cuda" or trace.callee(visit.node, visit.frame) in _SELECT_A_GPU:
-        return not (isinstance(target, ast.Call) and last_name(target) == "current_device")
+        return last_name(target) not in ("current_device", "get_device")
     if any(only(value, Kind.BATCH, Kind.PARAMETERS, Kind.OUTPUT, Kind.FUNCTION)):
         return False
     if isinstance(target, ast.Attribute) and target.attr == "device":

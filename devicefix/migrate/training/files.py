@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 
-from ...syntax import argument, keyword, last_name, names_in
+from ...syntax import argument, is_repeatable, keyword, last_name, names_in, receiver_of
 from ..execution.record import Visit
 from ..execution.things import Kind, only
-from .draft import ACCELERATOR, Draft, RefusalError, helper
+from .draft import ACCELERATOR, Draft, RefusalError, code_of, helper
 from .folders import LOADERS, READERS, WAIT, make_folder_once, reads_files
+from .wrapping import is_module
 
 _WRITERS = frozenset(
     {"torch.save", "torch.jit.save", "torch.onnx.export", "torchvision.utils.save_image"}
@@ -174,9 +175,20 @@ def _guard(draft: Draft, call: ast.Call, visit: Visit) -> bool:
             "is written.",
             "compute it in a statement of its own.",
         )
+    _repeat_moves(draft, statement, visit)
     draft.main_only.add(statement)
     draft.add(visit, draft.editor(visit).guard(statement, f"{ACCELERATOR}.is_main_process"))
     return True
+
+
+def _repeat_moves(draft: Draft, statement: ast.stmt, visit: Visit) -> None:
+    """`torch.save(model.cpu(), ...)` also moves the model, which all processes must do."""
+    for call in (node for node in ast.walk(statement) if isinstance(node, ast.Call)):
+        model = receiver_of(call)
+        if model and last_name(call) in ("cpu", "to", "eval", "half") and is_repeatable(model):
+            things = only(draft.trace.value(model, visit.frame), Kind.OBJECT)
+            if any(is_module(draft.trace, thing) for thing in things):
+                draft.insert_before(visit, statement, code_of(call))
 
 
 def _only_writes(draft: Draft, block: ast.With, visit: Visit) -> bool:

@@ -17,7 +17,7 @@ from ..execution.tracer import follow
 from .draft import ACCELERATOR, Draft, NotWrappableError, helper
 from .sharing import is_shared
 from .updates import Backward, is_optimizer
-from .wrapping import Training
+from .wrapping import Training, is_module, layers_of
 
 _MOST_TRIES = 12
 _LONGEST_LINE = 88
@@ -74,13 +74,18 @@ class Preparation:
     def _is_finished(self, point: Point, training: Training) -> bool:
         """Whether the model has been moved and cast by then, which a wrapper must not precede."""
         trace = self._original
+        parts = {part for model in training.models for part in layers_of(trace, model)}
+        parts = {part for part in parts if is_module(trace, part)} | training.models
         changes = trace.method_calls("to", "cuda", "cpu", "half", "double", "bfloat16", "apply")
-        return not any(
-            _objects(trace.value(receiver, visit.frame)) & training.models
-            and visit.time >= point.time
-            and (visit.time < training.start.time or {*visit.loops} & {*training.start.loops})
-            for _, receiver, visit in changes
-        )
+        for call, receiver, visit in changes:
+            value = trace.value(receiver, visit.frame)
+            is_of_model = (_objects(value) | subjects(value, Kind.PART)) & parts
+            if visit.uncalled or visit.time < point.time or not is_of_model:
+                continue
+            in_loop = {*visit.loops} & {*training.start.loops}
+            if in_loop or visit.time < training.start.time or "cpu" in ast.unparse(call):
+                return False
+        return True
 
     def shard_all(
         self, loaders: list[Thing], beside: list[Point], test: Callable[[Trace], bool]

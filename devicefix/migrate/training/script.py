@@ -11,7 +11,18 @@ from ..execution.record import Assumptions, Open, Point, Trace, Visit
 from ..execution.things import Kind, Thing, subjects
 from ..execution.tracer import follow
 from ..port import Item
-from . import batches, checklist, gathering, obstacles, seeds, settings, totals, wrapped, wrapping
+from . import (
+    batches,
+    checklist,
+    gathering,
+    obstacles,
+    seeds,
+    settings,
+    sharding,
+    totals,
+    wrapped,
+    wrapping,
+)
 from .accelerator_device import use_accelerator_device
 from .agreement import agree
 from .averaging import average_gradients
@@ -80,8 +91,8 @@ class _ScriptPort:
         draft = Draft(program, preparation.trace, self._target)
         begins = self._trace.visits[self._outermost[0]].time
         preparation.write(draft, settings.may_leave_layers_idle(original, trainings))
-        batches.write_loops(draft, original, sources, backwards)
-        batches.write_draws(draft, sources)
+        sharding.write_loops(draft, original, sources, backwards)
+        sharding.write_draws(draft, sources)
         self._place(draft, models)
         if wrap:
             wrapped.use_wrappers(draft, backwards)

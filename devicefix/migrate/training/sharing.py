@@ -11,6 +11,10 @@ from ..execution.things import Definition, Frame
 
 def is_shared(program: Program, trace: Trace, frame: Frame) -> bool:
     """Whether other code may run this frame's function, or make instances of its class."""
+    return any(_has_other_users(program, trace, each) for each in frame.chain())
+
+
+def _has_other_users(program: Program, trace: Trace, frame: Frame) -> bool:
     if isinstance(frame.scope, ast.Module):
         return frame is not trace.entry
     parent = program.parent(frame.scope)

@@ -187,8 +187,9 @@ class BatchShare(torch.utils.data.DistributedSampler):
         self.set_epoch(next(self.epochs))
         with torch.random.fork_rng(devices=[]):  # every process shuffles alike
             torch.default_generator.manual_seed(self.seed + self.epoch)
-            batches = list(self.dataset)
-        return (batches[index] for index in super().__iter__())
+            batches = iter(self.dataset)
+            first = list(itertools.islice(batches, 1))
+        return shard_items(itertools.chain(first, batches))
 
 
 def shard_loader(loader):

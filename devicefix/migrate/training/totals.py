@@ -92,9 +92,13 @@ def _find_totals(program: Program, trace: Trace, loop: ast.For, frame: Frame) ->
         for read in _later_reads(name, loop, frame):
             for partner in names_in(_statement_of(program, read)):
                 found.pop(partner.id, None)
-    return [
-        _like_its_divisor(trace, total, frame, found, set(increments)) for total in found.values()
-    ]
+    # Twice, so that a total follows what has been decided for its divisor.
+    for _ in range(2):
+        found = {
+            name: _like_its_divisor(trace, total, frame, found, set(increments))
+            for name, total in found.items()
+        }
+    return list(found.values())
 
 
 def _like_its_divisor(

@@ -129,6 +129,13 @@ def owners_of(trace: Trace, optimizer: Thing) -> set[Thing]:
     return subjects(trace.arguments(optimizer), Kind.PARAMETERS)
 
 
+def is_module(trace: Trace, thing: Thing) -> bool:
+    types = trace.library_types(thing)
+    return any(
+        name.startswith("torch.nn.") and not name.rpartition(".")[2].islower() for name in types
+    ) or (thing.last_name == "from_pretrained" or ".models." in thing.name)
+
+
 def layers_of(trace: Trace, model: Thing) -> set[Thing]:
     """A model with the objects that it was built from or given as attributes."""
     found, pending = {model}, [model]
@@ -153,12 +160,10 @@ def _has_loose_tensors(trace: Trace, optimizer: Thing) -> bool:
 
 def _check_fixed_parameters(trace: Trace, training: Training) -> None:
     """The wrapper shares the gradients of the parameters that it saw when it was made."""
-    made = max(trace.origin(optimizer).time for optimizer in training.optimizers)
+    made = min(trace.origin(optimizer).time for optimizer in training.optimizers)
     for attribute, visit in trace.each(ast.Attribute):
-        before_a_step = visit.time < training.start.time or set(visit.loops) & {
-            *training.start.loops
-        }
-        if visit.time < made or not (before_a_step or visit.uncalled):
+        is_set_up = visit.time < made or visit.time > training.start.time
+        if is_set_up and not (visit.uncalled or {*visit.loops} & {*training.start.loops}):
             continue
         owner = trace.value(attribute.value, visit.frame)
         is_stored = isinstance(attribute.ctx, ast.Store)
