@@ -16,7 +16,8 @@ from ..model.changes import Change
 from ..output.worktree import write_changes
 from ..sim.machine import Machine
 from ..sim.records import Site
-from ..sim.report import count, show
+from ..sim.report import code_at, count, show
+from ..crash.rule import NAME
 from ..sim.runner import Outcome, drop_bytecode, run_attached
 from ..sim.trace.fixing import plans
 from .console import FAILED, INTERRUPTED, error, say
@@ -28,12 +29,16 @@ def run_and_fix(program: Sequence[str], machine: Machine, root: Path) -> Outcome
     """Only the last run's stdout is shown; the earlier ones ran code that is gone."""
     options: Iterator[Plan] = iter(())
     last: Plan | None = None
+    aimed_at: object = None
     rounds, is_spent = 0, False
     for attempt in range(_MOST_ROUNDS + 1):
         with tempfile.TemporaryFile() as stdout:
             outcome = run_attached(program, machine, root, stdout)
-            if last and _is_broken_by(last, outcome):
-                say("devicefix: that led to another error, so it is taken back.")
+            faults = _faults(outcome, root)
+            is_futile = faults == aimed_at and last is not None and all(f.rule == NAME for f in last.fixed)
+            if last and (is_futile or _is_broken_by(last, outcome)):
+                why = "did not end the error" if is_futile else "led to another error"
+                say(f"devicefix: that {why}, so it is taken back.")
                 write(root, [Change(each.path, each.after, each.before) for each in last.changes])
                 rounds -= 1
                 last = next(options, None) if attempt < _MOST_ROUNDS else None
@@ -42,7 +47,7 @@ def run_and_fix(program: Sequence[str], machine: Machine, root: Path) -> Outcome
             elif is_spent or outcome.status == INTERRUPTED or attempt == _MOST_ROUNDS:
                 last = None
             else:
-                options = _options(outcome, root)
+                options, aimed_at = _options(outcome, root), faults
                 last = next(options, None)
             if last is None:
                 stdout.seek(0)
@@ -64,6 +69,15 @@ def _options(outcome: Outcome, root: Path) -> Iterator[Plan]:
     if outcome.mismatches:
         project, settings, _, _ = open_workspace([root])
         yield from plans(outcome.mismatches, project, settings)
+
+
+def _faults(outcome: Outcome, root: Path) -> object:
+    """The first mismatch, in a form that an edit of other lines leaves as it is."""
+    for mismatch in outcome.mismatches[:1]:
+        origins = (each.origin.stack[:1] for each in mismatch.operands if each.origin)
+        sites = [*mismatch.stack, *(site for stack in origins for site in stack)]
+        return mismatch.error, [code_at(site, root) for site in sites]
+    return None
 
 
 def _is_broken_by(plan: Plan, outcome: Outcome) -> bool:

@@ -22,7 +22,8 @@ def of_module(walk: Walk, conflict: Conflict, cause: Source) -> Fix | None:
     is_parameter = called_name(made.node) in ("Parameter", "register_buffer")
     if not is_parameter and (device := device_at(walk, conflict, made, by_name=True)):
         return Fix(f"Move it to `{device}`", (made.file.edit.append(made.node, f".to({device})"),))
-    for ref, parts, _ in reversed(cause.route):
+    # A move of an outer module would pass over one that is kept in a plain container.
+    for ref, parts, _ in () if cause.is_kept else reversed(cause.route):
         is_module = ref.node is conflict.stray.ref.node or isinstance(
             ref.file.parents[ref.node], ast.Call
         )

@@ -17,8 +17,7 @@ def describe(
     """`text_root` is where the code that ran can be read, if that was a copy."""
 
     def quote(head: str, site: Site) -> list[str]:
-        source = _source((text_root or root) / site.path)
-        code = source.shown_line(site.line).strip() if source else ""
+        code = code_at(site, text_root or root)
         return [f"{head} {show(site, root)}", *([f"      {code}"] if code else [])]
 
     lines = [mismatch.error]
@@ -45,6 +44,11 @@ def show(site: Site, root: Path) -> str:
         line, _, cell = source.locate(site.line)
         return f"{path}:cell {cell}:{line}"
     return f"{path}:{site.line}"
+
+
+def code_at(site: Site, root: Path) -> str:
+    source = _source(root / site.path)
+    return source.shown_line(site.line).strip() if source else ""
 
 
 def _source(path: Path) -> SourceFile | None:

@@ -67,9 +67,13 @@ def scan_with_trace(
     fixable = [finding for finding in static.findings if finding.fix]
     proven: dict[Finding, Finding] = {}
     unexplained: list[Mismatch] = []
-    for site, group in by_origin(_not_accepted(mismatches, project, settings)).items():
-        causes = [c for each in group for c in causes_of(each, fixable, project)]
+    origins = by_origin(_not_accepted(mismatches, project, settings))
+    taken_by_others = {f for f in fixable if any(_covers(f, site) for site in origins)}
+    for site, group in origins.items():
         here = [each for each in static.findings if _covers(each, site)]
+        # A finding stands for one origin: its own, or else the first that it is the cause of.
+        free = [each for each in fixable if each in here or each not in taken_by_others]
+        causes = [c for each in group for c in nearest(free, each, project, Distance.CAUSE)]
         if not causes:
             if here and not any(each.repair for each in group):
                 causes = here
@@ -79,6 +83,7 @@ def scan_with_trace(
             proven.setdefault(cause, with_safe_fix(cause))
         if causes:
             first = next((each for each in causes if each in here), causes[0])
+            taken_by_others.add(first)
             proven[first] = with_run(proven[first], site, group, project)
     recorded = origin_findings(unexplained, project)
     screened = scan_settled(recorded, project, selecting_trace(settings), targets).findings
