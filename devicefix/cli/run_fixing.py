@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..crash.errors import read_error
+from ..crash.rule import NAME
 from ..engine.plan.result import Plan
 from ..engine.workspace import open_workspace
 from ..files.source import SourceFile
@@ -17,7 +18,6 @@ from ..output.worktree import write_changes
 from ..sim.machine import Machine
 from ..sim.records import Site
 from ..sim.report import code_at, count, show
-from ..crash.rule import NAME
 from ..sim.runner import Outcome, drop_bytecode, run_attached
 from ..sim.trace.fixing import plans
 from .console import FAILED, INTERRUPTED, error, say
@@ -35,7 +35,9 @@ def run_and_fix(program: Sequence[str], machine: Machine, root: Path) -> Outcome
         with tempfile.TemporaryFile() as stdout:
             outcome = run_attached(program, machine, root, stdout)
             faults = _faults(outcome, root)
-            is_futile = faults == aimed_at and last is not None and all(f.rule == NAME for f in last.fixed)
+            is_futile = (
+                faults == aimed_at and last is not None and all(f.rule == NAME for f in last.fixed)
+            )
             if last and (is_futile or _is_broken_by(last, outcome)):
                 why = "did not end the error" if is_futile else "led to another error"
                 say(f"devicefix: that {why}, so it is taken back.")

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 from .program import File, Function, called_name, own_nodes
 
@@ -34,6 +35,7 @@ class Binding(NamedTuple):
 
 
 Found = tuple[list[Binding], bool]  # and whether they hide all earlier ones
+_NAMES: WeakKeyDictionary[ast.stmt, frozenset[str]] = WeakKeyDictionary()
 _LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _ON_A_GPU = re.compile(r"cuda|gpu", re.IGNORECASE)
 _PLACES = re.compile(r"\w*Trainer|dispatch_model|load_checkpoint_and_dispatch|cpu_offload|Learner")
@@ -97,7 +99,7 @@ class Search(NamedTuple):
     def in_block(self, block: Sequence[ast.stmt]) -> Found:
         """The bindings that hold at the end of a block."""
         found: list[Binding] = []
-        for statement in reversed(block):
+        for statement in (each for each in reversed(block) if self.name in _names_in(each)):
             bindings, hides = self._in_statement(statement)
             found += bindings
             if hides:
@@ -213,6 +215,13 @@ class Search(NamedTuple):
             if own != wanted and not (own.kind == wanted.kind and None in (own.key, wanted.key)):
                 return None
         return self.parts[len(path[1]) :]
+
+
+def _names_in(statement: ast.stmt) -> frozenset[str]:
+    """Remembered, as most statements have nothing to do with most searches."""
+    if statement not in _NAMES:
+        _NAMES[statement] = frozenset(n.id for n in ast.walk(statement) if isinstance(n, ast.Name))
+    return _NAMES[statement]
 
 
 def _chain(call: ast.expr) -> Iterator[ast.Call]:

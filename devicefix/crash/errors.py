@@ -49,7 +49,8 @@ _WORDINGS: dict[Kind, str] = {
     r"|cannot cast a \S+ model in a new `dtype`"
     r"|`\.(half|float)\(\)` is not supported for quantized"
     r"|attempting to move the pipeline to GPU|activated a device mapping strategy",
-    "generator": r"device type for generator but found|generator of type \w+",
+    "generator": r"device type for generator but found"
+    r"|generator device but found|generator of type \w+",
     "pin": r"cannot pin '|only dense CPU tensors can be pinned",
     "fork": r"Cannot re-initialize CUDA in forked subprocess",
     "numpy": r"can't convert (?!meta)\S+ (device type )?tensor to numpy",

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from ..model.findings import Finding
 from .anchors import is_bound
-from .bindings import Search
+from .bindings import Search, path_of
 from .calls import receiver_of
 from .program import called_name, keyword
 from .scene import Scene
 from .sources import Ref
+from .vocabulary import RANDOM_FILLS
 
 
 def misplaced_generator(scene: Scene) -> Iterator[Finding]:
@@ -36,19 +37,16 @@ def misplaced_generator(scene: Scene) -> Iterator[Finding]:
                 yield scene.finding(
                     ref, f"Draw on `{home}`", edit.add_keyword(call, "device", home)
                 )
-        elif name in ("multinomial", "bernoulli", "poisson") and (call.args or not is_torch):
+        elif name in RANDOM_FILLS and not is_torch and path_of(receiver_of(call)):
+            target = ref.at(receiver_of(call))
+            fresh = f"{target.code}.new_empty({target.code}.shape, device={home})"
+            edits = edit.replace(target.node, fresh), edit.wrap(call, f"{target.code}.copy_(", ")")
+            yield scene.finding(ref, f"Draw on `{home}`, then copy", *edits)
+        elif name in ("multinomial", "bernoulli", "poisson", *RANDOM_FILLS) and (
+            call.args or not is_torch
+        ):
             odds = ref.at(call.args[0] if is_torch else receiver_of(call))
-            names = (n for n in ast.walk(odds.node) if isinstance(n, ast.Name | ast.Attribute))
-            like = next(
-                (
-                    ref.at(n)
-                    for n in names
-                    if scene.walk.sources(ref.at(n))
-                    and not ref.file.resolve(n)
-                    and getattr(ref.file.parents[n], "func", None) is not n
-                ),
-                odds,
-            )
+            like = _tensor_in(scene, odds)
             edits = (
                 edit.append(odds.node, f".to({home})"),
                 edit.append(call, f".to({like.code}.device)"),
@@ -66,9 +64,33 @@ def misplaced_generator(scene: Scene) -> Iterator[Finding]:
             yield from _shuffling_on_default_device(scene, ref, call)
 
 
+def _tensor_in(scene: Scene, ref: Ref) -> Ref:
+    """A name in an expression that has its device."""
+    for node in ast.walk(ref.node):
+        is_called = getattr(ref.file.parents[node], "func", None) is node
+        if (
+            isinstance(node, ast.Name | ast.Attribute)
+            and not is_called
+            and not ref.file.resolve(node)
+        ):
+            if scene.walk.sources(ref.at(node)):
+                return ref.at(node)
+    return ref
+
+
 def _shuffling_on_default_device(scene: Scene, ref: Ref, call: ast.Call) -> Iterator[Finding]:
-    if not keyword(call, "generator"):
-        code = "torch.Generator(torch.empty(0).device)"
+    device = "torch.empty(0).device"
+    named = keyword(call, "generator")
+    for made in ast.walk(named.value) if named else ():
+        if (
+            isinstance(made, ast.Call)
+            and called_name(made) == "Generator"
+            and device not in ref.at(made).code
+        ):
+            edit = ref.file.edit.replace(made, f"{ref.at(made.func).code}({device})")
+            yield scene.finding(ref, "Make its generator on the default device", edit)
+    if named is None:
+        code = f"torch.Generator({device})"
         edits = (
             ref.file.edit.add_keyword(call, "generator", code),
             ref.file.edit.ensure_import(call, "import torch"),

@@ -12,7 +12,7 @@ from .bindings import ANY_ITEM, Parts
 from .calls import methods_called, receiver_of
 from .errors import DeviceError
 from .matching import Spot
-from .program import File, Function, called_name, class_of
+from .program import File, Function, called_name, class_of, own_nodes
 from .sources import Caller, Ref
 from .walk import Walk
 
@@ -237,9 +237,26 @@ def _caller(walk: Walk, where: Ref, spot: Spot, file: File, function: Function) 
         and not (isinstance(call.func, ast.Attribute) and methods_called(walk, where, call))
     ]
     if not doors:
-        return None
+        return _through_hidden_frame(walk, where, calls, cls.node.name)
     door = max(doors, key=fit)
     if is_direct:
         return Caller(where.at(door), where.at(door.func))
     is_wrapped = any("data_parallel" in frame.path for frame in spot.inside)
     return Caller(None, where.at(door.func) if is_wrapped else None)
+
+
+def _through_hidden_frame(
+    walk: Walk, where: Ref, calls: list[ast.Call], name: str
+) -> Caller | None:
+    """Colab folds the frames between the first and the last, one of which calls the module."""
+    for call in calls:
+        between = walk.program.definition(where.file, call.func)
+        if between and isinstance(between.node, Function):
+            callers = {**where.callers, between.node: Caller(where.at(call))}
+            for node in (each for each in own_nodes(between.node) if isinstance(each, ast.Call)):
+                callee = Ref(between.file, node.func, callers)
+                if isinstance(node.func, ast.Name) and any(
+                    s.built and called_name(s.built.node) == name for s in walk.sources(callee)
+                ):
+                    return Caller(callee.at(node), callee)
+    return None

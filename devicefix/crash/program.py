@@ -57,6 +57,9 @@ class File:
         head, dot, tail = (dotted_name(node) or "").partition(".")
         usual = {"torch": "torch", "nn": "torch.nn", "F": "torch.nn.functional", "np": "numpy"}
         module = self.imports.get(head) or usual.get(head)  # those may come by `import *`
+        function = self.function(node) if module else None
+        if function and head in [each.arg for each in function.args.args]:
+            return ""
         return f"{module}{dot}{tail}" if module else ""
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -111,6 +114,8 @@ class Program:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._files: dict[str, File | None] = {}
+        self._definitions: dict[ast.AST, Definition | None] = {}
+        self._calls: dict[File, dict[str, list[ast.Call]]] = {}
         self._mentions: dict[str, list[File]] = {}
 
     def file(self, path: str) -> File | None:
@@ -157,6 +162,11 @@ class Program:
 
     def definition(self, file: File, node: ast.AST) -> Definition | None:
         """The function or class of the project that a name, or a module's attribute, stands for."""
+        if node not in self._definitions:
+            self._definitions[node] = self._definition(file, node)
+        return self._definitions[node]
+
+    def _definition(self, file: File, node: ast.AST) -> Definition | None:
         if isinstance(node, ast.Name):
             for scope in file.ancestors(node):
                 if isinstance(scope, Function) and (found := _defined_in(scope, node.id)):
@@ -206,12 +216,28 @@ class Program:
         return [each for each in found if each.file is near] or found
 
     def calls_of(self, name: str) -> list[tuple[File, ast.Call]]:
-        return [
-            (file, node)
-            for file in self.mentioning(f"{name}(")
-            for node in ast.walk(file.tree)
-            if isinstance(node, ast.Call) and called_name(node) == name
-        ]
+        files = self.mentioning(f"{name}(")
+        for file in (each for each in files if each not in self._calls):
+            calls = self._calls[file] = {}
+            for node in (each for each in ast.walk(file.tree) if isinstance(each, ast.Call)):
+                calls.setdefault(called_name(node), []).append(node)
+        return [(file, call) for file in files for call in self._calls[file].get(name, ())]
+
+    def calls_of_instances(self, name: str) -> list[tuple[File, ast.Call]]:
+        """The calls of what is made of a class, through the variable that it is assigned to."""
+        found = []
+        for file, made in self.calls_of(name):
+            statement = file.statement(made)
+            if isinstance(statement, ast.Assign) and ast.unparse(statement.value).startswith(
+                ast.unparse(made)
+            ):
+                code = ast.unparse(statement.targets[0])
+                scope = file.around(made, ast.ClassDef) if "." in code else file.scope(made)
+                calls = (
+                    each for each in ast.walk(scope or file.tree) if isinstance(each, ast.Call)
+                )
+                found += [(file, each) for each in calls if ast.unparse(each.func) == code]
+        return found
 
 
 def class_of(file: File, function: ast.AST | None) -> Definition | None:

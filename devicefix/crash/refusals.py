@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from ..model.findings import Finding
 from . import vocabulary as words
 from .anchors import is_bound
-from .bindings import ANY_ITEM, Search
+from .bindings import ANY_ITEM, Search, path_of
 from .calls import device_argument, is_move, receiver_of
 from .errors import Kind
 from .generators import misplaced_generator
@@ -31,16 +31,8 @@ def _numpy(scene: Scene) -> Iterator[Finding]:
         trailer = (
             ".cpu()" if ".detach()" in ref.code or ref.code.endswith(".data") else ".detach().cpu()"
         )
-        bindings = Search(ref.code).reaching(ref.file, ref.node)[0]
-        routes = (step.ref.node for s in scene.walk.sources(ref, (ANY_ITEM,)) for step in s.route)
-        is_list = any(
-            isinstance(n, ast.List | ast.ListComp) for n in (ref.node, *(b.value for b in bindings))
-        )
-        is_list = is_list or any(
-            called_name(ref.file.parents.get(n, n)) == "append" for n in routes
-        )
         edit = ref.file.edit
-        if is_list and isinstance(ref.node, ast.Name | ast.Attribute | ast.List | ast.ListComp):
+        if _is_list(ref):
             return scene.finding(
                 ref,
                 "Copy them to the CPU",
@@ -70,6 +62,18 @@ def _numpy(scene: Scene) -> Iterator[Finding]:
     for ref in suspects:
         items = ref.node.elts if isinstance(ref.node, ast.Tuple) else [ref.node]
         yield from (to_host(ref.at(each)) for each in items)
+
+
+def _is_list(ref: Ref) -> bool:
+    file, node = ref.file, ref.node
+    if getattr(file.parents[node], "attr", "") == "numpy":
+        return False
+    if not isinstance(node, ast.Name | ast.Attribute) or not (path := path_of(node)):
+        return isinstance(node, ast.List | ast.ListComp)
+    values = [each.value for each in Search(*path).reaching(file, node)[0]]
+    if values:
+        return all(isinstance(each, ast.List | ast.ListComp) for each in values)
+    return f"{ref.code}.append(" in file.text
 
 
 def _lengths(scene: Scene) -> Iterator[Finding]:

@@ -74,7 +74,9 @@ def finding_of(walk: Walk, conflict: Conflict, error: DeviceError) -> Finding:
     gpu = next((each for each in error.devices if each != "cpu"), "a GPU")
     where = f"on {gpu}" if error.has_cpu else "on another GPU"
     history = _HISTORY[cause.kind]
-    if cause.is_kept and cause.kind != "module":
+    if cause.on_cpu and cause.device:
+        history = "is given the CPU as its device"
+    elif cause.is_kept and cause.kind != "module":
         history += " and kept in an attribute that no move reaches"
     other = "others" if conflict.anchor is conflict.stray else f"`{_short(conflict.anchor.ref)}`"
     message = f"`{_short(stray)}` {history}, and meets {other} {where}."

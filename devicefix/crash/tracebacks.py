@@ -100,7 +100,10 @@ class _Reader:
             self._pytest_place(found)
         elif found := next(filter(None, (head.match(line) for head in _HEADS)), None):
             self._begin(found, is_listing=True)
-        elif self._is_listing and (found := _NUMBERED.match(line)):
+        elif (found := _NUMBERED.match(line)) and (self._is_listing or _is_headless(found)):
+            if not self._is_listing:  # the paste starts below the frame's head
+                self._frames.append(Frame(CELL, 0))
+                self._is_listing = True
             self._listed(found)
         elif self._error(line, index):
             self._wants_code = self._is_listing = False
@@ -176,6 +179,10 @@ class _Reader:
                 break
             text = f"{text} {line}"
         return read_error(text)
+
+
+def _is_headless(found: re.Match[str]) -> bool:
+    return (found["arrow"] or "").startswith(("❱", "->", "--"))
 
 
 def _unboxed(lines: list[str]) -> list[str]:

@@ -180,6 +180,10 @@ class Walk:
     def _callers(self, ref: Ref, function: Function) -> list[Ref | None]:
         cls = class_of(ref.file, function)
         name = cls.node.name if cls and function.name == "__init__" else function.name
+        if cls and name in ("forward", "__call__"):
+            return [
+                Ref(*each, ref.callers) for each in self.program.calls_of_instances(cls.node.name)
+            ]
         if name in ("forward", "__call__") or words.JOINING_METHODS.fullmatch(name):
             return []
         calls = self.program.calls_of(name)

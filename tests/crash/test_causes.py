@@ -231,6 +231,37 @@ CASES = {
         "",
         ["np.mean([tensor.detach().cpu() for tensor in losses])"],
     ),
+    "a tensor that once was a list": (
+        """
+        rows = []
+        rows.append(torch.ones(1).cuda())
+        rows = torch.cat(rows)
+        rows.numpy()  # 1
+        """,
+        NUMPY,
+        "",
+        ["rows.detach().cpu().numpy()"],
+    ),
+    "a fill in place": (
+        "def fill(x, rng):\n    x.normal_(generator=rng)  # 1\n",
+        GENERATOR,
+        "",
+        ["x.copy_(x.new_empty(x.shape, device=rng.device).normal_(generator=rng))"],
+    ),
+    "only the last frame was pasted": (
+        """
+        class Step(nn.Module):
+            def forward(self, x, time):
+                return torch.cat([x, time])  # 1
+        step = Step()
+        x = torch.ones(1).cuda()
+        start = torch.zeros(1)
+        step(x, start)
+        """,
+        MIXED,
+        "",
+        ["start = torch.zeros(1, device=x.device)"],
+    ),
     "a draw goes to its generator": (
         """
         def noise(x, rng):
