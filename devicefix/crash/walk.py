@@ -187,6 +187,8 @@ class Walk:
         if name in ("forward", "__call__") or words.JOINING_METHODS.fullmatch(name):
             return []
         calls = self.program.calls_of(name)
+        if len(calls) > _MOST_CALLERS:  # other files may have a function of the same name
+            calls = [each for each in calls if each[0] is ref.file] or calls
         return [Ref(file, call, ref.callers) for file, call in calls]
 
     def _self(self, ref: Ref, function: Function, cls: Definition, parts: Parts) -> list[Source]:
