@@ -229,6 +229,8 @@ def test_the_tests_own_uses_are_forgiven(check):
             with pytest.raises(AssertionError, match="3 == 4"):
                 assert len(double(torch.ones(3))) == 4
 
+        torch.fx.wrap("double")
+
         def test_python_is_the_same():
             class Child(nn.Linear):
                 def __init__(self):

@@ -20,6 +20,7 @@ from .sites import ProjectSites
 _BYSTANDERS = frozenset(
     {*sys.stdlib_module_names, "_pytest", "pytest", "numpy", "scipy", "hypothesis", "mock"}
 )
+_FRAME_READERS = frozenset({"_getframe", "currentframe", "f_back"})
 _TAKE_NO_GPU = ("device", "Generator", "autocast", "set_default_device", "fork_rng")
 
 
@@ -63,7 +64,7 @@ def role_of(function: Any, receiver: Any) -> Role:
 def _role(function: Any, owner: type) -> Role:
     module = str(getattr(getattr(function, "__objclass__", function), "__module__", ""))
     package = module.partition(".")[0]
-    if package in _BYSTANDERS:
+    if package in _BYSTANDERS or _looks_at_its_caller(function):
         return Role.BYSTANDER
     if isinstance(function, type):
         if issubclass(function, Module):
@@ -79,6 +80,13 @@ def _role(function: Any, owner: type) -> Role:
     if module.startswith("torch.testing"):
         return Role.COMPARISON
     return Role.TORCH if package in ("torch", "devicefix") else Role.TESTED
+
+
+def _looks_at_its_caller(function: object) -> bool:
+    """Such a function, `torch.fx.wrap` for one, must be called by the test itself."""
+    body = vars(function).get("__init__") if isinstance(function, type) else function
+    names = set(getattr(getattr(body, "__code__", None), "co_names", ()))
+    return bool(names & _FRAME_READERS) or names >= {"inspect", "stack"}
 
 
 def _is_test_code(function: object) -> bool:

@@ -16,6 +16,8 @@ from ..records import Event, Mismatch, Site
 from ..trace.evidence import scan_with_trace
 from ..trace.origins import by_origin
 
+_LARGE_PROJECT = 50  # files
+
 
 def placing(machine: Machine, placement: str | None) -> Machine:
     """With one random stream, a seeded test draws the numbers that it draws on the CPU."""
@@ -46,11 +48,11 @@ def notes_in(events: Sequence[Event]) -> list[str]:
     return notes
 
 
-def findings_of(mismatches: Sequence[Mismatch], workspace: Workspace) -> Scan:
+def findings_of(mismatches: Sequence[Mismatch], workspace: Workspace, to_fix: bool = False) -> Scan:
     """One finding for each origin: a rule's if one explains it, as its fix is the better one."""
     project, settings, targets, _ = workspace
     groups = by_origin(mismatches)
-    static = _static_scan(mismatches, workspace)
+    static = _static_scan(mismatches, workspace, to_fix)
     found: list[Finding] = []
     unexplained: list[Mismatch] = []
     for site, group in groups.items():
@@ -79,15 +81,21 @@ def _explaining(site: Site, findings: Sequence[Finding], origins: Iterable[Site]
 def next_plan(mismatches: Sequence[Mismatch], workspace: Workspace) -> Plan | None:
     """The fixes of the findings that the run reports, and of nothing else."""
     project, settings, targets, _ = workspace
-    fixable = [each for each in findings_of(mismatches, workspace).findings if each.fix]
+    fixable = [
+        each for each in findings_of(mismatches, workspace, to_fix=True).findings if each.fix
+    ]
     plan = plan_settled(fixable, project, about_a_crash(settings), targets) if fixable else None
     return plan if plan and plan.changes else None
 
 
-def _static_scan(mismatches: Sequence[Mismatch], workspace: Workspace) -> Scan:
+def _static_scan(mismatches: Sequence[Mismatch], workspace: Workspace, to_fix: bool) -> Scan:
+    """To read all of a large project takes as long as its tests; only a fix must know it all."""
     paths = {site.path for mismatch in mismatches for site in mismatch.sites}
     files = paths.intersection(workspace.targets)
-    return scan(workspace.project, workspace.settings, files) if files else Scan([], [], [])
+    project = workspace.project
+    if len(project.paths) > _LARGE_PROJECT and not to_fix:
+        project = project.narrowed(files)
+    return scan(project, workspace.settings, files) if files else Scan([], [], [])
 
 
 def _is_at(finding: Finding, site: Site) -> bool:
