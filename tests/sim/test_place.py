@@ -183,6 +183,9 @@ def test_the_tests_own_uses_are_forgiven(check):
         def lengths(x):
             return torch.tensor([len(row) for row in x])
 
+        def first_rows(x):
+            return torch.ones(len(x), dtype=torch.bool)
+
         def summary(x):
             return x.detach().cpu()
 
@@ -209,6 +212,7 @@ def test_the_tests_own_uses_are_forgiven(check):
             torch.testing.assert_close(lengths(x), torch.tensor([2, 2]))
             assert torch.equal(summary(x), x) and from_summary(summary(x)).sum() == 4
             assert apply(lambda t: t + lengths(t), x).sum() == 12
+            assert x[first_rows(x)].shape == (2, 2)
             assert Scaled(torch.ones(2)).start.tolist() == [1, 1]
 
         def test_aliases_survive():

@@ -69,7 +69,7 @@ def _is_awaiting_its_move(origin: Origin) -> bool:
 
 
 def is_wanted_on_gpu(result: Tensor, origins: list[Origin], request: Request) -> bool:
-    """Scalars mix freely, and lists, indices and converted arrays are often meant for the host."""
+    """Scalars mix freely; lists, indices, flat masks and arrays are often meant for the host."""
     stacks = list(map(_stack, origins))
     if any(each.has_device or not each.factory for each in stacks):
         return False
@@ -83,4 +83,4 @@ def is_wanted_on_gpu(result: Tensor, origins: list[Origin], request: Request) ->
     factories = {each.factory for each in stacks}
     if is_real:
         return not (is_flat and factories.issubset(_FROM_LISTS))
-    return not factories.issubset((*_FROM_LISTS, *_INDICES))
+    return not is_flat and not factories.issubset((*_FROM_LISTS, *_INDICES))
