@@ -37,6 +37,7 @@ from devicefix.facts.queries import (
     Fault,
     FileFacts,
     Place,
+    Site,
     Tensor,
     is_credible,
     on_other_gpus,
@@ -44,7 +45,7 @@ from devicefix.facts.queries import (
 )
 from devicefix.model.findings import Finding, Repair
 from devicefix.model.rules import Rule
-from devicefix.syntax import is_repeatable
+from devicefix.syntax import assigned_names, is_repeatable, statements_in, words_in
 
 from .repairs.at_use import at_uses
 from .repairs.pinned_tensor import pinned_faults
@@ -62,10 +63,11 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             continue  # that is for `hardcoded-device`
         if a.place == CPU and conflict.operation == "index":
             continue  # that is for `needs-cpu`
-        if not _are_apart(a, b) or not is_credible(conflict, conflict.second):
+        if not _are_apart(conflict.site, a, b) or not is_credible(conflict, conflict.second):
             continue
         first, second = describe(conflict, conflict.first), describe(conflict, conflict.second)
-        message = f"{first} is on {_name(a.place)}, but meets {second} on {_name(b.place)}"
+        here, there = _name(conflict.site, a.place), _name(conflict.site, b.place)
+        message = f"{first} is on {here}, but meets {second} on {there}"
         by_default = FIRST_GPU in (a.place, b.place) and a.place != CPU
         when = [(traits.ANY_GPU_IS_FIRST,) if by_default else ()]
         yield from report(RULE.name, conflict.site, message, _repairs(conflict), when=when)
@@ -79,22 +81,29 @@ def _is_sure(tensor: Tensor) -> bool:
     return tensor.seems_tensor and agreed and not (tensor.strays or tensor.maybe_not_tensor)
 
 
-def _are_apart(a: Tensor, b: Tensor) -> bool:
+def _are_apart(site: Site, a: Tensor, b: Tensor) -> bool:
     assert a.place and b.place
     if a.place == CPU:
         return b.place.kind == "fixed" or any(p.device and p.device.hardcoded for p in b.pins)
     places = (a.place, b.place)
-    return on_other_gpus(*places) or (FIRST_GPU in places and any(map(_is_by_rank, places)))
+    return on_other_gpus(*places) or (
+        FIRST_GPU in places and any(_is_by_rank(site, place) for place in places)
+    )
 
 
-def _is_by_rank(place: Place) -> bool:
-    named = place.key if isinstance(place.key, str) else ""
-    return place.kind == "variable" and re.search(r"(?i)(\b|_)rank\b", named) is not None
+def _is_by_rank(site: Site, place: Place) -> bool:
+    """By its name, or by what it is assigned."""
+    if place.kind != "variable" or not isinstance(place.key, str):
+        return False
+    scope = site.frame.function.node if site.frame.function else site.frame.module.tree
+    assignments = (each for each in statements_in(scope.body) if place.key in assigned_names(each))
+    words = [place.key, *(word for each in assignments for word in words_in(each))]
+    return any(re.search(r"(?i)(\b|_)rank\b", word) for word in words)
 
 
-def _name(place: Place) -> str:
+def _name(site: Site, place: Place) -> str:
     if place.kind == "variable":
-        return "the process's own GPU" if _is_by_rank(place) else "a GPU"
+        return "the process's own GPU" if _is_by_rank(site, place) else "a GPU"
     return "the CPU" if place == CPU else f"`{place.key}`"
 
 

@@ -88,16 +88,18 @@ def _target(move: TensorMove, name: str) -> str | None:
     site = move.site
     scope = site.frame.function.node if site.frame.function else site.frame.module.tree
     for loop in statements_in(scope.body):
-        if (
-            isinstance(loop, ast.For)
-            and loop.body == [site.statement]
-            and name in assigned_names(loop)
-        ):
+        if isinstance(loop, ast.For) and _only_moves(loop, site) and name in assigned_names(loop):
             batch = dotted_name(receiver_of(loop.iter)) if last_name(loop.iter) == "items" else None
             if batch and isinstance(loop.target, ast.Tuple):
                 return f"{batch}[{site.source(loop.target.elts[0])}]"
             return None
     return name
+
+
+def _only_moves(loop: ast.For | ast.While, site: Site) -> bool:
+    idle = (each for each in loop.body if isinstance(each, ast.Expr))
+    remarks = [each for each in idle if isinstance(each.value, ast.Constant)]
+    return [each for each in loop.body if each not in remarks] == [site.statement]
 
 
 def _obligations(facts: FileFacts, move: TensorMove) -> Iterator[Obligation]:
@@ -136,8 +138,7 @@ def _is_always_used(site: Site) -> bool:
     while isinstance(name, ast.Subscript):
         name = name.value
     if any(
-        isinstance(loop, (ast.For, ast.While)) and loop.body == [site.statement]
-        for loop in walk.seen
+        isinstance(loop, (ast.For, ast.While)) and _only_moves(loop, site) for loop in walk.seen
     ):
         return True  # its own loop ends at once, and `_is_needed` has seen the use
     return any(

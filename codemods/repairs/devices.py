@@ -23,6 +23,7 @@ from devicefix.facts.queries import (
     has_state,
     is_open_to_any_module,
     is_torch_module,
+    is_weighted,
     item_of,
     lacks,
     parts_of,
@@ -241,9 +242,18 @@ def _model_answers(site: Site, anchor: Anchor, value: Known) -> Iterator[Obligat
     if inner.cls and inner.kind == "module" and not inner.dispatch:
         kept = tuple(_is_kept(inner.cls, layer) for layer in weighted_parts(inner.cls))
         yield Obligation(f"`{code}` has parameters", kept[:_MOST_LAYERS])
+    elif inner.name.startswith("torch.nn.") and in_module:
+        is_own = code.startswith(f"{frame.receiver_name}.")
+        same = _is_kept(frame.owner, code.split(".")[1]) if frame.owner and is_own else ()
+        yield Obligation(f"`{code}` has parameters", (same,) * is_weighted(inner))
     if in_module:
         hazards = (traits.SCRIPTS, traits.REPLICATES, traits.QUANTISES)
         yield project_never("the module is not scripted, replicated or quantised", *hazards)
+
+
+def _is_of_torch(site: Site, node: ast.expr) -> bool:
+    root, dot, _ = (dotted_name(node) or "").partition(".")
+    return bool(dot) and site.frame.module.original_name(root) == "torch"
 
 
 def move(site: Site, node: ast.expr, device: str) -> Edit:
@@ -256,7 +266,7 @@ def move(site: Site, node: ast.expr, device: str) -> Edit:
             return edit.add_keyword(node, "device", device)
         if name == "to" and len(node.args) == 1 and not node.keywords:
             target = node.args[0]
-            if last_name(target) == "dtype" or (dotted_name(target) or "").startswith("torch."):
+            if last_name(target) == "dtype" or _is_of_torch(site, target):
                 return edit.rewrap(node, receiver, "", f".to({device}, {site.source(target)})")
             if last_name(target) == "device" or isinstance(target, ast.Constant):
                 return edit.replace(target, device)

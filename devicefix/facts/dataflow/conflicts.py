@@ -81,7 +81,7 @@ def _record(frame: Frame, conflict: DeviceConflict) -> None:
         if (other.strays or other.pins) and tensor.place and (parameter := tensor.place.parameter):
             parameter.depends_on_callers = True
     for stray in conflict.first.tensor.strays:
-        if stray.attribute and conflict.operation != "index" and _is_often_on_cpu(conflict.second):
+        if stray.attribute and conflict.operation != "index" and _may_stay_on_cpu(conflict.second):
             stray.needed_in_place = True  # a buffer would then be the one that is out of place
         stray.site.frame.conflicts.setdefault(stray.site.node, []).append(conflict)
     if conflict.second.tensor.seems_tensor:
@@ -89,9 +89,12 @@ def _record(frame: Frame, conflict: DeviceConflict) -> None:
     frame.record(conflict)
 
 
-def _is_often_on_cpu(operand: Operand) -> bool:
+def _may_stay_on_cpu(operand: Operand) -> bool:
+    """A module's first input comes on its device. Others, such as lengths, may be left behind."""
     parameter = operand.tensor.place and operand.tensor.place.parameter
-    return parameter is not None and name_hints.BOOKKEEPING.search(parameter.name) is not None
+    if parameter is None or not isinstance(parameter.function, ast.FunctionDef):
+        return False
+    return parameter.name in (each.arg for each in parameter.function.args.args[2:])
 
 
 def gather_layers(frame: Frame, node: ast.expr, operand: Operand) -> Operand:

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ...syntax import last_name
+from ...syntax import keyword_of, last_name
 from ..domain.classes import Class
 from ..domain.dispatch import Dispatch
 from ..domain.frames import Frame
@@ -14,6 +14,7 @@ from ..domain.values import Instance, Items, Tensor, Value
 from ..knowledge import name_hints
 from .containers import LAYERS
 
+_NORMS = re.compile(r"torch\.nn\.(Batch|Layer|Group)Norm(\dd)?")
 _WEIGHTED = re.compile(r"torch\.nn\.(Linear|Conv|Embedding|LSTM|GRU|RNN|Transformer|Multihead)")
 
 
@@ -120,14 +121,19 @@ def has_parameters(cls: Class, depth: int = 2) -> bool:
 
 def weighted_parts(cls: Class, depth: int = 2) -> Iterator[str]:
     """The names of the submodules that have parameters."""
-    for name, part in _submodules(cls).items():
-        layer = part.attributes.get(LAYERS, part)
-        if isinstance(layer, Instance) and (
-            layer.kind == "pretrained"
-            or _WEIGHTED.search(layer.name)
-            or (layer.cls and depth and has_parameters(layer.cls, depth - 1))
-        ):
-            yield name
+    return (name for name, part in _submodules(cls).items() if is_weighted(part, depth))
+
+
+def is_weighted(module: Instance, depth: int = 2) -> bool:
+    layer = module.attributes.get(LAYERS, module)
+    if not isinstance(layer, Instance):
+        return False
+    if _NORMS.fullmatch(layer.name) and layer.site and isinstance(layer.site.node, ast.Call):
+        call = layer.site.node
+        return len(call.args) <= 2 and not keyword_of(call, "affine", "elementwise_affine", None)
+    if layer.cls and layer.kind != "pretrained":
+        return bool(depth) and has_parameters(layer.cls, depth - 1)
+    return layer.kind == "pretrained" or _WEIGHTED.search(layer.name) is not None
 
 
 def each_of(source: ast.expr, item: Value) -> Value:

@@ -385,7 +385,7 @@ def _call_module(walk: Walk, call: Call, module: Known) -> Known:
     ]
     for node, value in inputs:
         walk.show_tensor(node, value)
-    if call.positional and any(word in name for word in types.LAYERS_WITH_WEIGHTS):
+    if call.positional and any(word in name for word in (*types.LAYERS_WITH_WEIGHTS, "BatchNorm")):
         walk.show(call.positional[0].node, Fact.DIMENSIONS)
         walk.note_together(
             [each.with_facts(Fact.DIMENSIONS) for each in (module, call.positional[0].value)]

@@ -12,10 +12,9 @@ _SEQUENCES = frozenset({"List", "list", "Sequence", "Iterable", "Tuple", "tuple"
 _TENSOR_TYPES = ("Tensor", "Parameter", "Variable")
 
 
-def on_entry(
-    function: FunctionNode, parameter: ast.arg, default: ast.expr | None, subject: str
-) -> Known:
-    name, options = parameter.arg, _alternatives(parameter.annotation)
+def on_entry(called: Function, parameter: ast.arg, default: ast.expr | None, subject: str) -> Known:
+    function, annotation = called.node, called.module.annotation_of(parameter)
+    name, options = parameter.arg, _alternatives(annotation)
     optional = is_optional(function, parameter, default)
     value = Known(Level.PASSED, Fact.BOUND if optional else PRESENT, frozenset({subject}))
     value = value.at(subject)

@@ -123,7 +123,7 @@ class Prover:
                 walk.variables.set(name, value)
             else:
                 subject = f"{function.subject}({name})"
-                value = on_entry(function.node, parameter, default, subject)
+                value = on_entry(function, parameter, default, subject)
                 if self._gets_other_arguments(function):
                     value = value._replace(level=Level.SUGGESTED, each=None)
                 if is_given_by_library(function, position):

@@ -64,9 +64,10 @@ _WATCHED_METHODS = frozenset(
 
 def evaluate(frame: Frame, node: ast.Call) -> Value:
     func = node.func
-    if node.keywords and last_name(func) == "Thread" and (started := call_in_thread(node)):
-        evaluate(frame, started)
-        return UNKNOWN
+    if node.keywords and frame.module.original_name(last_name(func)) == "Thread":
+        if started := call_in_thread(node):
+            evaluate(frame, started)
+            return UNKNOWN
     if not isinstance(func, ast.Attribute):
         if isinstance(func, ast.Name) and func.id.startswith(_ONLY_TESTS):
             return UNKNOWN

@@ -29,7 +29,6 @@ NUMBER = re.compile(
 )
 LOSS = re.compile(r"(^|_)loss(es)?$")
 COUNT = re.compile(r"^(n|num)_|(^|_)(size|count|len|length)$")
-BOOKKEEPING = re.compile(r"(^|_)(i?lens?|lengths?|sizes?|counts?|offsets?|(time)?steps?)$")
 MODEL_OUTPUT = re.compile("out|pred|logit|hidden|loss")
 SAVED_TENSORS = ("mean", "std", "weight", "weights", "bias", "embedding", "embeddings", "features")
 TENSOR_FIELDS = (
@@ -37,7 +36,7 @@ TENSOR_FIELDS = (
     *("input_ids", "attention_mask", "pixel_values"),
 )
 OPTIONS = ("args", "opt", "opts", "options", "cfg", "config", "conf", "params", "hparams", "FLAGS")
-FIRST_TURN = re.compile(r"\w*first\w*|(i|t|n|idx|index|step) == 0")
+FIRST_TURN = re.compile(r"\w*first\w*|\w+ == 0")
 SEQUENCE = re.compile(
     r"(?i)^(?!(n|num|max|min|total)_).*(ids|_list|indices|lengths|sizes|weights|labels|tokens|mean"
     r"|std|anchors?|kernel|window|matrix|table|coeffs|betas|values|freqs|counts)$"

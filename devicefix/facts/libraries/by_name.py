@@ -49,6 +49,7 @@ _FUNCTION_HOMES = frozenset(
     {"torch", "torch.nn.functional", "torch.linalg", "torch.fft", "torch.special"}
     | {"torch.sparse", "torch.signal.windows", "torch.functional"}
 )
+_AXES = "matplotlib.axes.Axes"
 _PASSING_ON = frozenset({"torch.compile", "torch.jit.script", "torch.autograd.Variable"})
 _WRAPPERS = frozenset({"DataParallel", "DistributedDataParallel", "FullyShardedDataParallel"})
 _PARAMETER_HOLDERS = ("ParameterList", "ParameterDict")
@@ -63,6 +64,8 @@ def call(frame: Frame, node: ast.Call, name: str, arguments: Arguments) -> Value
         return containers.call_builtin(frame, node, short, arguments)
     if name in _PASSING_ON:
         return arguments.value(0, "model") or UNKNOWN
+    if name == "matplotlib.pyplot.subplots":
+        return Items([UNKNOWN, described.instance_of(frame, node, _AXES) or UNKNOWN], True)
     if package in arrays.HOST_PACKAGES:
         return arrays.after_call(name, arguments, described.call(frame, node, name, arguments))
     if package == "torch":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -13,6 +14,7 @@ from ...syntax import (
     assigned_names,
     changed_names,
     last_name,
+    names_in,
     nodes_on_lines,
     statements_in,
     targets_of,
@@ -116,6 +118,21 @@ class Module:
         given = [getattr(argument, "id", "") for argument in statement.value.args[:1]]
         is_class = bool(given) and isinstance(self.bindings.get(given[0]), ast.ClassDef)
         return is_class and given == assigned_names(statement)
+
+    def original_name(self, name: str) -> str:
+        """`Tensor` for the `T` of `from torch import Tensor as T`, and `torch` for a `th`."""
+        bound = self.bindings.get(name)
+        return (bound.name or bound.module) if isinstance(bound, Import) else name
+
+    def annotation_of(self, parameter: ast.arg) -> ast.expr | None:
+        """With the original names of the types that are imported under others."""
+        written = parameter.annotation
+        if written is None or all(self.original_name(n.id) == n.id for n in names_in(written)):
+            return written
+        annotation = copy.deepcopy(written)
+        for name in names_in(annotation):
+            name.id = self.original_name(name.id)
+        return annotation
 
     def statements_about(self, name: str) -> list[ast.stmt]:
         """The top-level statements that assign a variable, or change what it holds."""

@@ -144,7 +144,9 @@ def _stays_on_cpu(analysis: FileAnalysis, built: Construction) -> bool:
             ):
                 return False
             root = (dotted_name(node.func) or "").partition(".")[0]
-            is_in_sight = root in ("torch", "print") or isinstance(own.get(root), ast.stmt)
+            is_in_sight = analysis.module.original_name(root) in ("torch", "print") or isinstance(
+                own.get(root), ast.stmt
+            )
             if not is_in_sight and any(
                 a is built.site.node or dotted_name(a) in names for a in given
             ):

@@ -8,7 +8,7 @@ from ..dataflow.guards import (
     pins_by_device,
     runs_at_construction,
 )
-from ..dataflow.shards import block_classes, has_parameters, parts_of, weighted_parts
+from ..dataflow.shards import block_classes, has_parameters, is_weighted, parts_of, weighted_parts
 from ..domain import traits
 from ..domain.classes import Attribute, Class, Store
 from ..domain.dispatch import STRATEGIES, Dispatch, read_device_map
@@ -185,6 +185,7 @@ __all__ = [
     "is_open_to_any_module",
     "is_registered",
     "is_torch_module",
+    "is_weighted",
     "item_of",
     "lacks",
     "leaves_cpu",

@@ -99,10 +99,16 @@ def _is_placeholder(origin: Origin, conflict: DeviceConflict) -> bool:
     return any(
         isinstance(first, ast.If)
         and any(test.test is first.test and not test.taken for test in used.branches)
-        and name_hints.FIRST_TURN.fullmatch(used.source(first.test))
+        and _tests_for_first_turn(first, used)
         and any(names.intersection(assigned_names(statement)) for statement in first.body)
         for first in (used.frame.entered if used.branches else ())
     )
+
+
+def _tests_for_first_turn(branch: ast.If, site: Site) -> bool:
+    cleared = (name for statement in branch.body for name in assigned_names(statement))
+    test = site.source(branch.test)
+    return test in cleared or name_hints.FIRST_TURN.fullmatch(test) is not None
 
 
 def _has_no_arguments(node: ast.expr) -> bool:

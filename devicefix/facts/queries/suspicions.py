@@ -78,12 +78,23 @@ def is_unexplained(facts: FileFacts, origin: Origin, tensor: Tensor) -> bool:
         return False
     if not frame.reporting or origin in facts.ask(stray_faults) or chooses_by_device(site):
         return False
-    if any(map(name_hints.HOST_VALUE.search, _names_of(site))):
+    if _is_a_count_for_each_row(site.node) or any(
+        map(name_hints.HOST_VALUE.search, _names_of(site))
+    ):
         return False
     if attribute := origin.attribute:
         held = attribute_summary(attribute.owner, attribute.name)
         return attribute.owner.kind != "object" and bool(held and not (held.managed or held.lazy))
     return origin.kind in _MADE_HERE
+
+
+def _is_a_count_for_each_row(node: ast.expr) -> bool:
+    """`torch.full((batch,), length)`, which packing and most libraries want on the CPU."""
+    if not (isinstance(node, ast.Call) and last_name(node) == "full" and len(node.args) == 2):
+        return False
+    size, fill = node.args
+    is_count = type(getattr(fill, "value", None)) is int or last_name(fill) in ("size", "len")
+    return len(getattr(size, "elts", ())) == 1 and is_count
 
 
 def _names_of(site: Site) -> list[str]:

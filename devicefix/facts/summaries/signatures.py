@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ...syntax import FunctionNode, last_name
+from ...syntax import FunctionNode, last_name, nodes_in
 from ..dataflow.attribute_summaries import is_construction
 from ..domain.classes import Class
 from ..domain.frames import Frame
@@ -25,11 +25,13 @@ from ..domain.values import (
 )
 from ..knowledge import name_hints
 from ..knowledge.catalogue import matches
+from ..knowledge.result_types import MODULE_METHODS, MOVES, TENSOR_METHODS
 
 _CONTAINERS = frozenset({"List", "list", "Sequence", "Iterable", "Tuple", "tuple"})
 _MAPPINGS = frozenset({"Dict", "dict", "Mapping"})
 # Lightning's names, which many projects' own base classes use too.
 _STEPS = frozenset({"training_step", "validation_step", "test_step", "predict_step"})
+_NOT_OF_DEVICES = TENSOR_METHODS | MODULE_METHODS | MOVES | {"shape", "dtype", "device"}
 _PLAIN = frozenset({"int", "float", "bool"})
 # Whose methods the libraries call with tensors on the model's device.
 _HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
@@ -57,9 +59,12 @@ def handles_data(frame: Frame) -> bool:
 
 
 def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) -> Value:
-    name, types = parameter.arg, _type_names(parameter.annotation)
+    annotation = frame.module.annotation_of(parameter)
+    name, types = parameter.arg, _type_names(annotation)
     literal = default.value if isinstance(default, ast.Constant) else None
-    if name_hints.DEVICE_PARAMETER.search(name) or "device" in types:
+    if "device" in types or (
+        name_hints.DEVICE_PARAMETER.search(name) and not _is_computed_with(frame, name, types)
+    ):
         return _device(frame, name, default)
     if (
         isinstance(default, (ast.List, ast.Tuple))
@@ -83,8 +88,7 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         if types and types <= _CONTAINERS | _PLAIN and types & _PLAIN:
             return (
                 Items([NUMBER])
-                if types.isdisjoint(_PLAIN - {"int", "float"})
-                and not _is_union(parameter.annotation)
+                if types.isdisjoint(_PLAIN - {"int", "float"}) and not _is_union(annotation)
                 else UNKNOWN
             )
         if types == {"ndarray"}:
@@ -92,7 +96,7 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         if types == {"Size"}:
             return SHAPE
     place = _place(frame, name)
-    if tensor_types and types - tensor_types <= _CONTAINERS and not _is_union(parameter.annotation):
+    if tensor_types and types - tensor_types <= _CONTAINERS and not _is_union(annotation):
         tensor = Tensor(place)
         if types != tensor_types and not frame.name.endswith("reorder_cache"):
             return Items([Tensor(place, usage=Usage(as_tensor=True))])
@@ -114,6 +118,26 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         tensor.usage.is_output = _is_hooked_output(frame, name)
     tensor.optional = optional
     return tensor
+
+
+def _is_computed_with(frame: Frame, name: str, types: set[str]) -> bool:
+    """Whatever its name says, it is no device."""
+    assert frame.function
+    if "Tensor" in types:
+        return True
+    used: tuple[ast.expr, ...]
+    for node in nodes_in(frame.function.node):
+        if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mod):
+            sides = (node.left, node.right)
+            is_text_or_index = any(isinstance(side, ast.Constant) for side in sides)
+            used = () if is_text_or_index and isinstance(node.op, ast.Add) else sides
+        elif isinstance(node, ast.Attribute) and node.attr in _NOT_OF_DEVICES:
+            used = (node.value,)
+        else:
+            used = (node.func,) if isinstance(node, ast.Call) else ()
+        if any(isinstance(each, ast.Name) and each.id == name for each in used):
+            return True
+    return False
 
 
 def _is_likely_tensor(frame: Frame, name: str, place: Place) -> bool:
