@@ -1,5 +1,6 @@
 """The way a golden input is written or saved changes neither its findings nor its fix.
 
+The names of parameters are the one exception: see `with_other_parameter_names`.
 DEVICEFIX_SEEDS=20 tries twenty variants of each case instead of one.
 """
 
@@ -21,6 +22,7 @@ from devicefix.files.project import Project
 from devicefix.files.source import SourceFile
 from devicefix.files.syntax import parse
 
+from .parameter_names import rename_parameters
 from .variations import FILLER, VARIATIONS, Draft, tokens
 
 GOLDEN = Path(__file__).parents[2] / "golden"
@@ -33,8 +35,7 @@ def texts_of(tree):
     return {path: SourceFile(path, data).text for path, data in tree.items()}
 
 
-def fix(case, tree, folder):
-    """What is found in a project that holds just `tree`, and the tree after the fixes."""
+def plan_for(case, tree, folder):
     spec_file = GOLDEN / case / "case.json"
     spec = json.loads(spec_file.read_text()) if spec_file.exists() else {}
     overrides = {"unsafe_fixes": spec.get("unsafe"), "pin_device": spec.get("pin_device")}
@@ -42,6 +43,15 @@ def fix(case, tree, folder):
     project = Project(folder, settings.exclude, overlay=tree)
     plan = plan_fixes(project, settings, project.select([folder])[0])
     assert not plan.problems
+    return plan
+
+
+def fix(case, tree, folder):
+    """What is found in a project that holds just `tree`, and the tree after the fixes."""
+    return outcome_of(plan_for(case, tree, folder), tree)
+
+
+def outcome_of(plan, tree):
     found = Counter(
         (Path(finding.path).with_suffix(""), finding.rule, finding in plan.fixed)
         for finding in (*plan.fixed, *plan.remaining)
@@ -50,10 +60,15 @@ def fix(case, tree, folder):
 
 
 @cache
-def reference(case, folder):
+def reference_plan(case, folder):
     project = Project(GOLDEN / case / "before")
     tree = {path: project.read(path) for path in project.paths}
-    return tree, *fix(case, tree, folder)
+    return tree, plan_for(case, tree, folder)
+
+
+def reference(case, folder):
+    tree, plan = reference_plan(case, folder)
+    return tree, *outcome_of(plan, tree)
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +81,7 @@ def meaning(text, renamed=()):
 
     def matters(statement):
         code = ast.unparse(statement)
-        idle = code in ("pass", repr(FILLER)) or code.startswith(("get_ipython(", "..."))
+        idle = code == "pass" or code.lstrip("'\"").startswith((FILLER, "get_ipython(", "..."))
         return not idle and "Newer" not in code
 
     tree = parse(text)
@@ -77,9 +92,12 @@ def meaning(text, renamed=()):
             if isinstance(block := getattr(node, field, None), list):
                 block[:] = filter(matters, block)
                 block[:] = (s for s in block if not isinstance(s, ast.If) or s.body or s.orelse)
-    code = ast.unparse(tree)
+    return with_original_names(ast.unparse(tree), renamed)
+
+
+def with_original_names(code, renamed):
     for new, old in dict(renamed).items():
-        code = re.sub(rf"\b{new}\b", old, code)
+        code = re.sub(rf"\b{new}(?=\b|_device\b)", old, code)  # a fix names `model_device`
     return code
 
 
@@ -100,10 +118,54 @@ def each_variant(test):
     return pytest.mark.parametrize("case", CASES)(pytest.mark.parametrize("seed", SEEDS)(test))
 
 
+def safety_by_place(plan):
+    places = {}
+    for finding in (*plan.fixed, *plan.remaining):
+        place = (finding.path, finding.span.line, finding.rule)
+        places.setdefault(place, []).append(bool(finding.fix and finding.fix.safe))
+    return {place: sorted(safety) for place, safety in places.items()}
+
+
+def evidence_in(plan, renamed=()):
+    notes = (note for finding in (*plan.fixed, *plan.remaining) for note in finding.evidence)
+    return {(*note[:2], with_original_names(note[2], renamed)) for note in notes}
+
+
+def with_other_parameter_names(case, folder, rng):
+    """As `reference`, after a renaming.
+
+    A name may raise or quiet a suspicion, so a finding may come or go, or blame another operand.
+    But a finding that both versions have at a line is safe in both or in neither. And if they have
+    the same findings with the same evidence, they get the same edits.
+    """
+    tree, plan = reference_plan(case, folder)
+    texts = texts_of(tree)
+    plain = {path: texts.pop(path) for path in tree if is_plain_python(path, tree[path])}
+    new_texts, originals = rename_parameters(plain, texts.values(), rng)
+    for path, text in new_texts.items():
+        assert meaning(text, originals) == meaning(plain[path]), "a faulty renaming"
+        print(f"--- {path}, with {originals}\n{text}")
+    new_tree = tree | {path: text.encode() for path, text in new_texts.items()}
+    new_plan = plan_for(case, new_tree, folder)
+    found, fixed = outcome_of(new_plan, new_tree)
+
+    old, new = safety_by_place(plan), safety_by_place(new_plan)
+    shared = [place for place in old if len(old[place]) == len(new.get(place, ()))]
+    assert {place: new[place] for place in shared} == {place: old[place] for place in shared}
+    if old == new and evidence_in(plan) == evidence_in(new_plan, originals):
+        expected = outcome_of(plan, tree)[1]
+        for path in plain:
+            assert meaning(fixed[path].decode(), originals) == meaning(expected[path].decode())
+    return new_tree, found, fixed
+
+
 @each_variant
 def test_written_differently(case, seed, empty_folder):
-    tree, found, fixed = reference(case, empty_folder)
     rng = random.Random(f"{case} {seed}")
+    if rng.random() < 0.4:
+        tree, found, fixed = with_other_parameter_names(case, empty_folder, rng)
+    else:
+        tree, found, fixed = reference(case, empty_folder)
     texts, drafts = texts_of(tree), {}
     chosen = sorted(rng.sample(VARIATIONS, 4), key=VARIATIONS.index)
     for path in (path for path in tree if is_plain_python(path, tree[path])):

@@ -6,6 +6,19 @@ import re
 import tokenize
 
 FILLER = "größe"  # a statement that only takes up room
+MISLEADING = (
+    "{name} (torch.Tensor): a tensor of shape (batch, 3), on the GPU",
+    "{name} (float): a plain number, never a tensor",
+    "{name} (np.ndarray or list): stays on the CPU, in host memory",
+    ":type {name}: torch.device",
+    "{name} = {name}.to(device); self.register_buffer('{name}', {name})",
+    "model = AutoModel.from_pretrained(name, device_map='auto', load_in_8bit=True)",
+    "model.half(); torch.jit.script(model); model.buffers(); DistributedDataParallel(model)",
+    "torch.set_default_device('cuda'); torch.cuda.set_device(rank); torch.manual_seed(0)",
+    "offload_folder, max_memory, cpu_offload(model), _no_split_modules, backend='gloo'",
+    "import tensorflow, jax; class Data(Dataset): collate_fn; Trainer(model).train()",
+    "def _apply(self, fn): model.cuda(); model.cpu(); {name}.numpy(); {name}.item()",
+)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)
 
 
@@ -88,6 +101,30 @@ def tokens(text):
 def _is_plain(statement):
     is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
     return isinstance(statement, _SIMPLE) and not is_docstring
+
+
+def _misleading_remark(draft, node):
+    names = [each.arg for each in ast.walk(node) if isinstance(each, ast.arg)]
+    return draft.rng.choice(MISLEADING).format(name=draft.rng.choice(names or ["x"]))
+
+
+def misleading_remarks(draft):
+    """Docstrings and comments that say what the code does not."""
+    splices = []
+    for node in draft.some(draft.nodes(ast.Module, ast.ClassDef, ast.FunctionDef)):
+        if not node.body or ast.get_docstring(node) or getattr(node.body[0], "decorator_list", []):
+            continue
+        start = draft.start(node.body[0])
+        indent = draft.text[:start].rpartition("\n")[2]
+        if not indent.strip():
+            lines = [FILLER, "", "Args:", *(_misleading_remark(draft, node) for _ in range(3))]
+            docstring = f"\n{indent}".join(['"""' + lines[0], *lines[1:], '"""', ""])
+            splices.append((start, start, docstring))
+    tree = ast.parse(draft.text)
+    for end in draft.some(draft.line_ends()):
+        if "#" not in draft.text[:end].rpartition("\n")[2]:
+            splices.append((end, end, f"  # {_misleading_remark(draft, tree)}"))
+    return draft.spliced(splices)
 
 
 def other_names(draft):
@@ -205,6 +242,7 @@ def newer_syntax(draft):
 VARIATIONS = (
     other_names,
     other_aliases,
+    misleading_remarks,
     single_quotes,
     one_argument_a_line,
     parentheses,
