@@ -294,6 +294,19 @@ REWRITES = {
         {"model": "model = nn.Linear(2, 2).to(device)", "end": 'torch.save(model.cpu(), "m.pt")'},
         'model.cpu() if accelerator.is_main_process: torch.save(model.cpu(), "m.pt")',
     ),
+    "a function that fetches what is missing": (
+        {
+            "imports": """
+                def fetch():
+                    if os.path.exists("data"):
+                        return
+                    archive.extractall("data")
+                    os.remove("data.zip")
+                fetch()
+            """
+        },
+        'archive.extractall("data") os.remove("data.zip") accelerator =',
+    ),
     "a download": (
         {"data": "loader = DataLoader(Points(download=True))"},
         "DataLoader(main_first(lambda: Points(download=True)))",

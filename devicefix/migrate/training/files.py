@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from ...syntax import argument, is_repeatable, keyword, last_name, names_in, receiver_of
+from ...syntax import argument, is_repeatable, keyword, last_name, receiver_of
 from ..execution.record import Visit
 from ..execution.things import Kind, only
+from .downloads import download_once, fetch_once, stands_alone
 from .draft import ACCELERATOR, Draft, RefusalError, code_of, helper
 from .folders import LOADERS, READERS, WAIT, make_folder_once, reads_files
 from .wrapping import is_module
@@ -22,19 +23,17 @@ _WRITING_METHODS = frozenset(
     {"save_pretrained", "push_to_hub", "save", "savefig", "to_csv", "to_json", "write_text"}
     | {"write_bytes", "unlink", "rename"}
 )
-_FETCHES = ("urlopen", "urlretrieve", "download", "extractall", "extract", "unpack_archive")
-_JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Yield)
 
 
 def guard_files(draft: Draft, begins: int) -> None:
     """`begins` is the time at which the training loop starts."""
     calls = [(name, call, visit) for name, call, visit in draft.trace.calls() if not visit.uncalled]
-    writes = [visit for _, _, visit in calls if _prepares_data_once(draft, visit, begins)]
+    writes = fetch_once(draft, [visit for _, _, visit in calls if visit.time < begins])
     for name, call, visit in calls:
         if _is_main_only(draft, visit):
             continue
         make_folder_once(draft, name, call, visit, begins)
-        _download_once(draft, call, visit)
+        download_once(draft, call, visit)
         if not _writes(draft, name, call, visit):
             continue
         if "private" in _varying_parts(draft, call, visit):
@@ -64,27 +63,6 @@ def guard_files(draft: Draft, begins: int) -> None:
                 # The main process must not change the file while another still reads it.
                 draft.add(visit, draft.editor(visit).insert_after(visit.statement, WAIT))
                 draft.collectives.append(visit)
-
-
-def _prepares_data_once(draft: Draft, visit: Visit, begins: int) -> bool:
-    """Leave a whole `if not exists(...):` that fetches or unpacks files to the main process."""
-    trace = draft.trace
-    if visit.time > begins or last_name(visit.node) not in _FETCHES or not visit.within[:-1]:
-        return False
-    entry = next((e for e in visit.within if reads_files(getattr(e.statement, "test", None))), None)
-    if entry is None or entry.frame is not visit.frame or visit.frame.chain()[0] is not trace.entry:
-        return False
-    branch = entry.statement
-    if not isinstance(branch, ast.If) or branch.orelse or draft.program.is_elif(branch):
-        return False
-    if not _stands_alone(branch, visit) or any(entry in each.within for each in draft.collectives):
-        return False
-    place = trace.visits[entry]
-    draft.main_only.add(branch)
-    draft.add(place, draft.editor(place).guard(branch, f"{ACCELERATOR}.is_main_process"))
-    draft.add(place, draft.editor(place).insert_after(branch, WAIT))
-    draft.collectives.append(place)
-    return True
 
 
 def check_main_only(draft: Draft) -> None:
@@ -161,7 +139,7 @@ def _opens_to_write(name: str, call: ast.Call) -> bool:
 def _guard(draft: Draft, call: ast.Call, visit: Visit) -> bool:
     statement = visit.statement
     if isinstance(statement, ast.With):
-        if not (_stands_alone(statement, visit) and _only_writes(draft, statement, visit)):
+        if not (stands_alone(statement, visit) and _only_writes(draft, statement, visit)):
             return False
     elif not isinstance(statement, ast.Expr):
         return False
@@ -215,26 +193,6 @@ def _discard(draft: Draft, name: str, call: ast.Call, visit: Visit) -> bool:
     edit = draft.editor(visit).wrap(call.args[0], "(" * (not is_simple), suffix[is_simple:])
     draft.add(visit, edit)
     return True
-
-
-def _download_once(draft: Draft, call: ast.Call, visit: Visit) -> None:
-    download = keyword(call, "download")
-    if download and ast.unparse(download) != "False" and "super()" not in ast.unparse(call):
-        if not any(only(draft.trace.value(call.func, visit.frame), Kind.FUNCTION, Kind.CLASS)):
-            draft.wrap(visit, call, "main_first", prefix="lambda: ")
-            draft.collectives.append(visit)
-
-
-def _stands_alone(block: ast.With | ast.If, visit: Visit) -> bool:
-    """Whether the other processes can skip a block and miss nothing."""
-    bound = {name.id for name in names_in(block, ast.Store)}
-    later = [n for n in ast.walk(visit.frame.scope) if isinstance(n, ast.Name) and n.id in bound]
-    later = [name for name in later if name.lineno > (block.end_lineno or 0)]
-    for name in sorted(later, key=lambda name: (name.lineno, isinstance(name.ctx, ast.Load))):
-        if name.id in bound and isinstance(name.ctx, ast.Load):
-            return False
-        bound.discard(name.id)
-    return not any(isinstance(node, _JUMPS) for node in ast.walk(block))
 
 
 def _wait(draft: Draft, call: ast.Call, visit: Visit, waiting: set[ast.stmt]) -> None:
