@@ -58,6 +58,7 @@ from devicefix.model.findings import Finding, Repair
 from devicefix.model.rules import Rule
 from devicefix.syntax import contains
 
+from .repairs.need import reaches_second_gpu
 from .repairs.obligations import guess
 from .repairs.reporting import describe, owing, report
 from .repairs.shard_crossing import move_once, move_operand, variable_in
@@ -87,6 +88,9 @@ def _report(conflict: DeviceConflict, repairs: list[Repair]) -> Iterator[Finding
     owner = next((frame.owner for frame in callers_of(site.frame) if frame.owner), None)
     likelihood = _likelihood(conflict, owner)
     if likelihood == "usual" or owner is None:
+        place = conflict.first.tensor.place
+        if owner and owner.kind == "pretrained" and place and place.portable:
+            repairs = owing(repairs, reaches_second_gpu(site))
         yield from report(RULE.name, site, message, repairs)
         return
     yield from report(RULE.name, site, message, repairs, when=[(has(owner.subject, SPREAD),)])

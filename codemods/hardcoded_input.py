@@ -173,6 +173,7 @@ def _move_at_call(pin: Origin, call: ModelCall) -> Repair | None:
     device = device_of(site, model_anchor(site, *found, call.arguments))
     edits = [move(site, node, device.code) for node, _ in carriers]
     owed = [can_move(known(site, node), site.source(node)) for node, _ in carriers]
+    owed.append(shown("the callee is the place to move it", site.frame.caller is None))
     return propose(f"Move it to `{device.code}` for this call", edits, (*device.obligations, *owed))
 
 

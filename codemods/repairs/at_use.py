@@ -41,7 +41,7 @@ from .obligations import (
     propose,
     shown,
 )
-from .reporting import editor
+from .reporting import editor, owing
 
 _FEWEST_READS_TO_STORE_BACK = 3
 
@@ -174,7 +174,9 @@ def _before_writing(
             edit = editor(site).insert_before(site.statement, f"{name} = {name}.to({device.code})")
             owed = (*device.obligations, is_movable(site, node, fault.stray.tensor))
             return propose(f"Move it to `{device.code}` where it is used", (edit,), owed)
-    return None if _is_exact(origin, fault.stray.tensor) else _bring_to_cpu(site, fault.other)
+    on_cpu = None if _is_exact(origin, fault.stray.tensor) else _bring_to_cpu(site, fault.other)
+    is_meant = shown("it is meant to stay on the CPU", origin.needed_in_place or origin.attribute)
+    return next(iter(owing([on_cpu], is_meant)), None)
 
 
 def _where_assigned(origin: Origin, faults: list[Fault]) -> Iterator[Repair]:

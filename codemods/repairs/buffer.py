@@ -17,6 +17,7 @@ from devicefix.facts.queries import (
     Tensor,
     attribute_summary,
     attribute_token,
+    chooses_by_device,
     is_registered,
     lacks,
     prover_of,
@@ -60,6 +61,10 @@ def report_attribute(
         for read, found in facts.ask(stray_faults).items()
         if read.site.frame is origin.site.frame and _reads(read, attribute)
     }
+    # A class that places the tensor by an option of its own gains nothing from more moves.
+    has_option = any(chooses_by_device(store.site) for store in held.stores)
+    one_move = shown("one move would not do", len(siblings) < _MANY_READS)
+    by_option = shown("the class does not place it by its own option", not has_option)
     not_traced = project_never("the module is not traced", traits.TRACES)
     repairs = [
         *([] if origin.guessed else _as_buffer(attribute, held.stores, can_leave)),
@@ -68,9 +73,7 @@ def report_attribute(
             if origin in siblings
             else ()
         ),
-        *owing(
-            at_uses(origin, faults), shown("one move would not do", len(siblings) < _MANY_READS)
-        ),
+        *owing(at_uses(origin, faults), one_move, by_option),
     ]
     repairs = owing(repairs, is_reached([fault.conflict for fault in faults]))
     if attribute.lazy or any(_moves_stored(store, attribute.name) for store in held.stores):

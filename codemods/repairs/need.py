@@ -5,7 +5,16 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from devicefix.facts.queries import DeviceConflict, Frame, Place, Site, has, lacks, traits
+from devicefix.facts.queries import (
+    DeviceConflict,
+    Frame,
+    Place,
+    Site,
+    callers_of,
+    has,
+    lacks,
+    traits,
+)
 from devicefix.model.findings import ConditionSet, Obligation
 from devicefix.syntax import last_name, words_in
 
@@ -17,11 +26,27 @@ _PLACED = (*traits.ON_GPU, traits.SPREAD, traits.OPEN)
 
 
 def is_reached(conflicts: Sequence[DeviceConflict]) -> Obligation:
-    if all(map(_meets_plain_data, conflicts)):
+    if all(map(_meets_plain_data, conflicts)) or _works_on_host(conflicts[0]):
         return shown(_CLAIM, False)
     places = [conflict.second.tensor.place for conflict in conflicts]
     placed = [place for place in places if not (place and place.portable)]
     return runs_on_gpu(conflicts[0].site, (placed or places)[0])
+
+
+def _works_on_host(conflict: DeviceConflict) -> bool:
+    """A function that reads tensors with a bare `.numpy()` was written for the CPU."""
+    frames, place = callers_of(conflict.site.frame), conflict.second.tensor.place
+    if place is None or place.kind in ("fixed", "model") or conflict.first.tensor.pins:
+        return False
+    on_host = {"cpu", *(words_in(conflict.first.node) if conflict.first.node else ())}
+    return any(
+        isinstance(node, ast.Call)
+        and last_name(node) == "numpy"
+        and on_host.isdisjoint(words_in(node))
+        for frame in frames
+        if frame.function and "numpy" in words_in(frame.function.node)
+        for node in ast.walk(frame.function.node)
+    )
 
 
 def _meets_plain_data(conflict: DeviceConflict) -> bool:
@@ -48,7 +73,8 @@ def runs_on_gpu(site: Site, place: Place | None = None) -> Obligation:
         words = (*_GPUS, *([] if frame.analysis.is_test else ["device"]))
         return shown(_CLAIM, any(map(frame.module.mentions, words)) or _names_gpu(frame))
     if place and not place.portable:
-        return shown(_CLAIM, True)
+        setting = place.parameter
+        return Obligation(_CLAIM, tuple(traits.device_reaches_gpu(setting)) if setting else ((),))
     if owner and owner.kind != "object":
         subject = owner.subject
         return Obligation(_CLAIM, ((has(subject, *_PLACED),), (lacks(subject, traits.RUN_ON_CPU),)))
@@ -78,6 +104,15 @@ def is_placed_otherwise(site: Site, setting: str) -> Obligation:
     elsewhere = [(has(owner.subject, traits.SPREAD, traits.ON_OTHER_GPU),)] if owner else []
     states = ((lacks(setting, traits.PASSED),), (has(setting, traits.OMITTED),), *elsewhere)
     return Obligation("another setting places the module", states)
+
+
+def reaches_second_gpu(site: Site) -> Obligation:
+    """For what is right on the CPU and on the current GPU, such as `"cuda" if x.is_cuda`."""
+    claim, owner = "the project uses another GPU than the current one", site.frame.owner
+    if site.frame.analysis.options.counts_every_placement:
+        return shown(claim, True)
+    spread = [(has(owner.subject, traits.SPREAD, traits.ON_OTHER_GPU),)] if owner else []
+    return Obligation(claim, (*spread, *_for_any_caller(site))) if owner else shown(claim, True)
 
 
 def is_moved_later(site: Site) -> Obligation:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -45,9 +46,8 @@ def anchors_beside(site: Site, conflict: DeviceConflict, other: Operand) -> list
         return []
     found, is_here = [], used.frame is site.frame
     if other.node is not None and _can_reuse(site, used, other):
-        found.append(
-            Anchor("operand", f"{used.source(other.node)}.device", used.source(other.node))
-        )
+        holder = re.sub(r"\.(T|mT|data)$", "", used.source(other.node))
+        found.append(Anchor("operand", f"{holder}.device", holder))
     nearby = anchors_at(
         site, place, _sources_of(other.node, site) if other.node and is_here else []
     )

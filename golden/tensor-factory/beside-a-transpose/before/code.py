@@ -1,0 +1,5 @@
+import torch
+
+
+def gram(x: torch.Tensor):
+    return x.T @ torch.eye(x.shape[0])
