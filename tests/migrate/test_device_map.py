@@ -181,6 +181,12 @@ def test_a_model_whose_move_is_not_seen_is_named(port):
     assert "Nothing is left" not in result.output
 
 
+def test_a_class_that_transformers_4_may_reject_is_named(port):
+    name = "AutoModelForSequenceClassification"
+    _, result = port(f'from transformers import {name}\n{name}.from_pretrained("n").cuda()')
+    assert "transformers 4 rejects" in " ".join(result.stdout.split())
+
+
 def test_a_namesake_of_from_pretrained_gets_no_map(port):
     text, result = port('from old import BertModel\nmodel = BertModel.from_pretrained("n").cuda()')
     assert "device_map" not in text

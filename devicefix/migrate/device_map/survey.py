@@ -37,6 +37,7 @@ SUMMARY = "Split the model over the available GPUs"
 
 _LIBRARIES = ("transformers", "peft", "trl", "modelscope")
 _NO_MODEL = re.compile(r"tok|config|processor|extractor|pipe", re.IGNORECASE)
+_HEAD_ON_AN_ENCODER = re.compile(r"For\w*(Classification|Answering|MaskedLM|MultipleChoice)\b")
 _LOAD_FIRST = "Check that the model's weights are all loaded before `dispatch_model` runs."
 _COPIES = (
     "runs under {}, which needs a whole copy of it on each GPU, while `device_map` spreads one "
@@ -128,6 +129,11 @@ def _candidate(module: Module, call: ast.Call, limits: Limits) -> Finding:
     checks = []
     if any(given.arg is None for given in call.keywords):
         checks.append("Check that the `**` arguments never hold a `device_map` too.")
+    if _HEAD_ON_AN_ENCODER.search(ast.unparse(call.func)):
+        checks.append(
+            "transformers 4 rejects `device_map` for some such classes, BERT's among them. Use "
+            "transformers 5, or try the port with --verify."
+        )
     casts = (node for node in ast.walk(module.tree) if last_name(node) in ("half", "bfloat16"))
     if any(getattr(cast, "value", None) is call for cast in casts):
         checks.append(
