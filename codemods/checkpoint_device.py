@@ -20,8 +20,8 @@ def restore(model, path, device):
 
 ## Safety
 Unsafe: `load_state_dict` copies from any device, but other tensors in the file stay on the CPU.
-Only code that restores weights is reported: a function that takes a device, or the loading method
-of a module or of a class that keeps one.
+Only code that restores weights is reported: a function that takes a device, or, in an installable
+package, the loading method of a module or of a class that keeps one.
 """
 
 from __future__ import annotations
@@ -35,6 +35,7 @@ from devicefix.facts.queries import (
     Frame,
     LibraryCall,
     chooses_by_device,
+    traits,
 )
 from devicefix.model.findings import Finding
 from devicefix.model.rules import Rule
@@ -46,6 +47,7 @@ from .repairs.obligations import suggest
 from .repairs.reporting import editor, report
 
 _LOADS = re.compile(r"load|restore|resume")
+_TRAINING_STATE = re.compile(r"(?i)optim|schedul|scaler|rng")
 _WEIGHTS = re.compile(r"state_dict|model_state")
 
 
@@ -56,13 +58,16 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             continue
         if "assign" in map(_keyword, ast.walk(frame.function.node)) or chooses_by_device(site):
             continue
-        if _restores_for_any_device(frame):
+        if _restores_for_any_device(frame) and not any(
+            map(_TRAINING_STATE.search, words_in(site.statement))
+        ):
+            when = [() if "device" in frame.bound else (traits.has(site.path, traits.PUBLIC),)]
             edit = editor(site).add_keyword(site.call, "map_location", '"cpu"')
             repair = suggest(
                 "Load it on the CPU", (edit,), "nothing needs the tensors where they were saved"
             )
             message = "This loads tensors onto the GPU that saved them, which may be absent or busy"
-            yield from report(RULE.name, site, message, [repair])
+            yield from report(RULE.name, site, message, [repair], when=when)
 
 
 def _keyword(node: ast.AST) -> str | None:

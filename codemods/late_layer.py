@@ -228,7 +228,10 @@ def _beside_dispatched(facts: FileFacts) -> Iterator[Finding]:
             edit = editor(site).append(assigned, f".to({device})")
             message = "This layer stays on the CPU, beside a model that `device_map` has placed"
             never_moved = [
-                (lacks(owner.cls.subject, *ON_GPU, SPREAD), lacks(attribute_named(name), MOVED))
+                (
+                    lacks(owner.cls.subject, *ON_GPU, SPREAD),
+                    lacks(attribute_named(name), MOVED, traits.SENT),
+                )
             ]
             repair = propose(f"Move it to `{device}`", (edit,), [guess("its input is there")])
             yield from report(RULE.name, site, message, [repair], when=never_moved)

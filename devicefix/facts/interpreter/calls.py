@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from ...syntax import call_in_thread, last_name
+from ...syntax import call_in_thread, last_name, receiver_of
 from ..dataflow import containers
 from ..dataflow.conflicts import note_kept_for_joining
 from ..dataflow.cpu_uses import note_cpu_uses
@@ -217,8 +217,12 @@ def _call_method(
     frame: Frame, node: ast.Call, func: ast.Attribute, receiver: Value, arguments: Arguments
 ) -> Value:
     name = func.attr
-    if name in moves.MOVES and isinstance(func.value, ast.Attribute) and name != "cpu":
-        frame.analysis.add_trait(frame, traits.attribute_named(func.value.attr), traits.SENT)
+    if name in moves.MOVES and name != "cpu":
+        sent = func.value
+        while inner := receiver_of(sent):  # `self.head.to(dtype).to(device)`
+            sent = inner
+        if isinstance(sent, ast.Attribute):
+            frame.analysis.add_trait(frame, traits.attribute_named(sent.attr), traits.SENT)
     if name == "append" and arguments.positional:
         note_kept_for_joining(frame, node, func.value, arguments.positional[0])
     if name == "numpy" and isinstance(func.value, ast.Attribute):

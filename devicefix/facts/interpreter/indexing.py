@@ -62,10 +62,24 @@ def evaluate(frame: Frame, node: ast.Subscript) -> Value:
         return SHAPE if sliced else NUMBER
     if value is ARRAY:
         for part, picked in index:
-            if isinstance(picked, Tensor) and picked.rank != SCALAR:
+            if (
+                isinstance(picked, Tensor)
+                and picked.rank != SCALAR
+                and not _is_element(frame, part, picked)
+            ):
                 use_on_host(frame, node, Operand(part, picked), "index")
         return ARRAY if all(not is_number(v) and v is not UNKNOWN for _, v in index) else UNKNOWN
     return UNKNOWN
+
+
+def _is_element(frame: Frame, node: ast.expr, tensor: Tensor) -> bool:
+    """`labels[i]`, or a variable set to it: most likely one number, which numpy reads anywhere."""
+    assigned = frame.module.assigned_in(frame.function.node) if frame.function else {}
+    sources = assigned.get(node.id, []) if isinstance(node, ast.Name) else [node]
+    return tensor.rank < 1 and any(
+        isinstance(source, ast.Subscript) and isinstance(source.slice, (ast.Name, ast.Constant))
+        for source in sources
+    )
 
 
 _SLICE = Value()

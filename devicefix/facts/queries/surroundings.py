@@ -123,19 +123,27 @@ def ignored_device(site: Site) -> Place | None:
     if function is None or parameter is None:
         return None
     takes_dtype = "dtype" in site.frame.bound and "dtype" in words_in(site.node)
-    return parameter[1] if takes_dtype or not _is_handed_on(function.node, parameter[0]) else None
+    if takes_dtype:
+        return parameter[1]
+    # An evaluation loop often takes a device out of habit, and keeps its counts on the host.
+    is_loop = any(isinstance(node, (ast.For, ast.With)) for node in function.node.body)
+    return None if is_loop or _is_handed_on(function.node, parameter[0]) else parameter[1]
 
 
 def _is_handed_on(function: ast.AST, name: str) -> bool:
     """It is used for more than checks and its own default."""
     for node in ast.walk(function):
         if isinstance(node, ast.Call) and not last_name(node).startswith(("isinstance", "type")):
-            if name in map(last_name, (*node.args, *(k.value for k in node.keywords))):
+            if any(_reads(given, name) for given in (*node.args, *node.keywords)):
                 return True
         elif isinstance(node, (ast.Assign, ast.Return)) and node.value:
-            if name in words_in(node.value) and not isinstance(node.value, ast.Call):
+            if _reads(node.value, name) and not isinstance(node.value, ast.Call):
                 return True
     return False
+
+
+def _reads(node: ast.AST, name: str) -> bool:
+    return any(isinstance(part, ast.Name) and part.id == name for part in ast.walk(node))
 
 
 def written_device(site: Site, place: Place) -> str | None:
@@ -162,3 +170,11 @@ def default_device_of(function: Function) -> ast.expr | None:
     if default is None or (isinstance(default, ast.Constant) and default.value is None):
         return None
     return default if _is_handed_on(function.node, "device") else None
+
+
+def builds_in_place(frame: Frame) -> bool:
+    """A constructor with torch's own `device=None`, which promises all its state there."""
+    defaults = parameters_of(frame.function.node) if frame.function else ()
+    return any(
+        p.arg == "device" and getattr(default, "value", 0) is None for p, default in defaults
+    )

@@ -13,15 +13,17 @@ from ..dataflow.guards import chooses_by_device, runs_at_construction
 from ..domain import traits
 from ..domain.events import CpuUse, DeviceConflict, Operand
 from ..domain.frames import Frame, Site
-from ..domain.places import CPU, Place, may_be_gpu
+from ..domain.places import CPU, OWN, Place, may_be_gpu
 from ..domain.values import SCALAR, Origin, Tensor
-from ..knowledge import name_hints
+from ..knowledge import name_hints, operations
 from .device_expressions import anchors_beside, device_at
 from .faults import Fault, condition_sets, stray_faults
 from .surroundings import (
+    builds_in_place,
     device_beside_dtype,
     device_parameter,
     device_variable,
+    input_place,
     minds_devices,
     working_place,
     written_device,
@@ -141,6 +143,8 @@ def _beside(origin: Origin, use: CpuUse) -> Place | None:
     others, site = [other.tensor for other in use.others], origin.site
     if any(other.place == CPU for other in others):
         return None
+    if _is_host_bookkeeping(origin, use):
+        return None
     if device_beside_dtype(site) and not isinstance(use.site.statement, ast.Return):
         return working_place(site)  # it takes after another tensor in all but its device
     if use.kind not in ("operand", "argument") or _is_empty(site):
@@ -157,6 +161,19 @@ def _beside(origin: Origin, use: CpuUse) -> Place | None:
     if is_tensor or device_beside_dtype(site) or (origin.attribute and use.kind == "argument"):
         return working_place(site) if minds_devices(site) and not _is_index(use) else None
     return None
+
+
+def _is_host_bookkeeping(origin: Origin, use: CpuUse) -> bool:
+    """Indices for a callee, or stored data in code with no module, tensor input or device."""
+    site = origin.site
+    names = (word for name in _names_of(site) for word in name.split("_"))
+    if use.kind == "argument" and any(map(name_hints.INDEX.search, names)):
+        return True
+    place, function = working_place(site), site.frame.function
+    if function is None or place == OWN or "device" in words_in(function.node):
+        return False
+    is_data = last_name(site.node) in operations.DATA_FACTORIES or origin.kind == "constructor"
+    return input_place(site.frame) is None and (is_data or _is_empty(site))
 
 
 def _is_empty(site: Site) -> bool:
@@ -193,7 +210,7 @@ def unplaced_state(facts: FileFacts) -> Iterator[Suspicion]:
         if parameter is None and not runs_at_construction(frame):
             name = device_variable(use.site)
             parameter = (name, Place("variable", name)) if name else None
-        if parameter is None:
+        if parameter is None or (frame.name == "__init__" and not builds_in_place(frame)):
             continue
         if tensor.rank == SCALAR or _keeps_or_moves(frame, parameter[0]):
             continue
