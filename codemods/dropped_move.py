@@ -141,11 +141,25 @@ def _is_always_used(site: Site) -> bool:
         isinstance(loop, (ast.For, ast.While)) and _only_moves(loop, site) for loop in walk.seen
     ):
         return True  # its own loop ends at once, and `_is_needed` has seen the use
-    return any(
-        dotted_name(node) == dotted_name(name) and walk.surely_reaches(site.node, node)
+    later = [
+        node
         for node in walk.seen
         if isinstance(node, ast.expr) and span_of(node)[:2] >= span_of(site.statement)[2:]
+    ]
+    idle = {part for node in later if _works_anywhere(node) for part in ast.iter_child_nodes(node)}
+    idle |= {receiver_of(node) or node for node in later if last_name(node) in MOVES}
+    return any(
+        dotted_name(node) == dotted_name(name) and walk.surely_reaches(site.node, node)
+        for node in later
+        if node not in idle
     )
+
+
+def _works_anywhere(node: ast.expr) -> bool:
+    if isinstance(node, ast.Attribute):
+        return node.attr in ("shape", "size", "dtype", "device", "tolist", "item", "normal_")
+    name = last_name(node) if isinstance(node, ast.Call) else ""
+    return name in ("print", "len") or name.endswith("_like")
 
 
 def _is_needed(move: TensorMove) -> bool:

@@ -50,8 +50,10 @@ from devicefix.facts.queries import (
     may_be_gpu,
     model_device,
     parts_of,
+    prover_of,
     traits,
 )
+from devicefix.model.edits import span_of
 from devicefix.model.findings import Finding, Obligation, Repair
 from devicefix.model.rules import Rule
 from devicefix.syntax import (
@@ -254,11 +256,27 @@ def _added_after_move(facts: FileFacts) -> Iterator[Finding]:
             devices = [DeviceExpression(last, (guess("its input is there"),), Known())]
         moves = {branch for moved in placed.history[-1:] for branch in moved.branches}
         is_moved = shown("the model is always on that device", moves <= set(site.branches))
-        owed = [_handles_no_devices(layer, owner), is_moved]
+        owed = [_handles_no_devices(layer, owner), is_moved, _is_not_used_on_cpu(site, model)]
         message = "This layer stays on the CPU, because the model was placed before it was added"
         yield from report(
             RULE.name, site, message, [_moved(site, assigned, d, owed) for d in devices]
         )
+
+
+def _is_not_used_on_cpu(site: Site, model: str) -> Obligation:
+    """Unless the model is sure to be called, which raises today: a GPU would draw other weights."""
+    walk, layer = prover_of(site.frame.analysis).walk(site.frame), dotted_name(site.node)
+    later = [
+        node
+        for node in walk.seen
+        if isinstance(node, ast.expr) and span_of(node)[:2] >= span_of(site.statement)[2:]
+    ]
+    calls = (n for n in later if isinstance(n, ast.Call) and dotted_name(n.func) == model)
+    is_called = any(walk.surely_reaches(site.statement, call) for call in calls)
+    harmless = {n.value for n in later if isinstance(n, ast.Attribute) and n.attr in _HARMLESS}
+    is_used = any(dotted_name(n) in (layer, f"{model}.apply") for n in later if n not in harmless)
+    is_wide = not words_in(site.statement).isdisjoint(("double", "float64"))
+    return shown("nothing uses it on the CPU", is_called or not (is_used or is_wide))
 
 
 def _only_wraps(layer: Value) -> bool:

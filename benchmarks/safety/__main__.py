@@ -14,6 +14,8 @@ from .observer import prepare
 from .programs import FAMILIES
 from .trials import Trial, run_trials
 
+_PROGRESS_STEP = 250
+
 
 def summarise(trials: list[Trial]) -> dict[str, Any]:
     fixed = [trial for trial in trials if trial.fixed_files]
@@ -43,6 +45,9 @@ def main() -> int:
         prepare(workspace)
         for trial in run_trials(options.programs, options.seed, options.family, workspace):
             trials.append(trial)
+            if len(trials) % _PROGRESS_STEP == 0:
+                changed = sum(bool(each.differences) for each in trials)
+                print(f"{len(trials)} programs, {changed} changed", file=sys.stderr, flush=True)
             if trial.differences or options.show:
                 print(trial.report(), end="\n\n", file=sys.stderr, flush=True)
     print(json.dumps(summarise(trials), indent=2))

@@ -15,7 +15,7 @@ import devicefix
 from .observer import MACHINES, Observation, Run, observe
 from .programs import Program, generate
 
-_BATCH = 400
+_BATCH = 250
 
 
 @dataclass

@@ -24,6 +24,7 @@ from devicefix.syntax import contains, keyword_of, last_name, receiver_of
 
 from .devices import DeviceExpression, devices_for, move
 from .obligations import (
+    always_meets,
     can_move,
     has_no_other_use,
     known,
@@ -145,7 +146,7 @@ def _obligations(
     if origin.random and not (is_moved and _is_drawn_by(finished)):
         # A GPU has its own stream of random numbers, and a draw there leaves the CPU's as it was.
         claim = "no run that works draws other numbers"
-        yield shown(claim, any(surely_fails(outer, conflict) for conflict in conflicts))
+        yield shown(claim, any(always_meets(outer, conflict) for conflict in conflicts))
         yield provided(claim, lacks(traits.PROJECT, traits.SEEDED))
 
 

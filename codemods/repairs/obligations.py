@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from devicefix.facts.queries import (
     PRESENT,
+    SHARED_TENSOR,
     DeviceConflict,
     Fact,
     Known,
@@ -141,20 +142,55 @@ def has_no_other_use(
 ) -> Obligation:
     """A program that works today does not need the value where it is."""
     claim = "nothing else needs the tensor where it is"
+    walk, faulty = prover_of(site.frame.analysis).walk(site.frame), set[ast.AST]()
     if any(surely_fails(site, conflict) for conflict in conflicts):
-        return shown(claim, True)
-    walk, faulty = prover_of(site.frame.analysis).walk(site.frame), set()
+        met = _met_elsewhere(site, value, device, faulty)
+        return shown(claim, not any(SHARED_TENSOR in other.sources for other in met))
     for conflict in conflicts:
         used: Site | None = conflict.site
         while used:
-            faulty.add(used.node)
+            faulty.update([used.node, *ast.iter_child_nodes(used.node)])
             used = used.frame.caller
     others = (
         leak
         for leak in walk.leaks
         if leak.node not in faulty and not value.follows.isdisjoint(leak.value.sources)
     )
+    if any(map(_may_be_on_cpu, _met_elsewhere(site, value, device, faulty))):
+        return shown(claim, False)
     return shown(claim, all(not leak.value.follows.isdisjoint(device.follows) for leak in others))
+
+
+def _met_elsewhere(
+    site: Site, value: Known, device: Known, faulty: set[ast.AST]
+) -> Iterator[Known]:
+    """The other operands that the value meets, which are not known to be on the device."""
+    walk = prover_of(site.frame.analysis).walk(site.frame)
+    for node, operands in walk.meetings:
+        others = [each for each in operands if value.follows.isdisjoint(each.sources)]
+        if node not in faulty and len(others) < len(operands):
+            is_there = any(not each.follows.isdisjoint(device.follows) for each in operands)
+            for other in others:
+                if other.follows.isdisjoint(device.follows):
+                    if SHARED_TENSOR in other.sources or not is_there:
+                        yield other
+
+
+def _may_be_on_cpu(operand: Known) -> bool:
+    """An argument, an array or a shared tensor. What is made in the function moves as a group."""
+    is_array = operand.precision == Precision.FLOAT64 and not operand.level
+    is_argument = Level.PASSED <= operand.level <= Level.ANNOTATED
+    return is_array or is_argument or SHARED_TENSOR in operand.sources
+
+
+def always_meets(site: Site, conflict: DeviceConflict) -> bool:
+    """As `surely_fails`, but not by way of a loop or a lambda, which may never run."""
+    used = conflict.site
+    while used.frame is not site.frame and used.frame.caller:
+        used = used.frame.caller
+    walk = prover_of(site.frame.analysis).walk(site.frame)
+    is_here = used.statement is site.statement and used.node not in walk.seen
+    return surely_fails(site, conflict) and (is_here or walk.surely_reaches(site.node, used.node))
 
 
 def later_casts(site: Site, value: Known, device: Known) -> list[ast.AST]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from devicefix.facts.queries import DeviceConflict, Operand, Site
 from devicefix.model.edits import Editor, span_of
 from devicefix.model.findings import ConditionSet, Evidence, Finding, Obligation, Repair
-from devicefix.syntax import assigned_names, statements_in, words_in
+from devicefix.syntax import assigned_names, last_name, statements_in, words_in
 
 _LONGEST_QUOTE = 50
 _MOST_EVIDENCE = 4
@@ -78,7 +78,17 @@ def _has_fallback(site: Site, lines: list[int]) -> bool:
             if any(first <= line <= last for line in lines):
                 if any(_is_fallback(handler, block) for handler in block.handlers):
                     return True
+        elif isinstance(block, ast.With) and any(
+            block.lineno <= n <= (block.end_lineno or 0) for n in lines
+        ):
+            if any(_expects_error(item.context_expr) for item in block.items):
+                return True
     return False
+
+
+def _expects_error(context: ast.expr) -> bool:
+    is_catching = last_name(context).startswith(("suppress", "raises", "assertRaises"))
+    return is_catching and bool(words_in(context) & {"RuntimeError", "TypeError", "Exception"})
 
 
 def _is_fallback(handler: ast.ExceptHandler, block: ast.Try) -> bool:

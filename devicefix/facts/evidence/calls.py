@@ -183,7 +183,9 @@ def _operate(walk: Walk, call: Call, operation: operators.Operation, name: str) 
                 walk.leak(call.node, item)
             if operand.shares_device or operation.result == "first":
                 operands.append(item)
-    walk.note_together(operands)
+    walk.note_together(call.node, operands)
+    if types.DRAWING.search(name) or name in types.FLOAT64_NAMES:
+        walk.leak(call.node, *operands)  # a GPU has another random stream, and MPS no float64
     if operation.result == "none":
         return ANYTHING
     made = (TENSOR.at(call.node) if operation.is_factory else TENSOR).beside(*operands)
@@ -388,7 +390,8 @@ def _call_module(walk: Walk, call: Call, module: Known) -> Known:
     if call.positional and any(word in name for word in (*types.LAYERS_WITH_WEIGHTS, "BatchNorm")):
         walk.show(call.positional[0].node, Fact.DIMENSIONS)
         walk.note_together(
-            [each.with_facts(Fact.DIMENSIONS) for each in (module, call.positional[0].value)]
+            call.node,
+            [each.with_facts(Fact.DIMENSIONS) for each in (module, call.positional[0].value)],
         )
     if takes_anything:
         walk.leak(call.node, *call.all)

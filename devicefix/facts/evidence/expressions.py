@@ -85,7 +85,8 @@ def _evaluate(walk: Walk, node: ast.expr) -> Known:
     if isinstance(node, (*_COMPREHENSIONS, ast.Lambda)):
         return _in_own_scope(walk, node)
     parts = [evaluate(walk, p) for p in ast.iter_child_nodes(node) if isinstance(p, ast.expr)]
-    if isinstance(node, (ast.Yield, ast.YieldFrom)):
+    is_shown_whole = isinstance(node, ast.FormattedValue) and node.format_spec is None
+    if is_shown_whole or isinstance(node, (ast.Yield, ast.YieldFrom)):
         walk.leak(node, *parts)
     return ANYTHING._replace(sources=ANYTHING.beside(*parts).sources)
 
@@ -173,7 +174,9 @@ def _subscript(walk: Walk, node: ast.Subscript) -> Known:
     row = derived(owner) if sliced or adds_axis else item_of(owner)
     if sliced or adds_axis or index.has(Fact.DIMENSIONS):
         row = row.with_facts(Fact.DIMENSIONS)
-    row = row.beside(index) if index.level else row
+    if index.level:
+        walk.meetings.append((node, [owner, index]))
+        row = row.beside(index)
     return _tracked(walk, node, row)
 
 
@@ -206,7 +209,7 @@ def arithmetic(
             value = value.with_facts(Fact.SHAPED | Fact.DIMENSIONS)
         values.append(value)
     a, b = sorted(values, key=lambda value: (value.level, not value.attributes), reverse=True)
-    walk.note_together(values)
+    walk.note_together(right_node, values)
     shared = (a.facts | b.facts) & (Fact.SHAPED | Fact.DIMENSIONS)
     precision = Precision.NARROW if is_comparison else max(a.precision, b.precision)
     return derived(a).beside(b).with_facts(shared)._replace(precision=precision)

@@ -43,6 +43,7 @@ class Precision(IntEnum):
 
 
 Tokens = frozenset[object]
+SHARED_TENSOR = "a tensor of another file, which stays where it is"
 OWN_MODULE = "the module's own device"
 
 

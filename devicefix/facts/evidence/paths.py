@@ -43,6 +43,7 @@ class Paths:
         self.leaks: list[Leak] = []
         self.moved: list[Leak] = []  # the receivers of moves
         self.cast: list[Leak] = []  # and of casts
+        self.meetings: list[tuple[ast.AST, list[Known]]] = []  # with all operands, also numbers
         self.together: list[Tokens] = []  # operands that raise unless they share a device
         self._uses: dict[str, list[Use]] = {}
         self._exits: list[tuple[int, object | None]] = []  # the clock, and the loop that is left
@@ -123,8 +124,10 @@ class Paths:
             pending = [tokens for tokens in pending if not tokens <= reached]
         return True
 
-    def note_together(self, operands: list[Known]) -> None:
+    def note_together(self, node: ast.AST, operands: list[Known]) -> None:
         """A tensor that was made on the CPU joins nothing: it may be the one at fault."""
+        if len(operands) > 1:
+            self.meetings.append((node, operands))
         placed = [each.follows for each in operands if each.has(Fact.DIMENSIONS)]
         if len(placed) > 1:
             self.together.append(frozenset().union(*placed))

@@ -10,7 +10,7 @@ from ..dataflow.containers import LAYERS
 from ..domain.classes import Class
 from ..domain.context import Context
 from ..domain.frames import Frame, Site
-from ..domain.values import External, Function, Imported, Instance, Package, Value
+from ..domain.values import External, Function, Imported, Instance, Package, Tensor, Value
 from ..knowledge.result_types import LAYERS_WITH_WEIGHTS
 from ..summaries.signatures import parameters_of
 from .calls import MODULE
@@ -18,6 +18,7 @@ from .levels import (
     ANYTHING,
     NONE,
     OWN_MODULE,
+    SHARED_TENSOR,
     TENSOR,
     UNBOUND,
     Fact,
@@ -189,7 +190,11 @@ class Prover:
                 return Known(referent=value)
             is_own = scope and scope.module is frame.analysis.module
             if not is_own or name not in frame.module.variables or frame.module.sets_globals:
-                return _of_type(value).at(f"{frame.module.path}:{name}").known_as(name)
+                found = _of_type(value).at(f"{frame.module.path}:{name}").known_as(name)
+                is_shared = isinstance(value, Tensor) and not value.place
+                return (
+                    found._replace(sources=found.sources | {SHARED_TENSOR}) if is_shared else found
+                )
         assert scope
         walk = self.walk(scope)
         held = [new for key, _, new in walk.variables.log if key == name and new]

@@ -23,6 +23,7 @@ _DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
 _OWN_SCOPES = _DEFINITIONS | {ast.comprehension}
 _NAMING = _DEFINITIONS | {ast.ExceptHandler, ast.MatchAs, ast.MatchStar}
 _MOVES_AND_CASTS = MOVES | CASTS_OF_MODULES_TOO
+_REACHING_LAYERS = frozenset({"modules", "children", "parameters", "apply", "_apply"})
 _SWALLOWING = ("suppress", "raises", "assertRaises", "assertRaisesRegex")
 _TRIES = (ast.Try, getattr(ast, "TryStar", ast.Try))
 
@@ -34,6 +35,7 @@ class Walk(Paths):
         self.receiver: Known | None = None
         self.returned: list[Known] = []
         self.stored: dict[str, list[Known]] = {}  # in attributes of the receiver
+        self._may_send_modules_home = frame.module.mentions("cpu")
         self.rebound: set[str] = set()  # by a nested function, whenever that is called
         self._loops: list[tuple[ast.stmt, int, list[Changes]]] = []
 
@@ -142,6 +144,8 @@ class Walk(Paths):
     def add_item(self, node: ast.expr, container: Known, item: Known) -> None:
         each = item if container.items == () else join(item_of(container), item)
         sources = container.sources | item.sources
+        if getattr(node, "id", None) not in self.locals:  # others read that list
+            self.leak(node, item)
         self.update(node, container._replace(items=None, each=each, sources=sources))
 
     def update(self, node: ast.expr, value: Known) -> None:
@@ -158,6 +162,8 @@ class Walk(Paths):
 
     def _run(self, node: ast.stmt) -> bool:
         self._forget_rebound()
+        if self._may_send_modules_home and isinstance(node, (ast.Expr, ast.Assign, ast.For)):
+            self._forget_modules_sent_home(node)
         self.seen[node] = ANYTHING, self.now
         if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
             value = self.evaluate(node.value)
@@ -254,12 +260,34 @@ class Walk(Paths):
 
     def _try(self, node: ast.Try) -> bool:
         handlers = [partial(self._after_anything, node.body, each.body) for each in node.handlers]
+        if any(isinstance(each, ast.Return) for each in statements_in(node.finalbody)):
+            handlers.append(partial(self._after_anything, node.body, []))  # it ends the error
         goes_on = self._any_of(node, [partial(self.run, [*node.body, *node.orelse]), *handlers])
         return self.run(node.finalbody) and goes_on
 
     def _after_anything(self, partly_run: Sequence[ast.stmt], body: Sequence[ast.stmt]) -> bool:
         self._forget(partly_run)
         return self.run(body)
+
+    def _forget_modules_sent_home(self, statement: ast.stmt) -> None:
+        """As by `for layer in model.children(): layer.cpu()`, in which the model is not called."""
+        if "cpu" not in words_in(statement):
+            return
+        nodes = nodes_in(statement.iter if isinstance(statement, ast.For) else statement)
+        called = {node.func for node in nodes if isinstance(node, ast.Call)}
+        for node in nodes:
+            if isinstance(node, ast.Attribute):
+                is_whole = node.attr in _REACHING_LAYERS or (
+                    node.attr == "cpu" and node not in called
+                )
+                held = [node.value] * is_whole
+            else:
+                is_container = last_name(node) in ("Sequential", "ModuleList")
+                held = getattr(node, "args", []) if is_container else []
+            for name in (each.id for each in held if isinstance(each, ast.Name)):
+                module = self.variables.current.get(name)
+                if module and module.has(Fact.MODULE) and name != self.frame.receiver_name:
+                    self.variables.set(name, self.named(module.at(node)._replace(symbol="")))
 
     def _forget_rebound(self) -> None:
         for name in sorted(self.rebound & self.locals):

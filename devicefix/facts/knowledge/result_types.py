@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 
 def _names(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -50,6 +52,10 @@ SIZED = _names(
     "zeros ones empty rand randn full view reshape expand new_zeros new_ones new_empty new_full"
 )
 
+DRAWING = re.compile(
+    r"^rand|dropout|(normal|uniform)_?$"
+    r"|^(bernoulli|multinomial|poisson|gumbel|exponential_)"
+)
 NARROWING_CASTS = _names("float half bfloat16 long int short byte bool")
 FLOAT64_NAMES = _names("float64 double DoubleTensor complex128 cdouble")
 COPYING_DATA = _names("tensor as_tensor asarray")

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from ...syntax import (
     dotted_name,
+    keyword,
     last_name,
     nodes_in,
     receiver_of,
@@ -18,8 +19,9 @@ from ..domain import traits
 from ..file_analysis import FileAnalysis
 from ..knowledge.module_hazards import HAZARDS, MODULE_CASTS, USES_OF_A_MODULE
 from ..knowledge.result_types import MOVES
+from ..project.modules import Module
 from .reflection import reflection_traits, swaps_layers
-from .stores import override_traits, store_traits
+from .stores import named_store_traits, override_traits, store_traits
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _TRAITS = {
@@ -34,6 +36,7 @@ _TRAITS = {
     "quantises": traits.QUANTISES,
     "replicates": traits.REPLICATES,
 }
+_NEAR_CASTS = ("half", "bfloat16", "double", "getattr(", "precision", "opt_level")
 _BY_NAME = ("getattr", "methodcaller", "attrgetter")
 # Elsewhere than in torch's compilers, these words mean other things.
 _COMPILING = frozenset({"script", "trace", "export"})
@@ -43,12 +46,13 @@ def hazard_traits(analysis: FileAnalysis) -> Iterator[tuple[str, str]]:
     module = analysis.module
     if _keeps_parameter_groups([*module.nodes_near("param_groups")]):
         yield traits.PROJECT, traits.KEEPS_GROUPS
-    if any(map(_casts_indirectly, module.nodes_near("half", "bfloat16", "double"))):
+    if any(map(_casts_indirectly, module.nodes_near(*_NEAR_CASTS))):
         yield traits.PROJECT, traits.CAST
     for node in module.nodes_near(*HAZARDS):
-        for word in _words_used(node):
+        for word in _words_used(module, node):
             yield from ((traits.PROJECT, _TRAITS[hazard]) for hazard in HAZARDS.get(word, ()))
     yield from _in_scope(module.tree.body, "")
+    yield from named_store_traits(module)
     yield from override_traits(analysis)
     yield from reflection_traits(analysis)
     for read in analysis.attribute_reads:
@@ -57,7 +61,7 @@ def hazard_traits(analysis: FileAnalysis) -> Iterator[tuple[str, str]]:
             yield read.attribute.subject, traits.HELD  # others expect it where it is
 
 
-def _words_used(node: ast.AST) -> Iterator[str]:
+def _words_used(module: Module, node: ast.AST) -> Iterator[str]:
     """A decorator compiles one function and no module, so `script` counts only in a call."""
     if isinstance(node, ast.Call):
         name, given = last_name(node), [*node.args, *(each.value for each in node.keywords)]
@@ -70,8 +74,8 @@ def _words_used(node: ast.AST) -> Iterator[str]:
             yield from (str(word) for word in strings if word not in _ONLY_AS_CALLS)
         elif name in _COMPILING and dotted_name(node.func) == name:
             yield name
-        yield from (last_name(each) for each in (node.func, *given) if _is_compiler(each))
-    elif isinstance(node, ast.Assign) and _is_compiler(node.value):
+        yield from (last_name(each) for each in (node.func, *given) if _is_compiler(module, each))
+    elif isinstance(node, ast.Assign) and _is_compiler(module, node.value):
         yield last_name(node.value)
     elif isinstance(node, ast.ImportFrom) and node.module in ("torch.jit", "torch.export"):
         yield from (alias.name for alias in node.names if alias.asname)
@@ -84,10 +88,11 @@ def _words_used(node: ast.AST) -> Iterator[str]:
 _ONLY_AS_CALLS = _COMPILING | {"setattr", "meta"}
 
 
-def _is_compiler(node: ast.expr) -> bool:
+def _is_compiler(module: Module, node: ast.expr) -> bool:
     if not isinstance(node, ast.Attribute) or node.attr not in _COMPILING:
         return False
-    return last_name(node.value) in ("jit", "export")
+    home = module.original_name(last_name(node.value))
+    return home.rpartition(".")[2] in ("jit", "export", "onnx")
 
 
 def _keeps_parameter_groups(nodes: list[ast.AST]) -> bool:
@@ -111,8 +116,12 @@ def _casts_indirectly(node: ast.AST) -> bool:
     if name in ("apply", "_apply"):
         return any(isinstance(each, ast.Lambda) and _is_cast(each.body) for each in given)
     if name in _BY_NAME:
-        is_dtype = bool(given) and last_name(given[0]) == "torch"
-        return not is_dtype and any(getattr(each, "value", 0) in MODULE_CASTS for each in given)
+        is_dtype = bool(given) and dotted_name(given[0]) == "torch"  # most likely for a model
+        return is_dtype or any(getattr(each, "value", 0) in MODULE_CASTS for each in given)
+    if name in ("Trainer", "Fabric") and (precision := keyword(node, "precision")):
+        return not isinstance(precision, ast.Constant) or str(precision.value).endswith("-true")
+    if name == "initialize":  # apex's, from level O2 on
+        return keyword(node, "opt_level") is not None
     return name in MODULE_CASTS and last_name(receiver_of(node)) == "Module"
 
 

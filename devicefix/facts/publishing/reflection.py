@@ -10,6 +10,7 @@ from ...syntax import (
     assigned_names,
     dotted_name,
     last_name,
+    names_in,
     nodes_in,
     receiver_of,
     words_in,
@@ -18,9 +19,10 @@ from ..domain import traits
 from ..domain.events import Construction
 from ..domain.values import Function
 from ..file_analysis import FileAnalysis
-from ..knowledge.module_hazards import SETTING_BY_NAME
-from .stores import Traits, given_to
+from ..knowledge.module_hazards import MODULE_CASTS, SETTING_BY_NAME
+from .stores import Traits, given_to, names_spelled
 
+_CONVERTING = MODULE_CASTS | {"to"}
 _WALKING_LAYERS = frozenset({"named_children", "named_modules", "_modules"})
 
 
@@ -54,8 +56,18 @@ def _calls_given(
 
 def _on_modules(scope: ast.AST, modules: set[str], spelled_in: ast.AST) -> Traits:
     """The name that such code is given is among the strings and keywords of `spelled_in`."""
+    parts = _parts_in(scope, modules)
+    modules = modules | parts
+    called = {node.func for node in nodes_in(scope) if isinstance(node, ast.Call)}
     for node in nodes_in(scope):
-        if isinstance(node, ast.Attribute) and node.attr == "__dict__":
+        if isinstance(node, ast.Attribute) and dotted_name(node.value) in modules:
+            if node.attr == "_apply" or (node.attr in _CONVERTING and node not in called):
+                yield traits.PROJECT, traits.CAST
+            elif dotted_name(node.value) in parts and node not in called:
+                yield traits.attribute_named(node.attr), traits.HELD
+        elif isinstance(node, ast.Call) and last_name(node) == "attrgetter":
+            yield from ((traits.attribute_named(name), traits.HELD) for name in names_spelled(node))
+        if isinstance(node, ast.Attribute) and node.attr in ("__dict__", "__getstate__"):
             name, owner = "vars", node.value
         elif isinstance(node, ast.Call) and node.args and isinstance(node.func, ast.Name):
             name, owner = node.func.id, node.args[0]
@@ -65,22 +77,26 @@ def _on_modules(scope: ast.AST, modules: set[str], spelled_in: ast.AST) -> Trait
             continue
         if name == "vars":  # which holds a plain attribute, and no buffer
             yield traits.PROJECT, traits.LISTS_BUFFERS
-        for spelled in _names_spelled(node if _has_fixed_name(node) else spelled_in):
+        for spelled in names_spelled(node if _has_fixed_name(node) else spelled_in):
             yield traits.attribute_named(spelled), traits.HELD
             if name == "setattr" and not _has_fixed_name(node):
                 yield from given_to(spelled, None)
 
 
+def _parts_in(scope: ast.AST, modules: set[str]) -> set[str]:
+    """The variables of the loops over the modules' layers."""
+    loops = (node for node in nodes_in(scope) if isinstance(node, (ast.For, ast.comprehension)))
+    return {
+        name.id
+        for loop in loops
+        if last_name(loop.iter).endswith(("modules", "children"))
+        and dotted_name(receiver_of(loop.iter)) in modules
+        for name in names_in(loop.target, ast.Store)
+    }
+
+
 def _has_fixed_name(node: ast.expr) -> bool:
     return any(isinstance(each, ast.Constant) for each in getattr(node, "args", ())[1:2])
-
-
-def _names_spelled(node: ast.AST) -> Iterator[str]:
-    for part in ast.walk(node):
-        if isinstance(part, ast.keyword) and part.arg:
-            yield part.arg
-        elif isinstance(part, ast.Constant) and str(part.value).isidentifier():
-            yield str(part.value)
 
 
 def swaps_layers(loop: ast.For) -> bool:

@@ -6,12 +6,18 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from ...syntax import dotted_name, last_name, receiver_of, statements_in, targets_of, words_in
+from ..dataflow.attribute_summaries import attribute_summary
 from ..domain import traits
+from ..domain.classes import Class
+from ..domain.values import Tensor
 from ..file_analysis import FileAnalysis
 from ..knowledge.module_hazards import HOOKING_INPUTS, SETTING_BY_NAME
 from ..knowledge.result_types import LAYERS_WITH_WEIGHTS, MOVES, TENSOR_METHODS
+from ..project.modules import Module
 
 Traits = Iterator[tuple[str, str]]
+_NAMESPACES = ("__dict__", "vars", "_modules")
+_GIVING_OTHERS = frozenset("size dim ndimension numel numpy get_device equal allclose".split())
 
 
 def store_traits(statement: ast.stmt, receiver: str) -> Traits:
@@ -27,15 +33,29 @@ def store_traits(statement: ast.stmt, receiver: str) -> Traits:
     if type(call) is ast.Call:
         name, owner = last_name(call), receiver_of(call)
         if name in SETTING_BY_NAME and len(call.args) > 1:
-            if getattr(owner, "id", None) != receiver:
+            if owner and getattr(owner, "id", None) != receiver:
                 yield from _given_by_name(*call.args[-2:])
         elif name == "update" and last_name(owner) in _NAMESPACES:
-            yield from (t for each in call.keywords if each.arg for t in given_to(each.arg, None))
+            yield from (each for key in names_spelled(call) for each in given_to(key, None))
         elif name in HOOKING_INPUTS and isinstance(owner, ast.Attribute):
             yield traits.attribute_named(owner.attr), traits.REPLACED
 
 
-_NAMESPACES = ("__dict__", "vars", "_modules")
+def named_store_traits(module: Module) -> Traits:
+    """`setattr(owner, "name", value)` and mock's `patch.object`, wherever they stand."""
+    for node in module.nodes_near("setattr", "patch.object"):
+        if isinstance(node, ast.Call) and last_name(node) in ("setattr", "object"):
+            if len(node.args) == 3:
+                yield from _given_by_name(*node.args[1:])
+
+
+def names_spelled(node: ast.AST) -> Iterator[str]:
+    """The keywords, and the strings that could name an attribute."""
+    for part in ast.walk(node):
+        if isinstance(part, ast.keyword) and part.arg:
+            yield part.arg
+        elif isinstance(part, ast.Constant) and str(part.value).isidentifier():
+            yield str(part.value)
 
 
 def _assigned(statement: ast.stmt) -> Sequence[tuple[ast.expr, ast.expr | None]]:
@@ -70,7 +90,11 @@ def given_to(name: str, value: ast.expr | None) -> Traits:
 
 
 def _is_tensor(value: ast.expr | None) -> bool:
-    is_torch = isinstance(value, ast.Call) and (dotted_name(value.func) or "").startswith("torch.")
+    if isinstance(value, ast.BinOp):
+        return _is_tensor(value.left) or _is_tensor(value.right)
+    if not isinstance(value, ast.Call) or last_name(value) in _GIVING_OTHERS:
+        return False
+    is_torch = (dotted_name(value.func) or "").startswith("torch.")
     return is_torch or last_name(value) in MOVES | TENSOR_METHODS
 
 
@@ -101,8 +125,15 @@ def override_traits(analysis: FileAnalysis) -> Traits:
                 yield subject, traits.OVERRIDDEN
                 if not all(map(_keeps_weights, stored)):
                     yield subject, traits.REPLACED
-                if any(isinstance(value, ast.Constant) for value in stored):
+                if _loses_a_tensor(base, name, stored):
                     yield traits.attribute_named(name), traits.ASSIGNED_OTHER
+
+
+def _loses_a_tensor(base: Class, name: str, stored: list[ast.expr | None]) -> bool:
+    if all(_is_tensor(value) or last_name(value)[:1].isupper() for value in stored):
+        return False  # the test below is slow, and most subclasses replace only layers
+    held = attribute_summary(base, name)
+    return held is not None and any(isinstance(store.value, Tensor) for store in held.stores)
 
 
 def _own_stores(cls: ast.ClassDef) -> dict[str, list[ast.expr | None]]:

@@ -60,7 +60,16 @@ from ..domain.values import (
     Value,
     tensors_in,
 )
-from ..evidence.levels import OWN_MODULE, PRESENT, Fact, Known, Level, Precision, item_of
+from ..evidence.levels import (
+    OWN_MODULE,
+    PRESENT,
+    SHARED_TENSOR,
+    Fact,
+    Known,
+    Level,
+    Precision,
+    item_of,
+)
 from ..evidence.prover import attribute_token, prover_of
 from ..knowledge.name_hints import MODEL_CALL
 from ..knowledge.operations import LOSSES, RANDOM_FILLS, TYPED_CONSTRUCTORS
@@ -115,6 +124,7 @@ __all__ = [
     "PRESENT",
     "PROCESS_DEVICE",
     "RANDOM_FILLS",
+    "SHARED_TENSOR",
     "SPREAD",
     "STRATEGIES",
     "TYPED_CONSTRUCTORS",

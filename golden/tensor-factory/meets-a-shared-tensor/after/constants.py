@@ -1,0 +1,3 @@
+import torch
+
+RATES = torch.ones(3)
