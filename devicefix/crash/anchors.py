@@ -10,7 +10,7 @@ from . import vocabulary as words
 from .bindings import Search, path_of
 from .conflicts import Conflict
 from .program import File, Function, called_name, class_of, own_nodes
-from .sources import Ref, Source
+from .sources import Ref, Source, container_at
 from .walk import Walk, parameters
 
 
@@ -134,6 +134,8 @@ def _devices_of_values(walk: Walk, conflict: Conflict, place: Ref) -> Iterator[s
         )
         probe = place.at(file.beside(code, place.node))
         sources = walk.sources(probe)
+        if any(map(container_at, sources)):
+            continue
         if not is_own:
             if (
                 _is_ever_none(file, node)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from . import vocabulary as words
 from .bindings import ANY_ITEM, Part, Parts
 from .program import Definition, Function, called_name, class_of, keyword
-from .sources import Caller, Ref, Source, Step, doubtful, either, joint, together
+from .sources import Caller, Ref, Source, Step, doubtful, either, is_distribution, joint, together
 
 if TYPE_CHECKING:
     from .walk import Walk
@@ -180,6 +180,8 @@ def _torch_call(walk: Walk, ref: Ref, call: ast.Call, dotted: str) -> list[Sourc
     name = called_name(call)
     if name == "device":
         return walk.sources(ref.at(call.args[0])) if call.args else []
+    if is_distribution(dotted):  # it has no `.to`, so each of its parameters is a cause
+        return either(*arguments(walk, ref, call))
     if dotted.startswith("torch.cuda."):
         return [Source("moved", ref)]
     if dotted.startswith("torch.nn.") and words.LAYERS_WITH_STATE.fullmatch(name):

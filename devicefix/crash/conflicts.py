@@ -40,6 +40,9 @@ def conflicts_of(
         others = [each for each in sources if not each.on_cpu]
         if stray.parts and on_cpu and others:  # the items of one list disagree
             yield Conflict(operation, stray, on_cpu, stray, others, SURE)
+        elif stray.parts and others and operation.name in words.TAKES_A_LIST:
+            if not (error.has_cpu and _is_settled(others)):
+                yield Conflict(operation, stray, others, stray, [], 2 * LIKELY)
         for anchor, grounds in tensors if sources else ():
             if anchor is stray:
                 continue

@@ -36,7 +36,8 @@ class Patch(NamedTuple):
 
     @property
     def file_name(self) -> str:
-        return re.sub(r"[^\w.]+", "-", f"devicefix {self.package}").strip("-") + ".patch"
+        name = self.package.removeprefix("the model code")
+        return re.sub(r"[^\w.]+", "-", f"devicefix {name}").strip("-") + ".patch"
 
     def describe(self, saved: str | None = None) -> str:
         place = f"{self.finding.path}:{self.finding.span.line}"

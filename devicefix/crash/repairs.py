@@ -14,7 +14,7 @@ from .conflicts import Conflict
 from .layers import of_module
 from .moves import without_move
 from .program import File, Function, called_name, keyword
-from .sources import Ref, Source, Step
+from .sources import Ref, Source, Step, container_at
 from .uses import is_metadata, is_needed_in_place, loads_of
 from .walk import Walk, argument_for, parameters
 
@@ -111,7 +111,7 @@ def _at_step(walk: Walk, conflict: Conflict, cause: Source, index: int) -> Fix |
             and _GRAPH_LIBRARIES.search(ref.file.text + cause.ref.file.text)
         )
     )
-    if (parts or _container(cause, index)) and not is_batch:
+    if (parts or container_at(cause, index)) and not is_batch:
         return None
     if isinstance(node, ast.Name) and (repair := _rebinding(walk, conflict, cause, ref)):
         return repair
@@ -213,16 +213,6 @@ def _rest_of_block(file: File, statement: ast.stmt) -> list[ast.stmt]:
     return []
 
 
-def _container(cause: Source, index: int) -> ast.expr | None:
-    """The display or comprehension that the value at a step is, if it is no tensor itself."""
-    for step in cause.route[index:]:
-        if step.parts or (step.is_joint and step is not cause.route[index]):
-            return None
-        if isinstance(step.ref.node, ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp):
-            return step.ref.node
-    return None
-
-
 def _at_use(walk: Walk, conflict: Conflict) -> Fix | None:
     stray, anchor, operation = conflict.stray, conflict.anchor, conflict.operation
     node, edit = stray.ref.node, stray.ref.file.edit
@@ -255,7 +245,9 @@ def _at_use(walk: Walk, conflict: Conflict) -> Fix | None:
     if kinds == {"array"}:
         wrapped = edit.wrap(node, "torch.as_tensor(", f", device={device})")
         return Fix(summary, (wrapped, edit.ensure_import(node, "import torch")))
-    box = _container(conflict.causes[0], 0)
+    box = container_at(conflict.causes[0], 0)
+    if isinstance(box, ast.Call):
+        return None
     if isinstance(box, ast.Tuple):
         return Fix(summary, (edit.wrap(node, f"tuple(tensor.to({device}) for tensor in ", ")"),))
     if stray.name == "**" or isinstance(box, ast.Dict | ast.DictComp):

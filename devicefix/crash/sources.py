@@ -99,3 +99,20 @@ def joint(source: Source) -> Source:
 
 def doubtful(sources: Iterable[Source]) -> list[Source]:
     return [each._replace(is_sure=False) for each in sources]
+
+
+def container_at(source: Source, index: int = 0) -> ast.expr | None:
+    """The display, comprehension or distribution that a step holds in place of a tensor."""
+    for step in source.route[index:]:
+        node = step.ref.node
+        if step.parts or (step.is_joint and step is not source.route[index]):
+            return None
+        if isinstance(node, ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp):
+            return node
+        if isinstance(node, ast.Call) and is_distribution(step.ref.file.resolve(node.func)):
+            return node
+    return None
+
+
+def is_distribution(dotted: str) -> bool:
+    return dotted.startswith("torch.distributions.") and dotted.rpartition(".")[2][0].isupper()

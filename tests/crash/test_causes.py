@@ -262,6 +262,26 @@ CASES = {
         "",
         ["start = torch.zeros(1, device=x.device)"],
     ),
+    "a distribution has no move of its own": (
+        """
+        from torch.distributions import Normal, kl_divergence
+        mu = torch.ones(2).cuda()
+        prior = Normal(torch.zeros(mu.shape), torch.ones(mu.shape))
+        kl_divergence(Normal(mu, 1), prior)  # 1
+        """,
+        MIXED,
+        "",
+        ["torch.zeros(mu.shape, device=mu.device)", "torch.ones(mu.shape, device=mu.device)"],
+    ),
+    "results from several GPUs": (
+        """
+        outs = [torch.ones(2).cuda(index) for index in range(2)]
+        torch.stack(outs)  # 1
+        """,
+        TWO_GPUS,
+        "",
+        ["torch.stack([tensor.to(outs[-1].device) for tensor in outs])"],
+    ),
     "a draw goes to its generator": (
         """
         def noise(x, rng):
