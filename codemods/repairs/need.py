@@ -10,6 +10,7 @@ from devicefix.facts.queries import (
     Frame,
     Place,
     Site,
+    attribute_summary,
     callers_of,
     has,
     lacks,
@@ -81,9 +82,11 @@ def runs_on_gpu(site: Site, place: Place | None = None) -> Obligation:
     if owner or (function.closure and function.closure.function):
         if not (place and place.assumed and place.parameter):
             return shown(_CLAIM, True)
-        return Obligation(
-            _CLAIM, ((has(place.parameter.subject, *_PLACED),), *_for_any_caller(site))
-        )
+        given = place.parameter.subject
+        # The calls of a method are often out of sight; an object that keeps a device works there.
+        keeps_device = owner and attribute_summary(owner, "device")
+        unseen = [(lacks(given, traits.RUN_ON_CPU),)] if keeps_device else []
+        return Obligation(_CLAIM, ((has(given, *_PLACED),), *unseen, *_for_any_caller(site)))
     subject, calls = traits.reach_of(function.subject), traits.calls_of(function.subject)
     states = (
         (has(subject, *_PLACED),),
