@@ -218,6 +218,7 @@ ON_THE_SECOND_GPU = (
     "torch.nested.nested_tensor([x.cpu()], device=1).to_padded_tensor(0)",
     "torch.nested.nested_tensor([x, x[:1]], layout=torch.jagged).sin().values()",
     "torch.from_dlpack(x)",
+    "torch.from_dlpack(torch.utils.dlpack.to_dlpack(x + 1))",
     "torch.save(x.cpu(), 'x'); torch.load('x', map_location=lambda storage, _: storage.cuda(1))",
     "torch.jit.script(torch.nn.Linear(2, 2)).save('m'); torch.jit.load('m', 'cuda:1').bias",
     "torch.Event(device=1).record(); torch.Stream(1)",

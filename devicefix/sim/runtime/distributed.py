@@ -203,7 +203,15 @@ def patch() -> None:
     _patch_data_parallel()
     for module in (dist, c10d):
         assign(module, is_nccl_available=lambda: gpus.kind() == "cuda")
-        if not hasattr(module, "ProcessGroupNCCL"):
-            assign(module, ProcessGroupNCCL=type("ProcessGroupNCCL", (), {"Options": _Options}))
+        for name in ("ProcessGroupNCCL", "ProcessGroupCudaP2P"):  # torch 2.4 names both
+            vars(module).setdefault(name, type(name, (), {"Options": _Options}))
+    batch = dist.batch_isend_irecv
+
+    @functools.wraps(batch)
+    def batch_isend_irecv(p2p_op_list: Any) -> Any:
+        with unobserved():  # on CUDA tensors, older releases have the back end merge the calls
+            return batch(p2p_op_list)
+
+    assign(dist, batch_isend_irecv=batch_isend_irecv)
     assign(c10d, default_pg_nccl_timeout=timedelta(minutes=10))
     assign(torch.cuda.nccl, version=constant(_VERSION))

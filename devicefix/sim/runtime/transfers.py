@@ -4,13 +4,23 @@ from __future__ import annotations
 
 import functools
 from typing import Any
+from weakref import WeakValueDictionary
 
 import torch
 import torch.utils.dlpack
 from torch import Tensor
 
 from . import gpus
-from .labels import ATTRIBUTE, CPU, label_of, new_label, place_of, set_label, tensors_in
+from .labels import (
+    ATTRIBUTE,
+    CPU,
+    holder_of,
+    new_label,
+    place_of,
+    set_label,
+    tensors_in,
+    unobserved,
+)
 from .patching import assign
 
 
@@ -62,18 +72,25 @@ def _patch_nested() -> None:
 
 
 def _patch_dlpack() -> None:
-    original = torch.utils.dlpack.from_dlpack
+    """A capsule has no room for a label, so the tensor is known again by its address."""
+    pack, unpack = torch._C._to_dlpack, torch.utils.dlpack.from_dlpack
+    exported: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
-    @functools.wraps(original)
+    def to_dlpack(tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
+        exported[tensor.data_ptr()] = holder_of(tensor)
+        with unobserved():
+            return pack(tensor, *args, **kwargs)
+
+    @functools.wraps(unpack)
     def from_dlpack(source: Any, *args: Any, **kwargs: Any) -> Tensor:
-        if not isinstance(source, Tensor) or args or kwargs:
-            return original(source, *args, **kwargs)
-        result = original(torch._C._to_dlpack(source))
-        set_label(result, label_of(source) or new_label(CPU))
+        is_plain = isinstance(source, Tensor) and not kwargs
+        result = unpack(to_dlpack(source) if is_plain else source, *args, **kwargs)
+        if label := getattr(exported.get(result.data_ptr()), ATTRIBUTE, None):
+            set_label(result, label)
         return result
 
     for module in (torch, torch.utils.dlpack):
-        assign(module, from_dlpack=from_dlpack)
+        assign(module, from_dlpack=from_dlpack, to_dlpack=to_dlpack)
 
 
 def _patch_saved_tensors() -> None:
