@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from devicefix.facts.queries import (
+    INPUT_EMBEDDINGS,
     OWN_MODULE,
     PRESENT,
     Anchor,
@@ -236,6 +237,11 @@ def _model_answers(site: Site, anchor: Anchor, value: Known) -> Iterator[Obligat
     in_module = frame.receiver is not None and frame.receiver.is_module
     if in_module and code.partition(".")[0] == frame.receiver_name and not model.dispatch:
         yield _is_not_offloaded(site)
+    if ".get_input_embeddings()" in anchor.code:  # a soft prompt in its place has no `weight`
+        subjects = map(traits.attribute_named, INPUT_EMBEDDINGS)
+        yield provided(
+            "nothing replaces the embedding", *(lacks(s, traits.REPLACED) for s in subjects)
+        )
     if not anchor.code.startswith("next("):
         return
     inner = model.wrapped or model

@@ -17,7 +17,8 @@ _BY_HAZARD = {
     "traces": "trace trace_module symbolic_trace export",
     # Parameters may be on `meta`.
     "offloads": "cpu_offload disk_offload dispatch_model load_checkpoint_and_dispatch "
-    "enable_sequential_cpu_offload apply_group_offloading",
+    "enable_sequential_cpu_offload apply_group_offloading cpu_offload_with_hook "
+    "AlignDevicesHook attach_align_device_hook attach_align_device_hook_on_blocks",
     "quantises": "quantize_dynamic convert_fx quantization",
     "replaces layers": "setattr set_submodule _modules weight_norm spectral_norm prune "
     "register_parametrization",
@@ -32,6 +33,7 @@ for _hazard, _words in _BY_HAZARD.items():
 MODULE_CASTS = frozenset({"half", "bfloat16", "double", "type"})
 SETTING_BY_NAME = frozenset("setattr __setattr__ add_module register_module set_submodule".split())
 HOOKING_INPUTS = frozenset({"register_forward_pre_hook", "register_forward_hook"})
+INPUT_EMBEDDINGS = ("embed_tokens", "wte", "word_embeddings", "embed_in")
 USES_OF_A_MODULE = frozenset({"eval", "train", "parameters", "load_state_dict"})
 PLACING_WORDS = frozenset(
     "cuda mps xpu npu device_map set_default_device set_default_tensor_type Trainer Accelerator "

@@ -11,7 +11,7 @@ from ..domain import traits
 from ..domain.classes import Class
 from ..domain.values import Tensor
 from ..file_analysis import FileAnalysis
-from ..knowledge.module_hazards import HOOKING_INPUTS, SETTING_BY_NAME
+from ..knowledge.module_hazards import HOOKING_INPUTS, INPUT_EMBEDDINGS, SETTING_BY_NAME
 from ..knowledge.result_types import LAYERS_WITH_WEIGHTS, MOVES, TENSOR_METHODS
 from ..project.modules import Module
 
@@ -37,6 +37,10 @@ def store_traits(statement: ast.stmt, receiver: str) -> Traits:
                 yield from _given_by_name(*call.args[-2:])
         elif name == "update" and last_name(owner) in _NAMESPACES:
             yield from (each for key in names_spelled(call) for each in given_to(key, None))
+        elif name == "set_input_embeddings" and call.args:
+            is_own = (dotted_name(owner) or "").partition(".")[0] == receiver
+            if not (is_own and isinstance(call.args[0], ast.Name)):  # a model's setter passes it on
+                yield from given_to(INPUT_EMBEDDINGS[0], call.args[0])
         elif name in HOOKING_INPUTS and isinstance(owner, ast.Attribute):
             yield traits.attribute_named(owner.attr), traits.REPLACED
 

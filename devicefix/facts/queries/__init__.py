@@ -71,6 +71,7 @@ from ..evidence.levels import (
     item_of,
 )
 from ..evidence.prover import attribute_token, prover_of
+from ..knowledge.module_hazards import INPUT_EMBEDDINGS
 from ..knowledge.name_hints import MODEL_CALL
 from ..knowledge.operations import LOSSES, RANDOM_FILLS, TYPED_CONSTRUCTORS
 from ..libraries.moves import MOVES
@@ -113,6 +114,7 @@ __all__ = [
     "AT_CONSTRUCTION",
     "CPU",
     "FIRST_GPU",
+    "INPUT_EMBEDDINGS",
     "LOSSES",
     "MODEL_CALL",
     "MOVED",
