@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _OBJECTS_BETWEEN_LOOKS = 50_000
-_BLOCKS_BEFORE_THE_FIRST = 2_000_000  # Filling the cache of trees leaves nothing to collect.
-_BLOCKS_BETWEEN_COLLECTIONS = 1_000_000
+_BLOCKS_BEFORE_THE_FIRST = 1_000_000  # Filling the cache of trees leaves nothing to collect.
+_BLOCKS_BETWEEN_COLLECTIONS = 700_000
 
 
 @contextmanager

@@ -113,7 +113,17 @@ class Analysis:
         for answer in self.answers.values():
             if hasattr(answer, "close"):
                 answer.close()
-        for part in (*frames, *self._copier.frames, *names.classes.values(), names, self):
+        parameters = [
+            each for frame in frames for each in vars(frame).get("parameters", {}).values()
+        ]
+        for part in (
+            *frames,
+            *parameters,
+            *self._copier.frames,
+            *names.classes.values(),
+            names,
+            self,
+        ):
             vars(part).clear()
 
     # Running
@@ -207,6 +217,12 @@ class Analysis:
             return None
         self._state_read.update(state)
         self._held_attributes = list(dict.fromkeys(self._attributes_held()))
+        # The answer lives long, and what led to it takes far more room.
+        self._copier.finish()
+        for cls in names.classes.values():
+            cls.attribute_summaries.clear()
+        self.attribute_reads.clear()
+        self.answers.clear()
         return answer
 
     def shared_answer(

@@ -31,6 +31,7 @@ class Copier:
     def __init__(self, analysis: Analysis, originals: dict[int, Any], is_shared: bool) -> None:
         self._analysis, self._originals, self._is_shared = analysis, originals, is_shared
         self._copies: dict[int, Any] = {}
+        self._identities: list[object] = []  # kept alive while their ids are in `originals`
         self.frames: list[Frame] = []
 
     def copy(self, value: _T) -> _T:
@@ -44,9 +45,18 @@ class Copier:
         return _METHODS[kind](self, value) if twin is None else twin
 
     def close(self) -> None:
-        for twin in self._copies.values() if self._is_shared else ():
-            self._originals.pop(id(twin), None)
+        for twin in self._identities:
+            del self._originals[id(twin)]
+        self._identities.clear()
         self._copies.clear()
+
+    def finish(self) -> None:
+        """Nothing more will be copied. Whoever meets a frame's copy goes to its original."""
+        self._copies.clear()
+        for frame in self.frames:
+            original = vars(frame)["original"]
+            vars(frame).clear()
+            vars(frame)["original"] = original
 
     def _tuple(self, value: tuple[Any, ...]) -> Any:
         return tuple.__new__(type(value), map(self.copy, value)) if value else value
@@ -94,6 +104,7 @@ class Copier:
         twin = self._object(value)
         if self._is_shared:
             self._originals[id(twin)] = value
+            self._identities.append(twin)
         return twin
 
     def _class(self, value: Class) -> Any:
