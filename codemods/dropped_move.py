@@ -36,6 +36,7 @@ from devicefix.facts.queries import (
     ModelMove,
     Site,
     TensorMove,
+    has_state,
     move_group,
     prover_of,
 )
@@ -111,6 +112,8 @@ def _obligations(facts: FileFacts, move: TensorMove) -> Iterator[Obligation]:
         yield shown("no cast comes to life with it", each not in casts and not has_dtype)
     claim = "what takes the tensor is on that device"
     yield shown(claim, _is_needed(move) and _is_always_used(site))
+    models = [moved.model for moved in facts.events(ModelMove)]
+    yield shown(claim, not models or any(map(has_state, models)))
     for moved in facts.events(ModelMove):
         yield shown(claim, _under_same_tests(moved.site, site) and not _moves_inputs(moved))
         is_earlier = moved.site.frame is not site.frame or moved.site.clock <= site.clock

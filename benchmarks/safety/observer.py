@@ -53,7 +53,6 @@ def prepare(workspace: Path) -> None:
     for name in ("torch", *_PRELOADED.split()):
         importlib.import_module(name)
     _save_checkpoints(workspace)
-    gc.freeze()
     gc.enable()
 
 
@@ -82,6 +81,7 @@ def observe(machine: str, runs: Sequence[Run], workspace: Path) -> list[Observat
 
 
 def _observe_here(machine: str, runs: Sequence[Run], workspace: Path) -> list[Observation]:
+    gc.freeze()  # in the fork alone, since each analysis counts the frozen objects
     os.chdir(workspace)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     sys.dont_write_bytecode = True

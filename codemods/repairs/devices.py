@@ -163,7 +163,8 @@ def _is_same_device(
         return not anchor.is_guess or _is_given_layer_outputs(site, anchor, used)
     if used is not conflict.site:  # the operand is in a callee: the module, or another argument
         callee = _known_callee(used)
-        if callee and callee.has(Fact.MODULE) and anchor.kind == "variable":
+        is_callee = anchor.holder == dotted_name(getattr(used.node, "func", None))
+        if callee and callee.has(Fact.MODULE) and (anchor.kind == "variable" or is_callee):
             return walk.share_device(value, callee)
         return not anchor.is_guess
     if operand is None:
