@@ -112,6 +112,7 @@ def _walked(scene: Scene, conflicts: Sequence[Conflict]) -> Diagnosis:
         twins = (finding_of(walk, each, error) for each in twins_of(walk, best, error))
         return Diagnosis(_merged([first, *(each for each in twins if each.fix)]))
     rivals = [finding_of(walk, each, error) for each in rivals_of(conflicts)]
+    rivals = [each for each in rivals if each[1:3] != first[1:3]]  # two operands of one origin
     if rivals:
         # Both fixes at once could swap the two devices, so only the first is offered.
         both = [_unsafe(first), *(each._replace(fix=None) for each in rivals)]
