@@ -116,6 +116,7 @@ class Program:
         self._files: dict[str, File | None] = {}
         self._definitions: dict[ast.AST, Definition | None] = {}
         self._calls: dict[File, dict[str, list[ast.Call]]] = {}
+        self._methods: dict[str, list[Definition]] = {}
         self._mentions: dict[str, list[File]] = {}
 
     def file(self, path: str) -> File | None:
@@ -205,15 +206,17 @@ class Program:
 
     def methods_named(self, name: str, near: File) -> list[Definition]:
         """For a receiver of unknown class. Those of the same file win."""
-        found = [
-            Definition(file, node)
-            for file in self.mentioning(f"def {name}(")
-            for node in ast.walk(file.tree)
-            if isinstance(node, Function)
-            and node.name == name
-            and isinstance(file.parents[node], ast.ClassDef)
-        ]
-        return [each for each in found if each.file is near] or found
+        if name not in self._methods:
+            self._methods[name] = [
+                Definition(file, node)
+                for file in self.mentioning(f"def {name}(")
+                for node in ast.walk(file.tree)
+                if isinstance(node, Function)
+                and node.name == name
+                and isinstance(file.parents[node], ast.ClassDef)
+            ]
+        found = self._methods[name]
+        return [each for each in found if each.file is near] or list(found)
 
     def calls_of(self, name: str) -> list[tuple[File, ast.Call]]:
         files = self.mentioning(f"{name}(")

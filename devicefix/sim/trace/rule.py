@@ -19,6 +19,7 @@ from ..records import RETURNED, Mismatch, Repair, Site
 from .causes import diagnosis_of, origin_fix
 from .origins import by_origin, maker_at, operands_of
 
+_MOST_WALKS = 4  # for one origin; a test suite may show it at dozens of uses
 _MOST_USES = 3  # notes on one finding; a helper's tensor may meet hundreds of others
 
 
@@ -100,8 +101,12 @@ def _independent(mismatches: Iterable[Mismatch]) -> Iterator[Mismatch]:
 
 def _fix(group: Sequence[Mismatch], walk: Walk, at_uses: bool) -> Fix | None:
     fixes: list[Fix] = []
-    for mismatch in group:
-        fix = None if at_uses else origin_fix(mismatch, walk)
+    has_origin_fix = False
+    for number, mismatch in enumerate(group):
+        if has_origin_fix and number >= _MOST_WALKS:
+            break
+        fix = None if at_uses or number >= _MOST_WALKS else origin_fix(mismatch, walk)
+        has_origin_fix = has_origin_fix or fix is not None
         # One change of an origin serves all its uses, and two would contradict each other.
         places = {edit[1:3] for each in fixes for edit in each.edits if edit.kind != "append"}
         if fix and (
