@@ -30,7 +30,7 @@ from devicefix.model.findings import ConditionSet, Finding, Obligation, Repair
 from devicefix.syntax import last_name, receiver_of, statements_in, words_in
 
 from .at_use import at_uses, stored_back
-from .need import is_moved_later, is_reached
+from .need import is_moved_later, is_reached, leaves_current_gpu
 from .obligations import can_hold, known, project_never, propose, provided, shown
 from .reporting import also, editor, meets, note, owing, report
 
@@ -76,6 +76,8 @@ def report_attribute(
         *owing(at_uses(origin, faults), one_move, by_option),
     ]
     repairs = owing(repairs, is_reached([fault.conflict for fault in faults]))
+    if origin.device and origin.device.hardcoded:
+        repairs = owing(repairs, leaves_current_gpu(origin))
     if attribute.lazy or any(_moves_stored(store, attribute.name) for store in held.stores):
         repairs = owing(repairs, is_moved_later(stored))
     evidence = [note(stored, "stored here"), *(meets(f.conflict, f.other) for f in faults)]

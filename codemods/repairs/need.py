@@ -8,16 +8,19 @@ from collections.abc import Iterator, Sequence
 from devicefix.facts.queries import (
     DeviceConflict,
     Frame,
+    Instance,
+    Origin,
     Place,
     Site,
     attribute_summary,
     callers_of,
     has,
     lacks,
+    parts_of,
     traits,
 )
 from devicefix.model.findings import ConditionSet, Obligation
-from devicefix.syntax import last_name, words_in
+from devicefix.syntax import dotted_name, last_name, words_in
 
 from .obligations import known, shown
 
@@ -29,9 +32,35 @@ _PLACED = (*traits.ON_GPU, traits.SPREAD, traits.OPEN)
 def is_reached(conflicts: Sequence[DeviceConflict]) -> Obligation:
     if all(map(_meets_plain_data, conflicts)) or _works_on_host(conflicts[0]):
         return shown(_CLAIM, False)
+    if all(map(_is_placeholder, conflicts)):
+        return shown("the empty tensor is read", False)
+    if all(map(_replaces_the_argument, conflicts)):
+        return shown("the other operand does not follow the tensor", False)
     places = [conflict.second.tensor.place for conflict in conflicts]
     placed = [place for place in places if not (place and place.portable)]
     return runs_on_gpu(conflicts[0].site, (placed or places)[0])
+
+
+def _is_placeholder(conflict: DeviceConflict) -> bool:
+    """`torch.empty([0])`, written out for an argument that the callee ignores."""
+    node = conflict.first.node
+    if not isinstance(node, ast.Call) or last_name(node) != "empty":
+        return False
+    return [*map(ast.unparse, node.args)] in (["0"], ["[0]"], ["(0,)"])
+
+
+def _replaces_the_argument(conflict: DeviceConflict) -> bool:
+    """After `audio = torch.from_numpy(audio)`, what is made beside `audio` is on the CPU too."""
+    place, strays = conflict.second.tensor.place, conflict.first.tensor.strays
+    if not strays or not place or not place.parameter:
+        return False
+    name = place.parameter.name
+    return all(
+        origin.site.frame is conflict.site.frame
+        and [*map(dotted_name, getattr(origin.site.statement, "targets", ()))] == [name]
+        and [*map(dotted_name, getattr(origin.site.node, "args", ()))][:1] == [name]
+        for origin in strays
+    )
 
 
 def _works_on_host(conflict: DeviceConflict) -> bool:
@@ -106,7 +135,9 @@ def is_placed_otherwise(site: Site, setting: str) -> Obligation:
     owner = site.frame.owner
     elsewhere = [(has(owner.subject, traits.SPREAD, traits.ON_OTHER_GPU),)] if owner else []
     states = ((lacks(setting, traits.PASSED),), (has(setting, traits.OMITTED),), *elsewhere)
-    return Obligation("another setting places the module", states)
+    # A method that the user calls directly gets tensors on the device that the user has named.
+    is_forward = any(frame.name in ("forward", "__call__") for frame in callers_of(site.frame))
+    return Obligation("another setting places the module", states if is_forward else (*elsewhere,))
 
 
 def reaches_second_gpu(site: Site) -> Obligation:
@@ -116,6 +147,47 @@ def reaches_second_gpu(site: Site) -> Obligation:
         return shown(claim, True)
     spread = [(has(owner.subject, traits.SPREAD, traits.ON_OTHER_GPU),)] if owner else []
     return Obligation(claim, (*spread, *_for_any_caller(site))) if owner else shown(claim, True)
+
+
+def leaves_current_gpu(pin: Origin) -> Obligation:
+    """For `.cuda()` and `"cuda"`, which follow `DataParallel` and `torch.cuda.set_device`."""
+    site, claim = pin.site, "the module runs elsewhere than on the current GPU"
+    owner = site.frame.owner
+    if (
+        owner is None
+        or owner.kind == "object"
+        or site.frame.analysis.options.counts_every_placement
+    ):
+        return shown(claim, True)
+    has_index = _names_gpu(site.frame) or isinstance(getattr(pin.argument, "value", None), int)
+    follows = not has_index and not pin.attribute
+    replicas = [lacks(traits.PROJECT, traits.REPLICATES)] if follows else []
+    selection = [] if has_index else [traits.ANY_GPU_IS_FIRST]
+    placed = has(owner.subject, traits.ON_VARIABLE, traits.ON_DETECTED, traits.UNBUILT)
+    states = (
+        (has(owner.subject, traits.ON_OTHER_GPU),),
+        (has(owner.subject, traits.SPREAD), *replicas),
+        *((*state, *selection) for state in [(placed,), *_for_any_caller(site)]),
+    )
+    return Obligation(claim, states)
+
+
+def is_given_gpu_tensor(site: Site, place: Place) -> Obligation:
+    """For `.numpy()` on an argument, which is how code for the CPU is written."""
+    claim, frame = "some caller passes a tensor on a GPU", site.frame
+    parts = parts_of(frame.receiver).values() if frame.receiver else ()
+    if not place.portable or frame.analysis.options.counts_every_placement:
+        return shown(claim, True)
+    if frame.owner is None or frame.owner.kind == "object":
+        if place.parameter is None:
+            return shown(claim, True)
+        seen = [trait for trait in traits.ON_GPU if trait != traits.ANYWHERE]
+        subject = place.parameter.subject
+        return Obligation(claim, ((has(subject, *seen),), (lacks(subject, traits.ON_CPU),)))
+    if any(isinstance(part, Instance) and part.is_module for part in parts):
+        return shown(claim, True)
+    placed = has(frame.owner.subject, *traits.ON_GPU, traits.SPREAD)
+    return Obligation(claim, ((placed,), (lacks(site.path, traits.PUBLIC),)))
 
 
 def is_moved_later(site: Site) -> Obligation:

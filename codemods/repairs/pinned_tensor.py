@@ -35,7 +35,13 @@ from .at_origin import devices_at_origin
 from .buffer import report_attribute
 from .devices import DeviceExpression, device_of
 from .fixed_device import keeps_its_meaning, retarget, unused_names
-from .need import is_moved_later, is_placed_otherwise, is_reached, reaches_second_gpu
+from .need import (
+    is_moved_later,
+    is_placed_otherwise,
+    is_reached,
+    leaves_current_gpu,
+    reaches_second_gpu,
+)
 from .obligations import guess, has_no_other_use, known, propose, shown
 from .reporting import also, describe, editor, meets, owing, report
 
@@ -71,6 +77,8 @@ def report_pins(facts: FileFacts, rule: str, legacy: bool) -> Iterator[Finding]:
         elif when:
             reached = is_reached([fault.conflict for fault in faults])
             repairs = owing(_retarget_all(group, faults), reached)
+            if pin.device.hardcoded:
+                repairs = owing(repairs, leaves_current_gpu(pin))
             if pin.device.source == "detected" or chooses_by_device(pin.site):
                 repairs = owing(repairs, reaches_second_gpu(pin.site))
             if pin.device.place == AT_CONSTRUCTION:

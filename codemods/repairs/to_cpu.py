@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from devicefix.facts.queries import (
@@ -20,9 +21,11 @@ from devicefix.facts.queries import (
 from devicefix.model.findings import ConditionSet, Finding
 from devicefix.syntax import last_name, words_in
 
-from .need import runs_on_gpu
+from .need import is_given_gpu_tensor, runs_on_gpu
 from .obligations import can_move, guess, known, propose, shown
 from .reporting import also, editor, owing, quote, report
+
+_ARRAY_TEST = re.compile(r"ndarray|(\w*_)?(is|was)_?(np|numpy|ndarray|array)")
 
 
 def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
@@ -32,7 +35,7 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
         return
     if chooses_by_device(site) or (place.portable and runs_at_construction(site.frame)):
         return
-    if any("ndarray" in words_in(branch.test) for branch in site.branches[-1:]):
+    if _is_under_array_test(site):
         return  # it goes back to the type that it came as
     if not tensor.seems_tensor:
         return  # lengths are often a list
@@ -48,6 +51,8 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
         is_array = not known(site, site.node.value).level
         owed.append(shown("it has several elements", not is_array or node is site.node.slice))
     owed += [runs_on_gpu(site, place)]
+    if use.need == "numpy":
+        owed.append(is_given_gpu_tensor(site, place))
     repairs = (
         [] if tensor.maybe_not_tensor else [propose("Copy it to the CPU first", (edit,), owed)]
     )
@@ -62,6 +67,14 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
         unknown = (traits.lacks(given.subject, traits.ON_CPU, *traits.ON_GPU),)
         guessed = owing(repairs, guess("some caller passes a tensor on a GPU"))
         yield from report(rule, site, message, guessed, when=[unknown])
+
+
+def _is_under_array_test(site: Site) -> bool:
+    """Under `isinstance(x, np.ndarray)`, or a flag that keeps its result."""
+    tests = [branch.test for branch in site.branches[-1:]]
+    if isinstance(chosen := getattr(site.statement, "value", None), ast.IfExp):
+        tests.append(chosen.test)
+    return any(_ARRAY_TEST.fullmatch(word) for test in tests for word in words_in(test))
 
 
 def _of_unknown_callers(use: HostUse, place: Place) -> Parameter | None:

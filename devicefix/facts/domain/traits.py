@@ -50,7 +50,8 @@ CPU_ONLY = "cpu only"  # part of a dataset
 RUN_ON_CPU = "run on the cpu"  # by a script that places nothing
 MOVED_AGAIN = "moved again"  # after an earlier move or a call
 OPEN = "open"  # code out of sight may put it on any device
-MODULE = "module"  # one that nothing builds or holds is open
+MODULE = "module"
+UNBUILT = "unbuilt"  # a module that nothing builds or holds, which is open too
 SPREAD = "spread"  # dispatched or replicated
 
 # Of a class or a parameter: where the project puts it

@@ -294,7 +294,9 @@ def _is_built_here(frame: Frame, module: Instance) -> bool:
 
 
 def _call_loss(frame: Frame, node: ast.Call, loss: Instance, inputs: list[Operand]) -> Value:
-    most = 1 if loss.name.endswith("CTCLoss") else 3  # it takes targets and lengths from anywhere
+    # CTC takes targets and lengths from anywhere. Only it has four arguments, so such a call is
+    # to a CTC loss, whatever else the callee may be on other paths.
+    most = 1 if "CTCLoss" in loss.name or len(node.args) > 3 else 3
     operands = [operand for operand in inputs if operand.node is not None][:most]
     for operand in operands:
         tensors.note_tensor_use(operand.tensor)

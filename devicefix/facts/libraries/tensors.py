@@ -174,7 +174,7 @@ def _retype(
         if tensor.place and tensor.place.shards and not tensor.strays:
             return tensor.derive(tensor.rank)
         return moves.placed_on(frame, node, tensor, device, None)
-    if value is DTYPE or (
+    if (value is DTYPE and not _may_be_tensor_type(frame, target.node)) or (
         last_name(target.node) == "dtype" and isinstance(target.node, ast.Attribute)
     ):
         return tensor.derive(tensor.rank)
@@ -192,6 +192,14 @@ def _retype(
         if value.tensor.place and value.tensor.place.parameter:
             value.tensor.place.parameter.depends_on_callers = True
     return moves.placed_on(frame, node, tensor, Device(None, "followed"), None)
+
+
+def _may_be_tensor_type(frame: Frame, node: ast.AST | None) -> bool:
+    """An unannotated `dtype` parameter, which older code gives `torch.cuda.FloatTensor`."""
+    parameters = frame.function.node.args.args if frame.function else []
+    return isinstance(node, ast.Name) and any(
+        parameter.arg == node.id and not parameter.annotation for parameter in parameters
+    )
 
 
 def operands_in(argument: Argument) -> list[Operand]:

@@ -23,6 +23,9 @@ from ..domain.values import Function
 from ..file_analysis import FileAnalysis
 from ..knowledge.module_hazards import PLACING_WORDS
 
+# Nobody publishes a package under such a name. Its `setup.py` serves the project's own scripts.
+_APPLICATION_FOLDERS = frozenset({"src", "lib", "model", "models", "modules", "utils"})
+
 
 def reach_traits(
     analysis: FileAnalysis, is_installable: Callable[[str], bool]
@@ -61,10 +64,12 @@ def reach_traits(
 def _is_packaged(analysis: FileAnalysis, is_installable: Callable[[str], bool]) -> bool:
     """Whether a chain of packages leads to the file from the folder that is built, or its `src`."""
     own = top = posixpath.dirname(analysis.module.path)
+    package = ""
     while top and analysis.index.file_of(top):
-        top = posixpath.dirname(top)
+        top, package = posixpath.split(top)
     is_start = not top or not is_installable(posixpath.join(posixpath.dirname(top), "_.py"))
     is_shipped = posixpath.basename(own) not in ("examples", "scripts", "tools")
+    is_shipped = is_shipped and package not in _APPLICATION_FOLDERS
     return (
         own != top
         and is_shipped
