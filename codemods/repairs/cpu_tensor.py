@@ -19,7 +19,7 @@ from devicefix.model.findings import Evidence, Finding
 from .at_origin import at_origins, can_all_move, inside_own_helper
 from .at_use import at_uses
 from .need import is_reached
-from .reporting import meets, note, owing, report
+from .reporting import meets, no_caller_falls_back, note, owing, report
 
 _RULE_BY_KIND = {
     "loss": "loss-weight",
@@ -69,6 +69,7 @@ def report_stray(
     group = [inner] if inner else move_group(origin)
     repairs = [*at_origins(group, faults, origin)] if inner or can_all_move(group, faults) else []
     repairs += at_uses(origin, faults)
+    repairs = owing(repairs, no_caller_falls_back(fault.conflict for fault in faults))
     uses = [meets(fault.conflict, fault.other) for fault in faults]
     evidence = [uses[0], *(() if inner else _made_in_helpers(origin)), *uses[1:]]
     yield from report(

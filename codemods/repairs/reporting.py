@@ -11,6 +11,7 @@ from devicefix.model.findings import ConditionSet, Evidence, Finding, Obligation
 from devicefix.syntax import assigned_names, last_name, statements_in, words_in
 
 _LONGEST_QUOTE = 50
+_NOT_CAUGHT = "the code does not count on the error"
 _MOST_EVIDENCE = 4
 
 
@@ -58,7 +59,7 @@ def report(
     evidence = tuple(dict.fromkeys(evidence))
     lines = [site.node.lineno, *(each.line for each in evidence if each.path == site.path)]
     if _has_fallback(site, lines):
-        repairs = owing(repairs, Obligation("the code does not count on the error", ()))
+        repairs = owing(repairs, Obligation(_NOT_CAUGHT, ()))
     for repair in filter(None, repairs):
         offered[repair] = None
         if not repair.obligations:
@@ -67,6 +68,17 @@ def report(
     others = tuple(sorted({(each.path, span_of(each.node)) for each in also_at} - {here}))
     for conditions in when:
         yield Finding(rule, *here, message, notes, None, provides, conditions, (*offered,), others)
+
+
+def no_caller_falls_back(conflicts: Iterable[DeviceConflict]) -> Obligation:
+    """`report` sees only the `try` blocks of the function that it reports in."""
+    for conflict in conflicts:
+        call = conflict.site.frame.caller
+        while call:
+            if _has_fallback(call, [call.node.lineno]):
+                return Obligation(_NOT_CAUGHT, ())
+            call = call.frame.caller
+    return Obligation(_NOT_CAUGHT, ((),))
 
 
 def _has_fallback(site: Site, lines: list[int]) -> bool:

@@ -18,7 +18,7 @@ from ...syntax import (
 from ..domain import traits
 from ..file_analysis import FileAnalysis
 from ..knowledge.module_hazards import HAZARDS, MODULE_CASTS, USES_OF_A_MODULE
-from ..knowledge.result_types import MOVES
+from ..knowledge.result_types import MOVES, RETURNING_THE_MODULE
 from ..project.modules import Module
 from .reflection import reflection_traits, swaps_layers
 from .stores import named_store_traits, override_traits, store_traits
@@ -149,7 +149,11 @@ def _casts_a_module(statement: ast.stmt, value: ast.expr, scope: Sequence[ast.st
     if link is None:
         return False
     if isinstance(statement, ast.Expr):
-        return link is value or last_name(value) in (*MOVES, *USES_OF_A_MODULE)
+        return link is value or last_name(value) in (
+            *MOVES,
+            *USES_OF_A_MODULE,
+            *RETURNING_THE_MODULE,
+        )
     names = {dotted_name(target) for target in targets_of(statement)}
     return last_name(value) in USES_OF_A_MODULE or any(
         dotted_name(receiver_of(node) if last_name(node) in USES_OF_A_MODULE else node.func)
