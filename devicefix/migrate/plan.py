@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from ..files.project import Project
 
 _SWITCHED_OFF = "its file is generated, cannot be rewritten or has an ignore comment here"
-_REMEDY = "To lift this, name the project's whole folder, and let none of these files be ignored."
 
 
 def for_own_rules(settings: Settings) -> Settings:
@@ -45,12 +44,21 @@ def plan_port(
         Item(
             each.path,
             each.span.line,
-            f"Not ported, because {reasons.get(each[:3], _SWITCHED_OFF)}. {_REMEDY}",
+            _held_back(reasons.get(each[:3], _SWITCHED_OFF)),
         )
         for each in findings
         if each[:3] not in made
     ]
     return plan._replace(remaining=(), remaining_after=(), held=()), refusals
+
+
+def _held_back(reason: str) -> str:
+    remedy = "port this by hand"
+    if "outside the targets" in reason:
+        remedy = "name the project's whole folder"
+    elif "ignore" in reason:
+        remedy = "remove the ignore comment, or port the file's source"
+    return f"Not ported, because {reason}. To lift this, {remedy}."
 
 
 def _as_rule(project: Project, findings: Sequence[Finding]) -> Rule:

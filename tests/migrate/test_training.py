@@ -307,6 +307,13 @@ REWRITES = {
         },
         'archive.extractall("data") os.remove("data.zip") accelerator =',
     ),
+    "a folder helper that is called with and without a test": (
+        {
+            "imports": "def make(path):\n    os.makedirs(path)",
+            "end": 'make("a")\nif not os.path.exists("b"):\n    make("b")',
+        },
+        "os.makedirs(path, exist_ok=True)",
+    ),
     "a download": (
         {"data": "loader = DataLoader(Points(download=True))"},
         "DataLoader(main_first(lambda: Points(download=True)))",

@@ -27,9 +27,12 @@ def make_folder_once(draft: Draft, name: str, call: ast.Call, visit: Visit, begi
         return
     if any(only(draft.trace.value(call.func, visit.frame), Kind.FUNCTION)):
         return
-    tests = (e.statement for e in visit.within if reads_files(getattr(e.statement, "test", None)))
-    is_tested = any(tests)
-    on_import = visit.frame.chain()[0] is not draft.trace.entry
+    # One edit must serve every way in which the line is reached.
+    visits = draft.trace.by_node[call]
+    is_tested = any(
+        reads_files(getattr(e.statement, "test", None)) for v in visits for e in v.within
+    )
+    on_import = any(other.frame.chain()[0] is not draft.trace.entry for other in visits)
     if not on_import and all(other.time < begins for other in draft.trace.by_node[call]):
         _name_alike(draft, call, visit, begins)
     edit = draft.editor(visit)
