@@ -257,3 +257,14 @@ def test_a_kernel_that_only_gpus_have_gets_a_note(project, simulate):
     root = project({"main.py": "import torch\ntorch.fft.rfft(torch.ones(4).half().cuda())"})
     outcome, _, _ = simulate(root, "main.py")
     assert not outcome.mismatches and "kernel that simulated GPUs lack" in outcome.notes[0]
+
+
+@simulated
+def test_a_traced_function_can_use_a_size():
+    import torch
+
+    def padded(x):
+        return x.new_zeros(x.size(0) + 1) + torch.arange(x.size(0), device=x.device).sum()
+
+    x = torch.ones(2, device=1)
+    assert torch.jit.trace(padded, x)(x).tolist() == [1, 1, 1]

@@ -49,10 +49,22 @@ class Checker(_Mode):
                     raise
                 verdict = verdict.anchor
             label = label_of(verdict)
-        result = operator(*args, **kwargs)
+        result = operator(*_with_tensors(operator, args), **kwargs)
         if label:
             label_new(result, label)
         return result
+
+
+def _with_tensors(operator: Any, args: Sequence[Any]) -> Sequence[Any]:
+    """A traced size reaches a mode as a number, which most operators do not take for a tensor."""
+    if torch._C._should_allow_numbers_as_tensors(operator.overloadpacket.__name__):
+        return args
+    return [
+        torch.tensor(value)
+        if isinstance(value, int | float) and str(each.type) == "Tensor"
+        else value
+        for each, value in zip(operator._schema.arguments, args, strict=False)
+    ]
 
 
 class GradientLabeller(_Mode):  # type: ignore[no-untyped-call]
