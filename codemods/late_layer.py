@@ -60,6 +60,7 @@ from devicefix.syntax import (
     assigned_names,
     dotted_name,
     dropped_values,
+    keyword_of,
     last_name,
     targets_of,
     words_in,
@@ -89,6 +90,8 @@ def _never_moved(facts: FileFacts) -> Iterator[Finding]:
         if not (tensor.pins or (place.kind != "variable" and tensor.seems_tensor)):
             continue
         if (module.cls and not has_parameters(module.cls)) or chooses_by_device(site):
+            continue
+        if module.cls and keyword_of(built.call, "device"):
             continue
         if module.name.startswith("torchaudio.") or _replaces_parameters(built.frame.module.tree):
             continue

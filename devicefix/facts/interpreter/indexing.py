@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from ...syntax import last_name, receiver_of
+from ...syntax import contains, last_name, receiver_of
 from ..dataflow import attribute_writes, containers
 from ..dataflow.conflicts import combine_index, combine_operands, use_on_host
 from ..dataflow.cpu_uses import note_cpu_uses
@@ -169,17 +169,25 @@ def store(frame: Frame, node: ast.Subscript, value: Value) -> None:
         _store_in_tensor(frame, node, Tensor(), index, value)
     elif isinstance(holder, Tensor):
         named = isinstance(key, Constant) and isinstance(key.value, str)
-        if holder.role == "bundle" or named or (holder.usage and _moves_own_item(frame, node)):
+        if holder.role == "bundle" or named or _moves_item_of(frame, node, holder):
             _store_in_batch(frame, node, holder, value)
         else:
             _store_in_tensor(frame, node, holder, index, value)
 
 
-def _moves_own_item(frame: Frame, target: ast.Subscript) -> bool:
-    """`batch[key] = batch[key].to(device)`"""
+def _moves_item_of(frame: Frame, target: ast.Subscript, holder: Tensor) -> bool:
+    """`batch[key] = batch[key].to(device)`, or `item.to(device)` in a loop over its items."""
     value = getattr(frame.statement, "value", None)
     moved = receiver_of(value) if value and last_name(value) in ("to", "cuda") else None
-    return moved is not None and frame.module.source(moved) == frame.module.source(target)
+    source = frame.module.source
+    if moved is None:
+        return False
+    if source(moved) == source(target):
+        return bool(holder.usage)
+    items = f"{source(target.value)}.items()"
+    scope = frame.function.node if frame.function else frame.module.tree
+    loops = (node for node in ast.walk(scope) if isinstance(node, ast.For))
+    return any(source(loop.iter) == items and contains(loop, target) for loop in loops)
 
 
 def _store_in_batch(frame: Frame, node: ast.Subscript, batch: Tensor, value: Value) -> None:

@@ -40,11 +40,27 @@ def cpu_results(facts: FileFacts) -> dict[Origin, Suspicion]:
                     continue
                 if not is_unexplained(facts, origin, tensor) or chooses_by_device(site):
                     continue
-                if origin in facts.ask(lost_trails):
+                if origin in facts.ask(lost_trails) or _holds_no_data(origin):
                     continue
                 if place := _expected_place(facts, origin, [other for _, other in returned]):
                     found[origin] = Suspicion(origin, site, operand, place)
     return found
+
+
+def _holds_no_data(origin: Origin) -> bool:
+    """An empty tensor that stands for "none", or positions that the function has indexed with."""
+    site = origin.site
+    if [*map(site.source, getattr(site.node, "args", ()))] in (["[]"], ["0"]):
+        return last_name(site.node) != "tensor" or site.source(site.call.args[0]) == "[]"
+    names = set(assigned_names(site.statement))
+    if last_name(site.node) != "arange" or not site.frame.function:
+        return False
+    for node in ast.walk(site.frame.function.node):
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Tuple):
+            names.update(assigned_names(node) if names & words_in(node.value) else ())
+        elif isinstance(node, ast.Subscript) and names & words_in(node.slice):
+            return True
+    return False
 
 
 def _results(facts: FileFacts) -> dict[Frame, list[tuple[Site, Operand]]]:

@@ -169,6 +169,8 @@ def default_device_of(function: Function) -> ast.expr | None:
     default = next((d for p, d in parameters_of(function.node) if p.arg == "device"), None)
     if default is None or (isinstance(default, ast.Constant) and default.value is None):
         return None
+    if not words_in(function.node).isdisjoint(("map_location", "load_state_dict")):
+        return None  # weights are best read onto the CPU, and copied from there
     return default if _is_handed_on(function.node, "device") else None
 
 
