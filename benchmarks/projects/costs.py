@@ -20,7 +20,6 @@ _PARSE_ALL = """import ast, pathlib
 for file in pathlib.Path().rglob("*.py"):
     ast.parse(file.read_bytes())
 """
-_REPEATS = 3
 
 
 def measure(without_torch: Path) -> Iterator[str]:
@@ -46,7 +45,7 @@ def measure(without_torch: Path) -> Iterator[str]:
             yield f"a review of 2,000 fixes, {how}: {seconds / plain:.2f}x apply ({plain:.1f} s)"
 
     parse = run(without_torch, sys.executable, "-c", _PARSE_ALL).seconds
-    seconds = _seconds(without_torch, "Nothing to change", repeats=1)
+    seconds = _seconds(without_torch, "Nothing to change")
     yield f"{without_torch.name}, without torch: {seconds / parse:.2f}x ast.parse ({parse:.1f} s)"
 
 
@@ -58,12 +57,9 @@ def _project(files: Mapping[str, str]) -> Iterator[Path]:
         yield Path(folder)
 
 
-def _seconds(
-    folder: Path, expected: str, *flags: str, stdin: bytes = b"", repeats: int = _REPEATS
-) -> float:
-    """The least of a few runs, each of which must have done the work."""
-    runs = [run(folder, *_DRY_RUN, *flags, stdin=stdin) for _ in range(repeats)]
-    for done in runs:
-        if expected not in done.stderr:
-            raise SystemExit(f"expected {expected!r}, and got: {done.stderr[-500:]}")
-    return min(done.seconds for done in runs)
+def _seconds(folder: Path, expected: str, *flags: str, stdin: bytes = b"") -> float:
+    """The CPU time of a run, which must have done the work."""
+    done = run(folder, *_DRY_RUN, *flags, stdin=stdin)
+    if expected not in done.stderr:
+        raise SystemExit(f"expected {expected!r}, and got: {done.stderr[-500:]}")
+    return done.seconds
