@@ -36,6 +36,7 @@ from .obligations import (
     can_move,
     guess,
     has_no_other_use,
+    is_no_array,
     known,
     later_casts,
     propose,
@@ -146,11 +147,13 @@ def _is_looked_up_on_host(fault: Fault) -> bool:
 def _bring_to_cpu(site: Site, operand: Operand) -> Repair | None:
     if operand.node is None:
         return None
-    edit, owed = (
-        editor(site).append(operand.node, ".cpu()"),
-        is_movable(site, operand.node, operand.tensor),
+    node = operand.node
+    owed = (
+        is_movable(site, node, operand.tensor),
+        is_no_array(site, known(site, node), site.source(node)),
     )
-    return propose("Bring the other operand to the CPU", (edit,), (owed,))
+    edit = editor(site).append(node, ".cpu()")
+    return propose("Bring the other operand to the CPU", (edit,), owed)
 
 
 def move_items(site: Site, container: ast.expr, device: str) -> Edit | None:

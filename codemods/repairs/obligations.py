@@ -79,6 +79,14 @@ def can_move(value: Known, code: str) -> Obligation:
     return _is_tensor(value, code, value.has(Fact.MOVABLE))
 
 
+def is_no_array(site: Site, value: Known, code: str) -> Obligation:
+    """For `.cpu()`: what the host reads may as well be an array, whatever its annotation says."""
+    claim = f"`{code}` is no array"
+    if value.is_tensor or not any(map(site.frame.module.mentions, ("np", "numpy"))):
+        return shown(claim, True)
+    return provided(claim, *_callers_agree(value, needs_a_caller=True))
+
+
 def has_device(value: Known, code: str) -> Obligation:
     if value.has(PRESENT | Fact.SHAPED) and not value.is_tensor:
         # An array has `.device` only from numpy 2 on.

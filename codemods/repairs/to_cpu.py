@@ -19,10 +19,10 @@ from devicefix.facts.queries import (
     traits,
 )
 from devicefix.model.findings import ConditionSet, Finding
-from devicefix.syntax import last_name, words_in
+from devicefix.syntax import contains, last_name, words_in
 
 from .need import is_given_gpu_tensor, runs_on_gpu
-from .obligations import can_move, guess, known, propose, shown
+from .obligations import can_move, guess, is_no_array, known, propose, shown
 from .reporting import also, editor, owing, quote, report
 
 _ARRAY_TEST = re.compile(r"ndarray|(\w*_)?(is|was)_?(np|numpy|ndarray|array)")
@@ -35,7 +35,7 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
         return
     if chooses_by_device(site) or (place.portable and runs_at_construction(site.frame)):
         return
-    if _is_under_array_test(site):
+    if _is_under_array_test(site) or _is_fallback_for_torch(site):
         return  # it goes back to the type that it came as
     if not tensor.seems_tensor:
         return  # lengths are often a list
@@ -50,7 +50,7 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
         # numpy reads a tensor of one element as a number, from any device.
         is_array = not known(site, site.node.value).level
         owed.append(shown("it has several elements", not is_array or node is site.node.slice))
-    owed += [runs_on_gpu(site, place)]
+    owed += [is_no_array(site, value, site.source(node)), runs_on_gpu(site, place)]
     if use.need == "numpy":
         owed.append(is_given_gpu_tensor(site, place))
     repairs = (
@@ -75,6 +75,17 @@ def _is_under_array_test(site: Site) -> bool:
     if isinstance(chosen := getattr(site.statement, "value", None), ast.IfExp):
         tests.append(chosen.test)
     return any(_ARRAY_TEST.fullmatch(word) for test in tests for word in words_in(test))
+
+
+def _is_fallback_for_torch(site: Site) -> bool:
+    """In `except`, after torch has refused the value, which thus is no tensor."""
+    scope = site.frame.function.node if site.frame.function else site.frame.module.tree
+    return any(
+        any(contains(handler, site.node) for handler in node.handlers)
+        and any("torch" in words_in(statement) for statement in node.body)
+        for node in ast.walk(scope)
+        if isinstance(node, ast.Try)
+    )
 
 
 def _of_unknown_callers(use: HostUse, place: Place) -> Parameter | None:
