@@ -1,7 +1,7 @@
 """python -m benchmarks.migrate.verify [--only WORD] [--target ddp]
 
 Runs `migrate --verify` on the real scripts of `runs.tsv`, with made-up data. The scripts need
-torchvision, tensorboard, matplotlib, scipy, tqdm and unidecode.
+torchvision, tensorboard, matplotlib and tqdm.
 """
 
 from __future__ import annotations
