@@ -18,12 +18,13 @@ _SIGNS_BESIDE_IT = (
 
 _LIBRARIES = (
     *(b"torch", b"transformers", b"accelerate", b"peft"),
-    *(b"diffusers", b"lightning", b"timm", b"trl"),
+    *(b"diffusers", b"lightning", b"timm"),
 )
 # Each pattern is tried only on text that holds its key. The last ones catch a project that has
 # its tensors from some library that is built on torch.
 _SIGNS_OF_TORCH = {
     **{name: rb"""(?:import|from) [\w., ]*%s|["']%s["']\)""" % (name, name) for name in _LIBRARIES},
+    b"trl": rb"""(?:import|from) [\w., ]*\btrl|["']trl["']\)""",  # and not `strlen` or `ctrl`
     b"torch.": rb"torch\.(?:nn|\w+\(|Tensor)",
     b"device_map": b"",
     b"return_tensors": b"",
