@@ -48,7 +48,7 @@ from devicefix.model.edits import Edit
 from devicefix.model.findings import ConditionSet, Finding, Obligation, Repair
 from devicefix.model.rules import Rule
 
-from .repairs.devices import DeviceExpression, best_two, device_of, move
+from .repairs.devices import DeviceExpression, best_few, device_of, move
 from .repairs.fixed_device import at_caller, keeps_its_meaning, retarget
 from .repairs.long_devices import with_named_devices
 from .repairs.name_operand import name_call
@@ -156,7 +156,7 @@ def _beside_others(pin: Origin) -> DeviceExpression | None:
     """Where the model is out of scope: a tensor on the same fixed device, which moves too."""
     anchors = anchors_at(pin.site, pin.device.place) if pin.device and pin.device.place else []
     tensors = (anchor for anchor in anchors if anchor.kind == "tensor")
-    return next(iter(best_two(device_of(pin.site, anchor) for anchor in tensors)), None)
+    return next(iter(best_few(device_of(pin.site, anchor) for anchor in tensors)), None)
 
 
 def _move_at_call(pin: Origin, call: ModelCall) -> Repair | None:

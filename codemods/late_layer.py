@@ -66,7 +66,7 @@ from devicefix.syntax import (
     words_in,
 )
 
-from .repairs.devices import DeviceExpression, best_two, device_of
+from .repairs.devices import DeviceExpression, best_few, device_of
 from .repairs.obligations import guess, propose, shown
 from .repairs.reporting import editor, note, report
 
@@ -143,7 +143,7 @@ def _replaces_parameters(tree: ast.Module) -> bool:
 
 
 def _devices_at(site: Site, place: Place) -> list[DeviceExpression]:
-    return best_two(device_of(site, anchor) for anchor in anchors_at(site, place))
+    return best_few(device_of(site, anchor) for anchor in anchors_at(site, place))
 
 
 def _moved(site: Site, node: ast.expr, device: DeviceExpression, owed: list[Obligation]) -> Repair:

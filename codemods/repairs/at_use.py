@@ -49,7 +49,7 @@ _FEWEST_READS_TO_STORE_BACK = 3
 
 def at_uses(origin: Origin, faults: list[Fault]) -> Iterator[Repair]:
     yield from _where_assigned(origin, faults)
-    for choice in (0, 1):
+    for choice in range(3):
         moves = [_at_use(origin, fault, choice) for fault in faults]
         done = {move.edits[-1].span: move for move in reversed(moves) if move}
         if not all(moves):

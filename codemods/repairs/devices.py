@@ -61,26 +61,27 @@ class DeviceExpression(NamedTuple):
 def devices_for(
     site: Site, conflict: DeviceConflict, other: Operand, *, exact: bool = False
 ) -> list[DeviceExpression]:
-    """The best two ways to write the device of `other` at the site.
+    """The best ways to write the device of `other` at the site.
 
     For a CPU tensor it is enough that a GPU found this way is the operand's. A tensor that is on a
     GPU today needs an `exact` one, which is not the CPU either unless the operand needs that.
     """
-    return best_two(
+    return best_few(
         _beside(site, anchor, conflict, other, exact)
         for anchor in anchors_beside(site, conflict, other)
     )
 
 
-def best_two(candidates: Iterable[DeviceExpression]) -> list[DeviceExpression]:
-    """The first that can be proven, and one to fall back on if the project speaks against it."""
+def best_few(candidates: Iterable[DeviceExpression]) -> list[DeviceExpression]:
+    """The first that can be proven, and two to fall back on if the project speaks against it."""
     found: list[DeviceExpression] = []
     for candidate in candidates:
         found.append(candidate)
         if always_hold(candidate.obligations):
             break
-    possible = [each for each in found if can_hold(each.obligations)]
-    return list({each.code: each for each in possible[:1] + possible[-1:]}.values()) or found[:1]
+    distinct = {each.code: each for each in reversed(found) if can_hold(each.obligations)}
+    possible = [each for each in found if distinct.get(each.code) is each]
+    return list({each.code: each for each in possible[:2] + possible[-1:]}.values()) or found[:1]
 
 
 def known_operand(conflict: DeviceConflict, operand: Operand) -> Known | None:

@@ -74,6 +74,10 @@ def _is_under_array_test(site: Site) -> bool:
     tests = [branch.test for branch in site.branches[-1:]]
     if isinstance(chosen := getattr(site.statement, "value", None), ast.IfExp):
         tests.append(chosen.test)
+    function = site.frame.function
+    assigned = site.frame.module.assigned_in(function.node) if function else {}
+    flags = (test.id for test in tests if isinstance(test, ast.Name))
+    tests += [value for flag in flags for value in assigned.get(flag, ())]
     return any(_ARRAY_TEST.fullmatch(word) for test in tests for word in words_in(test))
 
 

@@ -9,7 +9,7 @@ class Net(nn.Module):
         self.scale = torch.tensor([1001.3, 0.27, 3.1])
 
     def forward(self, x: torch.Tensor):
-        return self.proj(x * self.scale.to(next(self.parameters()).device))
+        return self.proj(x * self.scale.to(self.proj.weight.device))
 
 
 device = "cuda" if torch.cuda.is_available() else "cpu"
