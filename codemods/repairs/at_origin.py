@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from devicefix.facts.queries import (
     OWN,
     RANDOM_FILLS,
+    DeviceConflict,
     Fault,
     FileFacts,
     Origin,
@@ -20,7 +21,14 @@ from devicefix.facts.queries import (
 )
 from devicefix.model.edits import Edit, span_of
 from devicefix.model.findings import Obligation, Repair
-from devicefix.syntax import contains, keyword_of, last_name, receiver_of
+from devicefix.syntax import (
+    assigned_names,
+    contains,
+    dotted_name,
+    keyword_of,
+    last_name,
+    receiver_of,
+)
 
 from .devices import DeviceExpression, devices_for, move
 from .obligations import (
@@ -133,6 +141,8 @@ def _obligations(
     is_helper = site.frame not in callers_of(conflicts[0].site.frame)
     outer = caller.site if is_helper else site
     yield has_no_other_use(outer, known(outer), device.value, conflicts)
+    if origin.kind == "loss":
+        yield from _loss_can_move(site, conflicts)
     casts = [c for c in later_casts(site, value, device.value) if isinstance(c, ast.expr)]
     yield shown("it is no float64 there", all(span_of(c)[2:] <= edit.span[2:] for c in casts))
     finished = _after_casts_and_draws(site, device)
@@ -148,6 +158,23 @@ def _obligations(
         claim = "no run that works draws other numbers"
         yield shown(claim, any(always_meets(outer, conflict) for conflict in conflicts))
         yield provided(claim, lacks(traits.PROJECT, traits.SEEDED))
+
+
+def _loss_can_move(site: Site, conflicts: list[DeviceConflict]) -> Iterator[Obligation]:
+    """A moved loss holds a copy of its weights, and takes no more inputs on the CPU."""
+    scope = site.frame.function.node if site.frame.function else site.frame.module.tree
+    later = [n for n in ast.walk(scope) if getattr(n, "lineno", 0) > site.node.lineno]
+    weights = {dotted_name(node) for node in ast.walk(site.node)} - {None}
+    changed = [
+        receiver_of(n) for n in later if isinstance(n, ast.Call) and last_name(n)[-1:] == "_"
+    ]
+    changed += [n.target for n in later if isinstance(n, ast.AugAssign)]
+    changed += [n.value for n in later if isinstance(n, ast.Subscript) and type(n.ctx) is ast.Store]
+    yield shown("its weights are not changed later", weights.isdisjoint(map(dotted_name, changed)))
+    names, faulty = assigned_names(site.statement), {conflict.site.node for conflict in conflicts}
+    calls = {n for n in later if isinstance(n, ast.Call) and dotted_name(n.func) in names}
+    is_sure = any(surely_fails(site, conflict) for conflict in conflicts)
+    yield shown("no other call needs it on the CPU", is_sure or calls <= faulty)
 
 
 def _is_drawn_by(chain: ast.expr | None) -> bool:

@@ -10,6 +10,7 @@ from devicefix.facts.queries import (
     INPUT_EMBEDDINGS,
     OWN_MODULE,
     PRESENT,
+    SCALAR,
     Anchor,
     Class,
     DeviceConflict,
@@ -146,6 +147,7 @@ def exactly_beside(conflict: DeviceConflict, other: Operand) -> Iterator[Obligat
     table = getattr(conflict.site.node, "value", None)
     yield shown("the index is on the table's device", not is_index or other.node is table)
     if other.node is not None and not is_index:
+        yield shown("the other operand is no 0-dim CPU tensor", other.tensor.rank != SCALAR)
         yield no_cpu_scalar(known(conflict.site, other.node), conflict.site.source(other.node))
 
 

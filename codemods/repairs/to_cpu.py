@@ -19,7 +19,7 @@ from devicefix.facts.queries import (
     traits,
 )
 from devicefix.model.findings import ConditionSet, Finding
-from devicefix.syntax import contains, last_name, words_in
+from devicefix.syntax import last_name, nodes_in, words_in
 
 from .need import is_given_gpu_tensor, runs_on_gpu
 from .obligations import can_move, guess, is_no_array, known, propose, shown
@@ -85,7 +85,7 @@ def _is_fallback_for_torch(site: Site) -> bool:
     """In `except`, after torch has refused the value, which thus is no tensor."""
     scope = site.frame.function.node if site.frame.function else site.frame.module.tree
     return any(
-        any(contains(handler, site.node) for handler in node.handlers)
+        any(site.statement in nodes_in(handler) for handler in node.handlers)
         and any("torch" in words_in(statement) for statement in node.body)
         for node in ast.walk(scope)
         if isinstance(node, ast.Try)

@@ -26,6 +26,7 @@ CPU_BACKEND = "cpu backend"  # a process group may use gloo
 GPU_BACKEND = "gpu backend"
 USES_GPU = "uses a gpu"
 HAS_SCRIPTS = "has scripts"
+DEFINES_NUMPY = "defines numpy"  # a class of its own has `.numpy()`, and may lack `.cpu()`
 
 # Of the project: what it does to some module, whose class is often out of sight
 LISTS_BUFFERS = "lists buffers"

@@ -152,6 +152,8 @@ class Prover:
             return assumed
         if frame.receiver or call.frame in self._running or not _is_named_once(frame):
             return assumed
+        if last_name(call.node) != frame.name:
+            return assumed  # through an alias, which may be called again
         value = self.expression(call, given.node)
         is_better = value.level >= assumed.level or not assumed.level > Level.PASSED
         return value.known_as("").beside(assumed) if is_better else assumed

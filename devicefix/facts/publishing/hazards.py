@@ -48,6 +48,10 @@ def hazard_traits(analysis: FileAnalysis) -> Iterator[tuple[str, str]]:
         yield traits.PROJECT, traits.KEEPS_GROUPS
     if any(map(_casts_indirectly, module.nodes_near(*_NEAR_CASTS))):
         yield traits.PROJECT, traits.CAST
+    if any(
+        type(n) is ast.FunctionDef and n.name == "numpy" for n in module.nodes_near("def numpy")
+    ):
+        yield traits.PROJECT, traits.DEFINES_NUMPY
     for node in module.nodes_near(*HAZARDS):
         for word in _words_used(module, node):
             yield from ((traits.PROJECT, _TRAITS[hazard]) for hazard in HAZARDS.get(word, ()))

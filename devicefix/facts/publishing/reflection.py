@@ -35,10 +35,21 @@ def reflection_traits(analysis: FileAnalysis) -> Traits:
         if frame.module is analysis.module:
             scope = frame.function.node if frame.function else frame.module.tree
             scopes.setdefault(scope, set()).update(assigned_names(built.site.statement))
+    if any(map(_picks_tensors_from_namespace, analysis.module.nodes_near("vars(", "__dict__"))):
+        yield traits.PROJECT, traits.LISTS_BUFFERS
     for scope, names in scopes.items():
         yield from _on_modules(scope, names, scope)
         for call, function, parameters in _calls_given(analysis, scope, names):
             yield from _on_modules(function, parameters, call)
+
+
+def _picks_tensors_from_namespace(node: ast.AST) -> bool:
+    """A loop over the plain attributes of some other object, which may well be a module."""
+    if not isinstance(node, ast.For):
+        return False
+    source = words_in(node.iter)
+    is_namespace = "self" not in source and not source.isdisjoint(("vars", "__dict__"))
+    return is_namespace and not words_in(node).isdisjoint(("is_tensor", "Tensor"))
 
 
 def _calls_given(

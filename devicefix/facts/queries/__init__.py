@@ -47,6 +47,7 @@ from ..domain.places import (
 from ..domain.traits import ANY_GPU_IS_FIRST, MOVED, ON_GPU, SPREAD, attribute_named, has, lacks
 from ..domain.values import (
     NONE,
+    SCALAR,
     Conditional,
     Constant,
     Device,
@@ -126,6 +127,7 @@ __all__ = [
     "PRESENT",
     "PROCESS_DEVICE",
     "RANDOM_FILLS",
+    "SCALAR",
     "SHARED_TENSOR",
     "SPREAD",
     "STRATEGIES",

@@ -178,7 +178,8 @@ def _of_called_module(site: Site, conflict: DeviceConflict, module: Instance) ->
     if not code or not callee or not _is_unchanged(site, used, callee):
         return []
     if receiver and module.parent is receiver:
-        if any(word in module.name for word in LAYERS_WITH_WEIGHTS):
+        names = module.name.split("|")  # it may be one of several classes
+        if all(any(word in name for word in LAYERS_WITH_WEIGHTS) for name in names):
             return [Anchor("weight", f"{code}.weight.device", code)]
         if module.kind != "pretrained":
             return []

@@ -1,0 +1,13 @@
+import sys
+
+import torch
+from torch import nn
+
+scores, labels = torch.ones(2, 3), torch.tensor([0, 1])
+weight = torch.ones(3)
+growing = nn.CrossEntropyLoss(weight=weight)
+shared = nn.CrossEntropyLoss(weight=torch.ones(3))
+weight.mul_(2)
+if len(sys.argv) > 1:
+    print(growing(scores.cuda(), labels.cuda()), shared(scores.cuda(), labels.cuda()))
+print(shared(scores, labels))
