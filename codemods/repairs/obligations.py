@@ -82,7 +82,7 @@ def can_move(value: Known, code: str) -> Obligation:
 def is_no_array(site: Site, value: Known, code: str) -> Obligation:
     """For `.cpu()`: what the host reads may as well be an array, whatever its annotation says."""
     claim = f"`{code}` is no array"
-    conditions = [] if value.is_from_torch else [lacks(traits.PROJECT, traits.DEFINES_NUMPY)]
+    conditions = [lacks(traits.PROJECT, traits.DEFINES_NUMPY)]
     if not value.is_tensor and any(map(site.frame.module.mentions, ("np", "numpy"))):
         conditions += _callers_agree(value, needs_a_caller=True)
     return provided(claim, *conditions)
