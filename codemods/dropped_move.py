@@ -114,6 +114,9 @@ def _obligations(facts: FileFacts, move: TensorMove) -> Iterator[Obligation]:
     yield shown(claim, _is_needed(move) and _is_always_used(site))
     models = [moved.model for moved in facts.events(ModelMove)]
     yield shown(claim, not models or any(map(has_state, models)))
+    beside = [m.device.place for m in facts.events(ModelMove) if m.site.frame is site.frame]
+    if (place := move.result.place) and place.kind == "fixed" and beside:
+        yield shown(claim, any(each and each.kind == "fixed" for each in beside))
     for moved in facts.events(ModelMove):
         yield shown(claim, _under_same_tests(moved.site, site) and not _moves_inputs(moved))
         is_earlier = moved.site.frame is not site.frame or moved.site.clock <= site.clock

@@ -169,6 +169,10 @@ def _is_same_device(
         is_callee = anchor.holder == dotted_name(getattr(used.node, "func", None))
         if callee and callee.has(Fact.MODULE) and (anchor.kind == "variable" or is_callee):
             return walk.share_device(value, callee)
+        given = [known(used, each) for each in getattr(used.node, "args", ())]
+        modules = [each for each in given if each.has(Fact.MODULE)]
+        if modules and anchor.kind == "variable":
+            return any(walk.share_device(value, module) for module in modules)
         return not anchor.is_guess
     if operand is None:
         return not anchor.is_guess
@@ -212,7 +216,11 @@ def _weight_exists(site: Site, anchor: Anchor) -> Iterator[Obligation]:
     for name in anchor.holder.split(".")[1:]:
         held = attribute_summary(cls, name) if cls else None
         kinds = {getattr(store.value, "name", "") for store in held.stores} if held else set()
-        yield shown(claim, len(kinds) == 1)
+        built = (
+            [getattr(store.site.statement, "value", None) for store in held.stores] if held else []
+        )
+        is_choice = any(isinstance(each, (ast.IfExp, ast.BoolOp)) for each in built)
+        yield shown(claim, len(kinds) == 1 and not is_choice)
         conditions.append(lacks(traits.attribute_named(name), traits.ASSIGNED))
         for base in cls.lineage if cls else ():
             conditions.append(lacks(f"{base.subject}.{name}", traits.OVERRIDDEN))

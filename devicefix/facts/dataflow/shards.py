@@ -133,7 +133,7 @@ def is_weighted(module: Instance, depth: int = 2) -> bool:
         return len(call.args) <= 2 and not keyword_of(call, "affine", "elementwise_affine", None)
     if layer.cls and layer.kind != "pretrained":
         return bool(depth) and has_parameters(layer.cls, depth - 1)
-    return layer.kind == "pretrained" or _WEIGHTED.search(layer.name) is not None
+    return layer.kind == "pretrained" or all(map(_WEIGHTED.search, layer.name.split("|")))
 
 
 def each_of(source: ast.expr, item: Value) -> Value:
