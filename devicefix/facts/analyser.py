@@ -10,7 +10,7 @@ from ..model.rules import AnalysisOptions, Rule
 from .file_analysis import FileAnalysis
 from .project.frameworks import uses_only_other_framework
 from .project.meanings import Meanings
-from .project.modules import Module, ModuleIndex, Sources
+from .project.modules import Import, Module, ModuleIndex, Sources
 from .project.reads import TEXT, Reads
 from .publishing import publish
 from .queries.file_facts import FileFacts
@@ -68,6 +68,9 @@ class Analyser:
                 analysis.run()
                 publish(analysis, self.sources.is_installable)
             findings, problems = self._run_rules(FileFacts(analysis))
+            for binding in analysis.module.bindings.values():
+                if isinstance(binding, Import):  # even unused, it may be handed on to other files
+                    self._index.find(path, binding)
         analysis.close()
         result = FileResult(
             findings,

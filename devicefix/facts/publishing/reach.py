@@ -23,9 +23,6 @@ from ..domain.values import Function
 from ..file_analysis import FileAnalysis
 from ..knowledge.module_hazards import PLACING_WORDS
 
-# Nobody publishes a package under such a name. Its `setup.py` serves the project's own scripts.
-_APPLICATION_FOLDERS = frozenset({"src", "lib", "model", "models", "modules", "utils"})
-
 
 def reach_traits(
     analysis: FileAnalysis, is_installable: Callable[[str], bool]
@@ -69,7 +66,7 @@ def _is_packaged(analysis: FileAnalysis, is_installable: Callable[[str], bool]) 
         top, package = posixpath.split(top)
     is_start = not top or not is_installable(posixpath.join(posixpath.dirname(top), "_.py"))
     is_shipped = posixpath.basename(own) not in ("examples", "scripts", "tools")
-    is_shipped = is_shipped and package not in _APPLICATION_FOLDERS
+    is_shipped = is_shipped and package != "src"  # nobody publishes a package of that name
     return (
         own != top
         and is_shipped
