@@ -38,8 +38,9 @@ in a model that supports `"auto"`. Any other crossing is a guess about where a m
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Literal, NamedTuple
 
 from devicefix.facts.queries import (
     LOSSES,
@@ -48,13 +49,14 @@ from devicefix.facts.queries import (
     DeviceConflict,
     FileFacts,
     Frame,
+    Site,
     callers_of,
     has,
     is_credible,
     lacks,
     on_other_shards,
 )
-from devicefix.model.findings import Finding, Repair
+from devicefix.model.findings import ConditionSet, Finding
 from devicefix.model.rules import Rule
 from devicefix.syntax import contains
 
@@ -64,7 +66,15 @@ from .repairs.reporting import describe, only_if, owing, report
 from .repairs.shard_crossing import move_once, move_operand, variable_in
 
 
-def check(facts: FileFacts) -> Iterator[Finding]:
+class _Crossing(NamedTuple):
+    conflict: DeviceConflict
+    site: Site
+    when: Sequence[ConditionSet]
+    guessed_when: Sequence[ConditionSet] = ()
+
+
+def check(facts: FileFacts) -> Iterable[Finding]:
+    """Most crossings of a library are never reached, so all findings are put off."""
     groups: dict[tuple[Frame, object], list[DeviceConflict]] = {}
     for conflict in facts.events(DeviceConflict):
         if _crosses_shards(conflict):
@@ -72,16 +82,30 @@ def check(facts: FileFacts) -> Iterator[Finding]:
             key = (conflict.site.frame, variable.id if variable else conflict)
             groups.setdefault(key, []).append(conflict)
     for conflicts in groups.values():
-        shared = move_once(conflicts) if len(conflicts) > 2 else None
-        for conflict in conflicts:
-            yield from _report(conflict, [*filter(None, [shared]), *move_operand(conflict)])
+        crossings = list(map(_crossing, conflicts))
+        variants = [variant for each in crossings for variant in (*each.when, *each.guessed_when)]
+        facts.put_off(variants, partial(_findings, crossings))
+    return ()
 
 
-def _report(conflict: DeviceConflict, repairs: list[Repair]) -> Iterator[Finding]:
-    first, second = describe(conflict, conflict.first), describe(conflict, conflict.second)
-    message = f"{first} and {second} may be on different devices when the model is split"
+def _findings(crossings: list[_Crossing]) -> Iterator[Finding]:
+    shared = move_once([each.conflict for each in crossings]) if len(crossings) > 2 else None
+    for conflict, site, when, guessed_when in crossings:
+        repairs, message = [*filter(None, [shared]), *move_operand(conflict)], _message(conflict)
+        yield from report(RULE.name, site, message, repairs, when=when)
+        if guessed_when and repairs:
+            guessed = owing(repairs, guess("a real map cuts the model here"))
+            yield from report(RULE.name, site, message, guessed, when=guessed_when)
+
+
+def _message(conflict: DeviceConflict) -> str:
     if conflict.operation == "across layers":
-        message = "Each layer yields this on its own device when the model is split"
+        return "Each layer yields this on its own device when the model is split"
+    first, second = describe(conflict, conflict.first), describe(conflict, conflict.second)
+    return f"{first} and {second} may be on different devices when the model is split"
+
+
+def _crossing(conflict: DeviceConflict) -> _Crossing:
     site, moved = conflict.site, conflict.first.node
     if moved is not None and not contains(moved, site.node):
         site = site._replace(node=moved)
@@ -90,14 +114,12 @@ def _report(conflict: DeviceConflict, repairs: list[Repair]) -> Iterator[Finding
     if likelihood == "usual" or owner is None:
         place = conflict.first.tensor.place
         is_assumed = owner and owner.kind == "pretrained" and place and place.portable
-        when = reaches_second_gpu(site).holds_if if is_assumed else ((),)
-        yield from report(RULE.name, site, message, repairs, when=when)
-        return
-    yield from report(RULE.name, site, message, repairs, when=[(has(owner.subject, SPREAD),)])
-    if likelihood == "possible" and repairs:
-        guessed = owing(repairs, guess("a real map cuts the model here"))
-        unsplit = only_if([(lacks(owner.subject, SPREAD),)], reaches_second_gpu(site))
-        yield from report(RULE.name, site, message, guessed, when=unsplit)
+        return _Crossing(conflict, site, reaches_second_gpu(site).holds_if if is_assumed else [()])
+    spread = [(has(owner.subject, SPREAD),)]
+    if likelihood == "remote":
+        return _Crossing(conflict, site, spread)
+    unsplit = only_if([(lacks(owner.subject, SPREAD),)], reaches_second_gpu(site))
+    return _Crossing(conflict, site, spread, unsplit)
 
 
 def _likelihood(

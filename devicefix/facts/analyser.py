@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-from ..model.findings import Condition, Dependency, FileResult, Finding, Problem
+from ..model.findings import Condition, Dependency, FileResult, PutOff
 from ..model.rules import AnalysisOptions, Rule
 from .file_analysis import FileAnalysis
 from .project.frameworks import uses_only_other_framework
@@ -13,7 +13,9 @@ from .project.meanings import Meanings
 from .project.modules import Import, Module, ModuleIndex, Sources
 from .project.reads import TEXT, Reads
 from .publishing import publish
+from .publishing.arguments import prove_arguments
 from .queries.file_facts import FileFacts
+from .rule_runner import RuleRunner
 from .runs.analysis import new_table
 
 __all__ = ["Analyser", "Sources"]
@@ -60,52 +62,55 @@ class Analyser:
     def start(self, module: Module) -> FileAnalysis:
         return FileAnalysis(self._index, self._table, module, self.options)
 
-    def analyse(self, path: str) -> FileResult:
+    def analyse(self, path: str, *, may_put_off: bool = False) -> FileResult:
+        """What is put off comes last, so that the rest of the result is the same without it."""
         analysis = self.start(self._index.load(path))
-        reads, recorder = analysis.reads, analysis.recorder
+        reads, recorder, to_prove = analysis.reads, analysis.recorder, []
         with self._index.listener.into(reads):
             if not (self._has_other_rules and uses_only_other_framework(self.sources.text(path))):
                 analysis.run()
-                publish(analysis, self.sources.is_installable)
-            findings, problems = self._run_rules(FileFacts(analysis))
+                to_prove = publish(analysis, self.sources.is_installable)
+            rules = RuleRunner(FileFacts(analysis))
+            rules.run(self.rules)
             for binding in analysis.module.bindings.values():
                 if isinstance(binding, Import):  # even unused, it may be handed on to other files
                     self._index.find(path, binding)
+            traits, links, cuts = [*recorder.traits], [*recorder.links], tuple(recorder.cuts)
+            unresolved_modules = "/".join(sorted(reads.unresolved_modules))
+            subjects = tuple(dict.fromkeys(each.subject for each in to_prove))
+            put_off = PutOff(rules.variants_put_off(), subjects)
+            is_put_off = may_put_off and any(put_off) and () not in put_off.findings_if
+            if not is_put_off:
+                more_traits, more_links = prove_arguments(analysis, to_prove)
+                traits += more_traits
+                links += more_links
+                rules.finish()
         analysis.close()
         result = FileResult(
-            findings,
-            tuple(recorder.traits),
-            tuple(recorder.links),
-            problems=problems,
-            cuts=tuple(recorder.cuts),
+            tuple(rules.findings),
+            tuple(dict.fromkeys(traits)),
+            tuple(dict.fromkeys(links)),
+            problems=tuple(rules.problems),
+            cuts=cuts,
+            put_off=put_off if is_put_off else None,
+            module_names="/".join(sorted(reads.module_names)),
+            unresolved_modules=unresolved_modules,
         )
         _note_positions(result, reads)
-        result = result._replace(
-            depends_on=tuple(self._meanings.dependencies(reads, path)),
-            module_names="/".join(sorted(reads.module_names)),
-            unresolved_modules="/".join(sorted(reads.unresolved_modules)),
-        )
+        result = result._replace(depends_on=tuple(self._meanings.dependencies(reads, path)))
         if (dropped := self._index.trim(reads.trees)) and self._table:
             self._table.forget(dropped)
         return result
-
-    def _run_rules(self, facts: FileFacts) -> tuple[tuple[Finding, ...], tuple[Problem, ...]]:
-        findings: dict[Finding, None] = {}
-        problems = []
-        for rule in self.rules:
-            try:
-                findings.update(dict.fromkeys(rule.check(facts)))
-            except Exception as error:  # one rule's crash must not end the others
-                cause = f"rule {rule.name} crashed: {type(error).__name__}: {error}"
-                problems.append(Problem(facts.path, cause))
-        return tuple(findings), tuple(problems)
 
 
 def _note_positions(result: FileResult, reads: Reads) -> None:
     """A result that names a line of another file is outdated by any change of that file."""
     if reads.trees:
         subjects = {subject for subject, _ in result.traits}.union(*result.links)
-        named = {*filter(_NUMBER.search, subjects), *_strings([*result.findings, *result.cuts])}
+        named = {
+            *filter(_NUMBER.search, subjects),
+            *_strings([*result.findings, *result.cuts, result.put_off]),
+        }
         numbered = "\n".join(filter(_NUMBER.search, named))
         reads.parts.update((p, TEXT) for p in reads.trees if p in named or p in numbered)
 

@@ -3,33 +3,51 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 
 from ..model.edits import Span
-from ..model.findings import Condition, FileResult, Finding
+from ..model.findings import Condition, ConditionSet, FileResult, Finding
 from ..model.obligations import choose_fix
 from .domain.traits import MODULE, OPEN, RUN_ON_CPU
 
 
-def conclude(results: Iterable[FileResult]) -> list[Finding]:
-    """Keep the findings whose conditions hold, one for each rule and place, in source order."""
-    results = list(results)
-    traits = _Traits(results)
-    chosen: dict[tuple[str, Span, str], Finding] = {}
-    for result in results:
-        for finding in result.findings:
-            if all(map(traits.satisfy, finding.conditions)):
-                finding = _with_fix(finding, traits)
-                key = (finding.path, finding.span, finding.rule)
-                chosen[key] = _better(chosen.get(key), finding._replace(conditions=()))
-    # A rule on weaker evidence adds nothing where another has a safe fix.
-    settled = {key[:2] for key, finding in chosen.items() if _is_safe(finding)}
-    kept = (
-        key
-        for key in sorted(chosen)
-        if key[:2] not in settled or _is_safe(chosen[key]) or not chosen[key].fix
-    )
-    return [chosen[key] for key in kept]
+class Conclusion:
+    """What the results of all files, by path, add up to."""
+
+    def __init__(self, results: Mapping[str, FileResult]) -> None:
+        self._results, self._traits = results, _Traits(results)
+
+    def unfinished(self) -> set[str]:
+        """The files that have put off work which bears on a finding or on its fix."""
+        traits, paths = self._traits, set()
+        for path, result in self._results.items():
+            if result.put_off and any(map(traits.may_satisfy, result.put_off.findings_if)):
+                paths.add(path)
+            for finding in result.findings:
+                if traits.may_satisfy(finding.conditions):
+                    paths |= traits.who_can_tell([finding.conditions])
+                    for repair in finding.repairs:
+                        for obligation in repair.obligations:
+                            paths |= traits.who_can_tell(obligation.holds_if)
+        return paths
+
+    def findings(self) -> list[Finding]:
+        """Those whose conditions hold, one for each rule and place, in source order."""
+        chosen: dict[tuple[str, Span, str], Finding] = {}
+        for result in self._results.values():
+            for finding in result.findings:
+                if all(map(self._traits.satisfy, finding.conditions)):
+                    finding = _with_fix(finding, self._traits)
+                    key = (finding.path, finding.span, finding.rule)
+                    chosen[key] = _better(chosen.get(key), finding._replace(conditions=()))
+        # A rule on weaker evidence adds nothing where another has a safe fix.
+        settled = {key[:2] for key, finding in chosen.items() if _is_safe(finding)}
+        kept = (
+            key
+            for key in sorted(chosen)
+            if key[:2] not in settled or _is_safe(chosen[key]) or not chosen[key].fix
+        )
+        return [chosen[key] for key in kept]
 
 
 def _is_safe(finding: Finding) -> bool:
@@ -71,33 +89,57 @@ def _rank(finding: Finding) -> tuple[bool, bool, str]:
 
 
 class _Traits:
-    def __init__(self, results: list[FileResult]) -> None:
+    """Work that is put off only adds traits, so a trait that is there settles its condition."""
+
+    def __init__(self, results: Mapping[str, FileResult]) -> None:
         self._own: dict[str, set[str]] = defaultdict(set)
         self._donors: dict[str, list[str]] = defaultdict(list)
-        self._all: dict[str, set[str]] = {}
-        for result in results:
+        self._debtors: dict[str, list[str]] = defaultdict(list)
+        self._all: dict[str, tuple[set[str], set[str]]] = {}
+        for path, result in results.items():
             for subject, trait in result.traits:
                 self._own[subject].add(trait)
             for donor, heir in result.links:
                 self._donors[heir].append(donor)
+            for subject in result.put_off.subjects if result.put_off else ():
+                self._debtors[subject].append(path)
         for subject, own in self._own.items():
             if MODULE in own and RUN_ON_CPU not in own and subject not in self._donors:
                 own.add(OPEN)  # nothing holds it, and no script keeps it on the CPU
 
     def satisfy(self, condition: Condition) -> bool:
-        return self._of(condition.subject).isdisjoint(condition.traits) == (
-            condition.test == "lacks"
-        )
+        """Whether it is sure to hold."""
+        return self._verdict(condition) is True
 
-    def _of(self, subject: str) -> set[str]:
+    def may_satisfy(self, conditions: ConditionSet) -> bool:
+        return all(self._verdict(condition) is not False for condition in conditions)
+
+    def who_can_tell(self, variants: Sequence[ConditionSet]) -> set[str]:
+        """The files whose work decides whether any of the variants holds."""
+        paths: set[str] = set()
+        for conditions in filter(self.may_satisfy, variants):
+            unsure = [each for each in conditions if not self.satisfy(each)]
+            if not unsure:
+                return set()
+            paths.update(*(self._of(each.subject)[1] for each in unsure))
+        return paths
+
+    def _verdict(self, condition: Condition) -> bool | None:
+        traits, debtors = self._of(condition.subject)
+        if not traits.isdisjoint(condition.traits):
+            return condition.test == "has"
+        return None if debtors else condition.test == "lacks"
+
+    def _of(self, subject: str) -> tuple[set[str], set[str]]:
+        """Its traits, and the files that may have more to say."""
         if subject not in self._all:
-            traits: set[str] = set()
+            traits, debtors = self._all[subject] = set(), set()
             seen, pending = {subject}, [subject]
             while pending:
                 current = pending.pop()
                 traits.update(self._own.get(current, ()))
+                debtors.update(self._debtors.get(current, ()))
                 donors = [donor for donor in self._donors.get(current, ()) if donor not in seen]
                 seen.update(donors)
                 pending += donors
-            self._all[subject] = traits
         return self._all[subject]

@@ -116,6 +116,13 @@ class Dependency(NamedTuple):
     digest: str
 
 
+class PutOff(NamedTuple):
+    """The costly work that an analysis left out, and what would make the project need it."""
+
+    findings_if: tuple[ConditionSet, ...] = ()  # it has more findings if any of these holds
+    subjects: tuple[str, ...] = ()  # it has more traits and links for these
+
+
 class FileResult(NamedTuple):
     """All that analysing one file yields. Its findings may lie in files that it calls into."""
 
@@ -125,5 +132,6 @@ class FileResult(NamedTuple):
     depends_on: tuple[Dependency, ...] = ()
     problems: tuple[Problem, ...] = ()
     cuts: tuple[Cut, ...] = ()
+    put_off: PutOff | None = None
     module_names: str = ""  # those looked for, with slashes between them
     unresolved_modules: str = ""  # those of them that are not in the project

@@ -8,7 +8,7 @@ import pytest
 
 from devicefix.codemods import builtin_rules
 from devicefix.facts.analyser import Analyser
-from devicefix.facts.project_conditions import conclude
+from devicefix.facts.project_conditions import Conclusion
 from devicefix.facts.summaries import functions
 from devicefix.files.project import Project
 from devicefix.model.rules import AnalysisOptions, Rule
@@ -61,15 +61,18 @@ def results(project, shared, paths=None, options=NO_OPTIONS):
 
 def rules_found(project, options=NO_OPTIONS):
     """The same with and without shared summaries."""
-    findings = conclude(results(project, False, options=options).values())
-    assert findings == conclude(results(project, True, options=options).values())
+    findings = Conclusion(results(project, False, options=options)).findings()
+    assert findings == Conclusion(results(project, True, options=options)).findings()
     return [finding.rule for finding in findings]
 
 
 @pytest.mark.parametrize("root", INPUTS, ids=lambda root: "/".join(root.parts[-3:]))
 def test_golden_findings_do_not_depend_on_sharing(root):
     project = Project(root)
-    assert conclude(results(project, False).values()) == conclude(results(project, True).values())
+    assert (
+        Conclusion(results(project, False)).findings()
+        == Conclusion(results(project, True)).findings()
+    )
 
 
 @pytest.mark.parametrize(

@@ -48,11 +48,11 @@ class FileChecker:
         with stack_of_fixed_depth():
             return self.analyser.still_holds(dependency)
 
-    def check(self, path: str) -> Record:
+    def check(self, path: str, may_put_off: bool) -> Record:
         self._pacer.collect_if_due()
         with stack_of_fixed_depth():
             try:
-                return self._with_cuts(path, self._analyse(path))
+                return self._with_cuts(path, self._analyse(path, may_put_off))
             except Exception as error:
                 failure = _describe(error)
             if cause := self._syntax_problem(path):
@@ -60,9 +60,9 @@ class FileChecker:
         vars(self).pop("analyser", None)  # It may hold half-made summaries.
         return failed(path, failure)
 
-    def _analyse(self, path: str) -> Record:
+    def _analyse(self, path: str, may_put_off: bool) -> Record:
         if self._analyses and self.analyser.wants(path):
-            return Record(self.analyser.analyse(path))
+            return Record(self.analyser.analyse(path, may_put_off=may_put_off))
         if path not in self._request.targets:
             return Record(FileResult(), parsed=False)
         self._project.check_syntax(path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Set
 from contextlib import closing
 from functools import cache
 
@@ -33,27 +33,45 @@ def update(
     state = ScanState(scope, now, {}, known.checker)
     records = dict(_still_right(known, state, request, changed))
     state = state._replace(records=records)
-    due = {
-        path: now[path].size
-        for path in sorted(now, key=lambda path: (path not in changed, path not in targets))
-        if path not in records or (not records[path].parsed and path in targets)
-    }
-    checked = []
-    if due:
-        from .jobs import check_all
-
-        with closing(check_all(request, state, due)) as new_records:
+    due = [path for path in now if path not in records or _lacks_parse(path, records, targets)]
+    in_full = {path for path in due if path in known.records and _is_whole(known.records[path])}
+    checked: list[str] = []
+    while True:
+        due.sort(key=lambda path: (path not in changed, path not in targets))
+        total = len(checked) + len(due)
+        with closing(_check(request, state, due, in_full)) as new_records:
             for path, record in new_records:
                 records[path] = record
                 checked.append(path)
                 if progress:
-                    progress(len(checked), len(due))
-                if until and len(checked) < len(due) and until():
+                    progress(len(checked), total)
+                if until and len(checked) < total and until():
                     records.update(_stand_ins(known, now.keys() - records.keys(), changed))
                     state = state._replace(was_stopped=True)
                     break
-    result = _add_up({path: records[path] for path in now if path in records})
-    return result, _confirm(state, result, request, {*checked, *changed})
+        result, in_full = _add_up({path: records[path] for path in now if path in records})
+        if state.was_stopped or not in_full:
+            return result, _confirm(state, result, request, {*checked, *changed})
+        due = sorted(in_full)
+
+
+def _lacks_parse(path: str, records: Mapping[str, Record], targets: Set[str]) -> bool:
+    return not records[path].parsed and path in targets
+
+
+def _is_whole(record: Record) -> bool:
+    """What the project needed of a file before its change, it most likely needs again."""
+    return record.result.put_off is None
+
+
+def _check(
+    request: ScanRequest, state: ScanState, paths: list[str], in_full: Set[str]
+) -> Generator[tuple[str, Record]]:
+    if paths:
+        from .jobs import check_all
+
+        sizes = {path: state.fingerprints[path].size for path in paths}
+        yield from check_all(request, state, sizes, in_full)
 
 
 def _changed_files(old: Mapping[str, Fingerprint], new: Mapping[str, Fingerprint]) -> set[str]:
@@ -95,14 +113,16 @@ def _stand_ins(
         yield path, Record(result._replace(findings=findings), lasting=False)
 
 
-def _add_up(records: dict[str, Record]) -> ScanResult:
-    from ...facts.project_conditions import conclude  # A run with no change does without.
+def _add_up(records: dict[str, Record]) -> tuple[ScanResult, set[str]]:
+    """The result, and the files that must be checked in full before it is final."""
+    from ...facts.project_conditions import Conclusion  # A run with no change does without.
 
-    results = [record.result for record in records.values()]
-    problems = [problem for result in results for problem in result.problems]
+    results = {path: record.result for path, record in records.items()}
+    problems = [problem for result in results.values() for problem in result.problems]
     unparsed = [path for path, record in records.items() if not record.parsed]
-    cuts = sorted({cut for result in results for cut in result.cuts})
-    return ScanResult(conclude(results), problems, unparsed, cuts)
+    cuts = sorted({cut for result in results.values() for cut in result.cuts})
+    conclusion = Conclusion(results)
+    return ScanResult(conclusion.findings(), problems, unparsed, cuts), conclusion.unfinished()
 
 
 def _confirm(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Set
 from contextlib import closing
 
 from .records import Record, ScanRequest, ScanState
@@ -14,9 +14,12 @@ _BATCHES_PER_JOB = 24
 
 
 def check_all(
-    request: ScanRequest, state: ScanState, sizes: Mapping[str, int]
+    request: ScanRequest, state: ScanState, sizes: Mapping[str, int], in_full: Set[str]
 ) -> Generator[tuple[str, Record]]:
-    """Yield a record for each path of `sizes`, in that order if there is one process."""
+    """Yield a record for each path of `sizes`, in that order if there is one process.
+
+    Nothing is put off for the files `in_full`.
+    """
     left = dict.fromkeys(sizes)
     jobs = request.settings.jobs or _automatic_jobs()
     jobs = min(jobs, len(sizes), sum(sizes.values()) // BYTES_PER_JOB)
@@ -24,14 +27,14 @@ def check_all(
         from .workers import check_in_workers
 
         batches = neighbours(sizes, jobs * _BATCHES_PER_JOB)
-        with closing(check_in_workers(request, state.scope, batches, jobs)) as records:
+        with closing(check_in_workers(request, state.scope, batches, jobs, in_full)) as records:
             for path, record in records:
                 del left[path]
                 yield path, record
     if left:  # There is little to do, or workers cannot be had.
         checker = state.checker.get(request, state)
         for path in left:
-            yield path, checker.check(path)
+            yield path, checker.check(path, may_put_off=path not in in_full)
 
 
 def neighbours(sizes: Mapping[str, int], count: int) -> list[list[str]]:

@@ -12,7 +12,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Set
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from types import ModuleType
@@ -24,7 +24,7 @@ from .records import Record, ScanRequest, Scope
 
 
 def check_in_workers(
-    request: ScanRequest, scope: Scope, batches: list[list[str]], jobs: int
+    request: ScanRequest, scope: Scope, batches: list[list[str]], jobs: int, in_full: Set[str]
 ) -> Generator[tuple[str, Record]]:
     """Yield records as they come. Files are left out only if no worker can be started."""
     workers: dict[Any, _Worker] = {}
@@ -32,7 +32,7 @@ def check_in_workers(
     def hire(route: deque[list[str]]) -> None:
         # Limits on processes, and rules that cannot be pickled, raise all manner of errors.
         with suppress(Exception):
-            worker = _Worker(request, scope, route, inherited=list(workers))
+            worker = _Worker(request, scope, route, in_full, inherited=list(workers))
             workers[worker.connection] = worker
 
     # Each worker has its own stretch of the project, and then takes from the end of the longest.
@@ -74,9 +74,10 @@ class _Worker:
         request: ScanRequest,
         scope: Scope,
         route: deque[list[str]],
+        in_full: Set[str],
         inherited: list[Connection],
     ) -> None:
-        self.route = route
+        self.route, self._in_full = route, in_full
         self.batch: deque[str] = deque()
         method = start_method()
         context: Any = multiprocessing.get_context(method)
@@ -91,7 +92,7 @@ class _Worker:
     def assign(self, batch: list[str]) -> None:
         self.batch.extend(batch)
         with suppress(OSError):  # A death shows at the next read.
-            self.connection.send(batch)
+            self.connection.send([(path, path not in self._in_full) for path in batch])
 
     def stop(self) -> str:
         """End the process, and say how it ended."""
@@ -138,5 +139,5 @@ def _serve(
         checker = FileChecker(request, scope)
         while True:
             connection.send(None)
-            for path in connection.recv():
-                connection.send(checker.check(path))
+            for path, may_put_off in connection.recv():
+                connection.send(checker.check(path, may_put_off))

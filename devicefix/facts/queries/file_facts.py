@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from ...model.edits import Editor
+from ...model.findings import ConditionSet, Finding
 from ...syntax import dotted_name
 from ..project.modules import Import, imports_of
 
@@ -17,6 +18,13 @@ _Event = TypeVar("_Event")
 _Answer = TypeVar("_Answer")
 
 
+class Later(NamedTuple):
+    """Findings that take long to work out, and of which none holds unless a variant does."""
+
+    variants: Sequence[ConditionSet]
+    findings: Callable[[], Iterable[Finding]]
+
+
 class FileFacts:
     """One file. Plug-ins may rely on `path`, `tree`, `edit`, `resolve`, `calls` and `source`."""
 
@@ -25,6 +33,7 @@ class FileFacts:
         self.path = analysis.module.path
         self.tree = analysis.module.tree
         self.edit = Editor(self.path)
+        self.later: list[Later] = []
         self._imports: dict[str, Import] | None = None
 
     def resolve(self, node: ast.AST) -> str | None:
@@ -56,6 +65,13 @@ class FileFacts:
         if question not in self.analysis.answers:
             self.analysis.answers[question] = question(self)
         return cast("_Answer", self.analysis.answers[question])
+
+    def put_off(
+        self, variants: Sequence[ConditionSet], findings: Callable[[], Iterable[Finding]]
+    ) -> None:
+        """Have the findings worked out only in a project where any of the variants holds."""
+        if variants:
+            self.later.append(Later(variants, findings))
 
     def events(self, kind: type[_Event]) -> Sequence[_Event]:
         """What the analysis saw here, and in the functions that this file hands its values to."""

@@ -20,11 +20,12 @@ from ....model.findings import (
     Location,
     Obligation,
     Problem,
+    PutOff,
     Repair,
 )
 from ..records import Fingerprint, KeptChecker, Record, ScanResult, ScanState, Scope
 
-VERSION = 1
+VERSION = 2
 
 
 def encode(state: ScanState) -> bytes:
@@ -56,7 +57,7 @@ class _Records(Mapping[str, Record]):
     @cached_property
     def _decoded(self) -> dict[str, Record]:
         rows = json.loads(self._line).items()
-        return {path: Record(_result(*result), *flags) for path, (result, *flags) in rows}
+        return {path: Record(_result(result), *flags) for path, (result, *flags) in rows}
 
     def __getitem__(self, path: str) -> Record:
         return self._decoded[path]
@@ -77,9 +78,8 @@ def _outcome(findings: Any, problems: Any, unparsed: list[str], cuts: Any) -> Sc
     )
 
 
-def _result(
-    findings: Any, traits: Any, links: Any, depends_on: Any, problems: Any, cuts: Any, *names: str
-) -> FileResult:
+def _result(row: Any) -> FileResult:
+    findings, traits, links, depends_on, problems, cuts, put_off, *names = row
     return FileResult(
         tuple(map(_finding, findings)),
         tuple(map(tuple, traits)),
@@ -87,6 +87,7 @@ def _result(
         tuple(map(Dependency._make, depends_on)),
         tuple(map(Problem._make, problems)),
         tuple(map(Cut._make, cuts)),
+        put_off and PutOff(tuple(map(_conditions, put_off[0])), tuple(put_off[1])),
         *names,
     )
 
