@@ -14,6 +14,7 @@ _ASSIGNING = frozenset({ast.Assign, ast.AugAssign, ast.AnnAssign, ast.For, ast.W
 _SIMPLE = frozenset(
     {ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Raise, ast.ImportFrom}
 ).union(_SCOPES)
+_SINGLE_TARGETS = frozenset({ast.Name, ast.Attribute, ast.Subscript})
 _TESTS_OF_TYPE = frozenset({"isinstance", "is_tensor", "type", "isscalar"})
 _Node = TypeVar("_Node", bound=ast.AST)
 _Answer = TypeVar("_Answer")
@@ -96,9 +97,11 @@ def statements_in(body: Sequence[ast.stmt]) -> list[ast.stmt]:
     while pending:
         statement = pending.pop()
         found.append(statement)
+        if type(statement) in _SIMPLE:
+            continue
         if type(statement) is ast.If:
             pending += statement.orelse[::-1] + statement.body[::-1]
-        elif type(statement) not in _SIMPLE:
+        else:
             for field in ("finalbody", "orelse"):
                 pending += reversed(getattr(statement, field, ()))
             for clause in reversed(getattr(statement, "handlers", getattr(statement, "cases", ()))):
@@ -107,8 +110,16 @@ def statements_in(body: Sequence[ast.stmt]) -> list[ast.stmt]:
     return found
 
 
+@kept_for_each_node
+def statements_of(definition: FunctionNode | ast.ClassDef) -> Sequence[ast.stmt]:
+    return statements_in(definition.body)
+
+
 def targets_of(statement: ast.stmt) -> list[ast.expr]:
     """The names, attributes and items that a statement assigns."""
+    if type(statement) is ast.Assign and len(statement.targets) == 1:  # most are this plain
+        if type(statement.targets[0]) in _SINGLE_TARGETS:
+            return [*statement.targets]
     if type(statement) not in _ASSIGNING:
         return []
     if isinstance(statement, ast.Assign):

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
     from .notebook import Notebook
 
 # A first, cheap look for what an export from a notebook keeps of IPython's syntax.
-_MAY_BE_MAGIC = re.compile(
-    # The look-aheads take the indent and the name in one piece, which is five times as fast.
-    r"\n(?=([ \t]*))\1(?:![^=]|%%?[a-z]|(?:pip|conda|cd|ls) [^=]|(?=(\w+))\2 = ?[!%])"
+_MAGIC_LINE = re.compile(
+    # The look-ahead takes the indent in one piece, which is five times as fast.
+    r"\n(?=([ \t]*))\1(?:![^=]|%%?[a-z]|(?:pip|conda|cd|ls) [^=])"
 )
+_MAGIC_VALUE = re.compile(r"=(?<=\w =) ?[!%]")
 
 
 class Position(NamedTuple):
@@ -56,7 +57,7 @@ class SourceFile:
             self.text = self._notebook.text
         else:
             self.text = unify_line_ends(decode(data, self.encoding))
-            if _MAY_BE_MAGIC.search(f"\n{self.text}"):
+            if _MAGIC_LINE.search(f"\n{self.text}") or _MAGIC_VALUE.search(self.text):
                 self._mask_export()
 
     def _mask_export(self) -> None:

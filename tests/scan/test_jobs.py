@@ -40,9 +40,11 @@ def process_ids(tree, **settings):
 
 def fail_on(monkeypatch, paths, failure):
     analyse = Analyser.analyse
-    monkeypatch.setattr(
-        Analyser, "analyse", lambda self, path: failure() if path in paths else analyse(self, path)
-    )
+
+    def failing(self, path, **options):
+        return failure() if path in paths else analyse(self, path, **options)
+
+    monkeypatch.setattr(Analyser, "analyse", failing)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from ...syntax import dotted_name, kept_for_each_node, last_name, nodes_in, receiver_of, words_in
 from ..domain.frames import Frame
@@ -11,16 +12,24 @@ from ..knowledge import name_hints
 from ..knowledge.module_hazards import USES_OF_A_MODULE
 from ..knowledge.result_types import MOVES, RETURNING_THE_MODULE
 
+_KEEPING_THE_MODULE = MOVES | RETURNING_THE_MODULE
+# What follows a variable that is called, or used as a module. A comment may hide either.
+_CALL_OR_USE = re.compile(rf"[\s\\)]*(?:[(#]|\.[\s\\]*(?:#|{'|'.join(sorted(USES_OF_A_MODULE))}))")
+
 
 def as_module(frame: Frame, statement: ast.Assign, value: Value) -> Value:
     """The value of `name = make()` or `name = make().to(device)`, which nothing is known of."""
     target, made = statement.targets[0], statement.value
-    while last_name(made) in MOVES | RETURNING_THE_MODULE and (inner := receiver_of(made)):
+    if not isinstance(target, ast.Name):
+        return value
+    while last_name(made) in _KEEPING_THE_MODULE and (inner := receiver_of(made)):
         made = inner
-    if not isinstance(target, ast.Name) or not isinstance(made, ast.Call):
+    if not isinstance(made, ast.Call):
         return value
     moved = value if isinstance(value, Tensor) and made is not statement.value else None
     if value is not UNKNOWN and not (moved and moved.pins and not moved.seems_tensor):
+        return value
+    if not frame.module.search.has(frame.scope, target.id, then=_CALL_OR_USE):
         return value
     if words_in(frame.scope).isdisjoint(("to", "cuda")):
         return value  # nothing here has a device

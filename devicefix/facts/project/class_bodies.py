@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import cached_property
 
-from ...syntax import FunctionNode, last_name, statements_in, targets_of
+from ...syntax import FunctionNode, last_name, statements_in, statements_of, targets_of
 
 REGISTERING = ("register_buffer", "register_parameter", "add_module", "add_state")
 
@@ -35,15 +35,16 @@ class ClassBody:
 def _attributes_written(method: FunctionNode) -> set[str]:
     receiver = method.args.args[0].arg if method.args.args else ""
     names = set()
-    for statement in statements_in(method.body):
-        if type(statement) is ast.Expr and type(call := statement.value) is ast.Call:
-            first = call.args[0] if call.args else None
-            if type(first) is ast.Constant and last_name(call) in REGISTERING:
-                names.add(str(first.value))
-        for target in targets_of(statement):
-            attribute = target.value if type(target) is ast.Subscript else target
-            if type(attribute) is ast.Attribute:
-                owner = attribute.value
-                if type(owner) is ast.Name and owner.id == receiver:
-                    names.add(attribute.attr)
+    for statement in statements_of(method):
+        if type(statement) is ast.Expr:
+            if type(call := statement.value) is ast.Call and call.args:
+                if type(first := call.args[0]) is ast.Constant and last_name(call) in REGISTERING:
+                    names.add(str(first.value))
+        elif type(statement) is not ast.If:
+            for target in targets_of(statement):
+                attribute = target.value if type(target) is ast.Subscript else target
+                if type(attribute) is ast.Attribute:
+                    owner = attribute.value
+                    if type(owner) is ast.Name and owner.id == receiver:
+                        names.add(attribute.attr)
     return names

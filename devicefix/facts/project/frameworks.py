@@ -16,15 +16,14 @@ _SIGNS_BESIDE_IT = (
     *(".to(", "cuda", '"pt"', "'pt'"),
 )
 
-_LIBRARIES = (
-    *(b"torch", b"transformers", b"accelerate", b"peft"),
-    *(b"diffusers", b"lightning", b"timm"),
-)
+_LIBRARIES = rb"(?:torch|transformers|accelerate|peft|diffusers|lightning|timm|\btrl)"
 # Each pattern is tried only on text that holds its key. The last ones catch a project that has
 # its tensors from some library that is built on torch.
 _SIGNS_OF_TORCH = {
-    **{name: rb"""(?:import|from) [\w., ]*%s|["']%s["']\)""" % (name, name) for name in _LIBRARIES},
-    b"trl": rb"""(?:import|from) [\w., ]*\btrl|["']trl["']\)""",  # and not `strlen` or `ctrl`
+    b"from ": rb"from [\w., ]*" + _LIBRARIES,
+    b"import ": rb"import [\w., ]*" + _LIBRARIES,
+    b"')": rb"""["']%s'\)""" % _LIBRARIES,
+    b'")': rb"""["']%s"\)""" % _LIBRARIES,
     b"torch.": rb"torch\.(?:nn|\w+\(|Tensor)",
     b"device_map": b"",
     b"return_tensors": b"",
@@ -36,7 +35,9 @@ _SIGNS_OF_TORCH = {
 
 def may_use_torch(data: bytes) -> bool:
     """A project in which no file does is only checked for its syntax."""
-    return any(key in data and re.search(pattern, data) for key, pattern in _SIGNS_OF_TORCH.items())
+    return b"import torch" in data or any(
+        key in data and re.search(pattern, data) for key, pattern in _SIGNS_OF_TORCH.items()
+    )
 
 
 def uses_only_other_framework(text: str) -> bool:

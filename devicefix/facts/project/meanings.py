@@ -16,7 +16,7 @@ _STRING = r"QQQ[^Q\\]*(?:(?:\\.|Q(?!QQ))[^Q\\]*)*QQQ|Q[^Q\\\n]*(?:\\.[^Q\\\n]*)*
 _STRINGS = "|".join(_STRING.replace("Q", quote) for quote in "\"'")
 # What the group matches is kept. A comment with a quote after code might be part of an f-string.
 _LAYOUT = re.compile(
-    r"""\n[ \t]*(?:#[^\n]*)?(?=\n)| {0,40}#[^\n"']*(?=\n)|""" + rf"({_STRINGS}|#[^\n]*)", re.DOTALL
+    r"""\n[ \t]*(?:#[^\n]*)?(?=\n)|#[^\n"']*(?=\n)|""" + rf"({_STRINGS}|#[^\n]*)", re.DOTALL
 )
 
 
@@ -76,4 +76,6 @@ class Meanings:
 
 
 def _without_comments(code: str) -> str:
-    return "".join(filter(None, _LAYOUT.split(f"\n{code}\n")))
+    pieces = _LAYOUT.split(f"\n{code}\n")
+    pairs = zip(pieces[::2], [*pieces[1::2], ""], strict=True)
+    return "".join([plain.rstrip(" ") if kept is None else plain + kept for plain, kept in pairs])

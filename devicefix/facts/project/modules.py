@@ -17,6 +17,7 @@ from ...syntax import (
     names_in,
     nodes_on_lines,
     statements_in,
+    statements_of,
     targets_of,
     words_in,
 )
@@ -24,6 +25,7 @@ from .class_bodies import ClassBody
 from .layout import Layout
 from .parse_cache import ParseCache
 from .reads import CODE, MENTION, TEXT, Listener
+from .search import TextSearch
 
 
 class Sources(Protocol):
@@ -83,6 +85,7 @@ class Module:
     ) -> None:
         self._listener = listener or Listener()
         self.path, self._text, self._tree = path, text, tree
+        self.search = TextSearch(text)
         self.bindings: dict[str, Binding] = {}
         self.variables: set[str] = set()
         self.star_imports: list[Import] = []
@@ -100,6 +103,11 @@ class Module:
                 self.bindings[statement.name] = statement
             elif not self._decorates_class(statement):
                 self.variables.update(assigned_names(statement))
+        self.original_names = {
+            name: original
+            for name, bound in self.bindings.items()
+            if isinstance(bound, Import) and (original := bound.name or bound.module) != name
+        }
 
     @property
     def text(self) -> str:
@@ -121,8 +129,7 @@ class Module:
 
     def original_name(self, name: str) -> str:
         """`Tensor` for the `T` of `from torch import Tensor as T`, and `torch` for a `th`."""
-        bound = self.bindings.get(name)
-        return (bound.name or bound.module) if isinstance(bound, Import) else name
+        return self.original_names.get(name, name)
 
     def name_for(self, original: str) -> str | None:
         """`th`, after `import torch as th`."""
@@ -131,7 +138,7 @@ class Module:
     def annotation_of(self, parameter: ast.arg) -> ast.expr | None:
         """With the original names of the types that are imported under others."""
         written = parameter.annotation
-        if written is None or all(self.original_name(n.id) == n.id for n in names_in(written)):
+        if written is None or not any(n.id in self.original_names for n in names_in(written)):
             return written
         annotation = copy.deepcopy(written)
         for name in names_in(annotation):
@@ -151,14 +158,7 @@ class Module:
 
     def nodes_near(self, *words: str) -> Iterator[ast.AST]:
         """The nodes that span a line which holds any of the words."""
-        lines, text = set(), self._text
-        for word in words:
-            line, done = 1, 0
-            while (found := text.find(word, done)) >= 0:
-                line += text.count("\n", done, found)
-                lines.add(line)
-                done = found + 1
-        return nodes_on_lines(self.tree, sorted(lines))
+        return nodes_on_lines(self.tree, self.search.lines_with(words))
 
     def mentions(self, name: str) -> bool:
         self._listener.reads.parts.add((self.path, MENTION + name))
@@ -175,23 +175,18 @@ class Module:
 
     @cached_property
     def sets_globals(self) -> bool:
-        return "global " in self._text and any(
-            isinstance(statement, ast.Global) for statement in _every_statement(self._tree.body)
-        )
-
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self._text.split("\n")
+        nodes = nodes_on_lines(self._tree, self.search.lines_with(["global "]))
+        return any(isinstance(node, ast.Global) for node in nodes)
 
     @cached_property
     def unsplit_classes(self) -> frozenset[str]:
         """The names in any `_no_split_modules` of the file."""
-        if "_no_split_modules" not in self._text:
-            return frozenset()
+        lines = self.search.lines_with(["_no_split_modules"])
         return frozenset(
             str(item.value)
-            for statement in _every_statement(self._tree.body)
-            if "_no_split_modules" in map(last_name, targets_of(statement))
+            for statement in nodes_on_lines(self._tree, lines)
+            if isinstance(statement, ast.stmt)
+            and "_no_split_modules" in map(last_name, targets_of(statement))
             for item in getattr(getattr(statement, "value", None), "elts", ())
             if isinstance(item, ast.Constant)
         )
@@ -200,7 +195,7 @@ class Module:
         """The expressions that each variable of a function is given."""
         if function not in self._assigned:
             assigned = self._assigned.setdefault(function, {})
-            for statement in statements_in(function.body):
+            for statement in statements_of(function):
                 if isinstance(statement, ast.Assign):
                     for name in assigned_names(statement):
                         assigned.setdefault(name, []).append(statement.value)
@@ -214,7 +209,7 @@ class Module:
     def text_of(self, statement: ast.stmt) -> str:
         """The whole lines that it stands on, with its decorators."""
         first = next(iter(getattr(statement, "decorator_list", ())), statement)
-        return "\n".join(self._lines[first.lineno - 1 : statement.end_lineno])
+        return "\n".join(self.search.lines[first.lineno - 1 : statement.end_lineno])
 
     def header(self) -> object:
         """All that is known of it without a look at a definition. Each cached fact belongs here."""
@@ -226,7 +221,11 @@ class Module:
         """A node's code on one line."""
         if node.lineno != node.end_lineno:
             return ast.unparse(node)
-        return self._lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
+        return (
+            self.search.lines[node.lineno - 1]
+            .encode()[node.col_offset : node.end_col_offset]
+            .decode()
+        )
 
 
 class Names(NamedTuple):

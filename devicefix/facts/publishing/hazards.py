@@ -13,6 +13,7 @@ from ...syntax import (
     nodes_in,
     receiver_of,
     statements_in,
+    statements_of,
     targets_of,
 )
 from ..domain import traits
@@ -21,9 +22,12 @@ from ..knowledge.module_hazards import HAZARDS, MODULE_CASTS, USES_OF_A_MODULE
 from ..knowledge.result_types import MOVES, RETURNING_THE_MODULE
 from ..project.modules import Module
 from .reflection import reflection_traits, swaps_layers
-from .stores import named_store_traits, override_traits, store_traits
+from .stores import may_store, named_store_traits, override_traits, store_traits
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_WITH_VALUES = (ast.Assign, ast.Expr, ast.AnnAssign)
+_PASSED_OVER = frozenset({ast.If, ast.Return, ast.Raise, ast.ImportFrom, ast.AugAssign})
+_CASTING = MODULE_CASTS | {"to"}
 _TRAITS = {
     "lists buffers": traits.LISTS_BUFFERS,
     "broadcasts": traits.BROADCASTS,
@@ -36,6 +40,7 @@ _TRAITS = {
     "quantises": traits.QUANTISES,
     "replicates": traits.REPLICATES,
 }
+_HAZARDOUS = frozenset(word.encode() for word in HAZARDS)
 _NEAR_CASTS = ("half", "bfloat16", "double", "getattr(", "precision", "opt_level")
 _BY_NAME = ("getattr", "methodcaller", "attrgetter")
 # Elsewhere than in torch's compilers, these words mean other things.
@@ -52,10 +57,10 @@ def hazard_traits(analysis: FileAnalysis) -> Iterator[tuple[str, str]]:
         type(n) is ast.FunctionDef and n.name == "numpy" for n in module.nodes_near("def numpy")
     ):
         yield traits.PROJECT, traits.DEFINES_NUMPY
-    for node in module.nodes_near(*HAZARDS):
+    for node in module.nodes_near(*module.search.words_among(_HAZARDOUS)):
         for word in _words_used(module, node):
             yield from ((traits.PROJECT, _TRAITS[hazard]) for hazard in HAZARDS.get(word, ()))
-    yield from _in_scope(module.tree.body, "")
+    yield from _in_scope(statements_in(module.tree.body), "")
     yield from named_store_traits(module)
     yield from override_traits(analysis)
     yield from reflection_traits(analysis)
@@ -130,28 +135,38 @@ def _casts_indirectly(module: Module, node: ast.AST) -> bool:
     return name in MODULE_CASTS and last_name(receiver_of(node)) == "Module"
 
 
-def _in_scope(body: Sequence[ast.stmt], receiver: str) -> Iterator[tuple[str, str]]:
-    statements = statements_in(body)
+def _in_scope(statements: Sequence[ast.stmt], receiver: str) -> list[tuple[str, str]]:
+    found: list[tuple[str, str]] = []
     for statement in statements:
-        if isinstance(statement, ast.ClassDef):
-            yield from _in_scope(statement.body, "(class)")
+        if type(statement) in _PASSED_OVER:
+            continue
+        if isinstance(statement, _WITH_VALUES):
+            value = statement.value
+            if type(value) is ast.Call and _casts_a_module(statement, value, statements):
+                found.append((traits.PROJECT, traits.CAST))
+            if may_store(statement, receiver):
+                found += store_traits(statement, receiver)
+        elif isinstance(statement, ast.ClassDef):
+            found += _in_scope(statements_of(statement), "(class)")
         elif isinstance(statement, _DEFINITIONS):
             first = statement.args.args[0].arg if statement.args.args else ""
-            yield from _in_scope(statement.body, first if receiver == "(class)" else receiver)
-        elif isinstance(statement, (ast.Assign, ast.AnnAssign, ast.Expr)) and statement.value:
-            if _casts_a_module(statement, statement.value, statements):
-                yield traits.PROJECT, traits.CAST
-        elif isinstance(statement, ast.For) and swaps_layers(statement):
-            yield traits.PROJECT, traits.SWAPS_LAYERS
-        yield from store_traits(statement, receiver)
+            own = first if receiver == "(class)" else receiver
+            found += _in_scope(statements_of(statement), own)
+        else:
+            if isinstance(statement, ast.For) and swaps_layers(statement):
+                found.append((traits.PROJECT, traits.SWAPS_LAYERS))
+            found += store_traits(statement, receiver)
+    return found
 
 
 def _casts_a_module(statement: ast.stmt, value: ast.expr, scope: Sequence[ast.stmt]) -> bool:
     """Its result is dropped, or is used as only a module can be."""
-    link: ast.expr | None = value
-    while link and not _is_cast(link):
-        link = receiver_of(link)
-    if link is None:
+    link = value
+    while type(link) is ast.Call and type(method := link.func) is ast.Attribute:
+        if method.attr in _CASTING and _is_cast(link):
+            break
+        link = method.value
+    else:
         return False
     if isinstance(statement, ast.Expr):
         return link is value or last_name(value) in (

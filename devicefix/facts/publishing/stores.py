@@ -10,7 +10,7 @@ from ...syntax import (
     last_name,
     nodes_in,
     receiver_of,
-    statements_in,
+    statements_of,
     targets_of,
     words_in,
 )
@@ -25,7 +25,20 @@ from ..project.modules import Module
 
 Traits = Iterator[tuple[str, str]]
 _NAMESPACES = ("__dict__", "vars", "_modules")
+_STORING = SETTING_BY_NAME | HOOKING_INPUTS | {"update", "set_input_embeddings"}
 _GIVING_OTHERS = frozenset("size dim ndimension numel numpy get_device equal allclose".split())
+
+
+def may_store(statement: ast.Assign | ast.Expr | ast.AnnAssign, receiver: str) -> bool:
+    """A quick test that spares nine statements in ten the one below."""
+    if type(statement) is ast.Expr:
+        return type(statement.value) is ast.Call and last_name(statement.value) in _STORING
+    if type(statement) is not ast.Assign or len(statement.targets) > 1:
+        return True
+    target = statement.targets[0]
+    if type(target) is ast.Attribute:
+        return type(target.value) is not ast.Name or target.value.id != receiver
+    return type(target) is not ast.Name
 
 
 def store_traits(statement: ast.stmt, receiver: str) -> Traits:
@@ -161,7 +174,7 @@ def _loses_a_tensor(base: Class, name: str, stored: list[ast.expr | None]) -> bo
 def _own_stores(cls: ast.ClassDef) -> dict[str, list[ast.expr | None]]:
     values: dict[str, list[ast.expr | None]] = {"": []}
     methods = (each for each in cls.body if isinstance(each, ast.FunctionDef))
-    for statement in (each for method in methods for each in statements_in(method.body)):
+    for statement in (each for method in methods for each in statements_of(method)):
         for target, value in _assigned(statement):
             if isinstance(target, ast.Attribute) and isinstance(target.value, ast.Name):
                 values.setdefault(target.attr, []).append(value)
