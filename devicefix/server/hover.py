@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from lsprotocol import types
 
-from ..engine.scan.checker import stack_of_fixed_depth
 from ..engine.scan.records import ScanRequest
+from ..engine.scan.stack import stack_of_fixed_depth
 from ..facts.whereabouts import whereabouts
 from ..model.findings import Evidence, FileError
 from .view import View

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator, Set
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Set
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ...model.findings import Dependency, FileError, FileResult, Problem
 from ...plugins.registry import all_rules, load_plugins
 from .collector import Pacer
 from .records import Record, ScanRequest, Scope
+from .stack import in_one_chunk, stack_of_fixed_depth
 
 if TYPE_CHECKING:
     from ...facts.analyser import Analyser
-
-_STACK_FRAMES = 4000
 
 
 class FileChecker:
@@ -52,7 +49,9 @@ class FileChecker:
         self._pacer.collect_if_due()
         with stack_of_fixed_depth():
             try:
-                return self._with_cuts(path, self._analyse(path, may_put_off))
+                return self._with_cuts(
+                    path, in_one_chunk(partial(self._analyse, path, may_put_off))
+                )
             except Exception as error:
                 failure = _describe(error)
             if cause := self._syntax_problem(path):
@@ -94,17 +93,3 @@ def _describe(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "the analysis ran out of memory"
     return f"the analysis failed with {type(error).__name__}: {error}"
-
-
-@contextmanager
-def stack_of_fixed_depth() -> Iterator[None]:
-    """Give a file the same room to recurse in a worker as under any caller."""
-    depth, frame = 0, sys._getframe()
-    while frame.f_back is not None:
-        depth, frame = depth + 1, frame.f_back
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(depth + _STACK_FRAMES)
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _OBJECTS_BETWEEN_LOOKS = 50_000
-_BLOCKS_BEFORE_THE_FIRST = 1_000_000  # Filling the cache of trees leaves nothing to collect.
+_BLOCKS_BEFORE_THE_FIRST = 2_500_000  # Filling the cache of trees leaves nothing to collect.
 _BLOCKS_BETWEEN_COLLECTIONS = 700_000
 
 

@@ -20,6 +20,8 @@ from ..domain.values import (
     Value,
 )
 
+_CHANGED_BY_A_MOVE = frozenset({Tensor, Device, Conditional, Items, Entries})
+
 
 def parameter_of(module: Instance) -> Tensor:
     place = module.location
@@ -40,6 +42,8 @@ def read_attribute(
 ) -> Value:
     if isinstance(held.value, Tensor) and held.value.role == "parameter":
         return held.value
+    if type(value) not in _CHANGED_BY_A_MOVE:
+        return value
     if isinstance(value, Device) and isinstance(held.value, Device):
         return value if not owner.is_module or owner.generic else held.value
     if isinstance(value, Conditional) and isinstance(value.value, Entries):

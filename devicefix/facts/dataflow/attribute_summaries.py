@@ -19,9 +19,10 @@ def attribute_summary(cls: Class, name: str) -> AttributeSummary | None:
         return None  # an assignment runs the property's code
     stores: list[Store] = []
     finished = True
-    if cls.kind != "object" and (constructor := cls.method("__init__")) and cls.writers(name):
+    writers = cls.writers(name)
+    if writers and cls.kind != "object" and (constructor := cls.method("__init__")):
         cls.analysis.summary(constructor)  # it shows which of the writers run at construction
-    for writer in cls.writers(name):
+    for writer in writers:
         if (frame := cls.analysis.summary(writer)) is not None:
             stores += frame.stores.get(name, ())
         finished = finished and frame is not None and frame.finished
@@ -32,6 +33,8 @@ def attribute_summary(cls: Class, name: str) -> AttributeSummary | None:
 
 
 def _combine(cls: Class, name: str, stores: list[Store]) -> AttributeSummary:
+    if len(stores) == 1 and _is_plain(stores[0]):
+        return AttributeSummary(stores[0].value, (*stores,), _moves_itself(cls, name), False)
     live = [
         store for at, store in enumerate(stores) if not _replaced(store, stores[at + 1 : at + 9])
     ]
@@ -69,6 +72,11 @@ def _combine(cls: Class, name: str, stores: list[Store]) -> AttributeSummary:
     if len(values) > 1 and any(isinstance(value, Tensor) for value in values):
         values = [value for value in values if value is not UNKNOWN] if not later else values
     return AttributeSummary(join_all(values), tuple(stores), managed, lazy and not managed)
+
+
+def _is_plain(store: Store) -> bool:
+    """Most attributes are a layer or an option that the constructor sets once."""
+    return type(store.value) not in (Tensor, Device, Items) and store.site.frame.name == "__init__"
 
 
 def _is_rebuilt_on_cpu(cls: Class, store: Store) -> bool:
@@ -159,10 +167,8 @@ def _moves_own_value(store: Store) -> bool:
 
 def _moves_itself(cls: Class, name: str) -> bool:
     """The class overrides `to` or `_apply`, and that method touches its attributes."""
-    for method in filter(None, map(cls.method, ("to", "_apply", "cuda", "to_device"))):
-        if words_in(method.node) & {name, "setattr", "__dict__", "vars"}:
-            return True
-    return False
+    touching = (name, "setattr", "__dict__", "vars")
+    return any(not words_in(method.node).isdisjoint(touching) for method in cls.own_moves)
 
 
 def _is_also_built(store: Store) -> bool:

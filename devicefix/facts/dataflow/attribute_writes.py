@@ -8,7 +8,7 @@ from ...syntax import last_name, words_in
 from ..domain import traits
 from ..domain.classes import Store
 from ..domain.events import Attachment, Operand
-from ..domain.frames import Frame
+from ..domain.frames import Frame, new_tuple
 from ..domain.values import NONE, UNKNOWN, Constant, Entries, Instance, Items, Tensor, Value
 from ..knowledge.result_types import MOVES
 from .conflicts import combine_operands
@@ -40,7 +40,7 @@ def store(frame: Frame, target: ast.expr, owner: Value, name: str, value: Value)
         return
     if owner is frame.receiver:
         frame.variables.set(f"{frame.receiver_name}.{name}", value)
-        frame.stores.setdefault(name, []).append(Store(frame.site(target), value))
+        frame.stores.setdefault(name, []).append(new_tuple(Store, (frame.site(target), value)))
     if not owner.generic:
         if value is NONE or value is UNKNOWN or isinstance(value, Constant):
             owner.attributes.pop(name, None)

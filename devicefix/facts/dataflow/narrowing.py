@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 
 from ...syntax import last_name, words_in
-from ..domain.frames import Branch, Frame
+from ..domain.frames import Branch, Frame, new_tuple
 from ..domain.joins import join
 from ..domain.values import NONE, UNKNOWN, Conditional, Constant, Guard, Tensor, Usage, Value
 
@@ -53,8 +53,9 @@ def narrow(frame: Frame, test: ast.expr) -> tuple[Narrowed, Narrowed]:
             return {}, {}
         if isinstance(value, Tensor) and value.usage and not value.not_none:
             value.usage.nullable = True
-        absent, there = {name: NONE}, {name: present(value)}
-        return (dict(absent), there) if subject[1] else (there, dict(absent))
+        absent: Narrowed = {name: NONE}
+        there = {name: present(value)}
+        return (absent, there) if subject[1] else (there, absent)
     if isinstance(test, ast.Call) and test.args and last_name(test) in _TENSOR_TESTS:
         return _narrow_type(frame, test)
     if isinstance(test, ast.Name) and (value := frame.variables.current.get(test.id)):
@@ -172,7 +173,7 @@ def branch(
     for taken, narrowed, run in ((True, if_true, then), (False, if_false, otherwise)):
         if decided is not None and decided is not taken:
             continue
-        side = tuple.__new__(Branch, (test, taken))
+        side = new_tuple(Branch, (test, taken))
         if run is None:
             ends.append((side, narrowed, narrowed))
             continue
@@ -191,7 +192,7 @@ def branch(
             variables.set(name, kept)
     elif ends:
         (side, narrow_a, a), (_, narrow_b, b) = ends
-        guard = tuple.__new__(Guard, (site, side))
+        guard = new_tuple(Guard, (site, side))
         for name in {**a, **b}:
             old = variables.current.get(name)
             x, y = a.get(name, old), b.get(name, old)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...model.libraries import LibraryClass
@@ -28,6 +28,11 @@ def names_a_model(name: str) -> bool:
     return bool(name_hints.MODEL_CLASS.search(name)) and not re.search(
         "Collator|Config|Output", name
     )
+
+
+@lru_cache(maxsize=4096)
+def _any_matches(pattern: str | re.Pattern[str], *names: str) -> bool:
+    return any(re.search(pattern, name) for name in names)
 
 
 def _dotted_path(path: str) -> str:
@@ -92,8 +97,7 @@ class Class(Value):
 
     def inherits(self, pattern: str | re.Pattern[str]) -> bool:
         """Whether the name of this class or of any base matches."""
-        names = [cls.name for cls in self.lineage] + self.outside_bases
-        return any(re.search(pattern, name) for name in names)
+        return _any_matches(pattern, *[cls.name for cls in self.lineage], *self.outside_bases)
 
     @cached_property
     def kind(self) -> Literal["object", "module", "pretrained"]:
@@ -146,8 +150,12 @@ class Class(Value):
         """transformers refuses `device_map="auto"` for a model that names no blocks."""
         return self.constant("_no_split_modules") is not None
 
+    @cached_property
+    def own_moves(self) -> list[Function]:
+        return [*filter(None, map(self.method, ("to", "_apply", "cuda", "to_device")))]
+
     def method(self, name: str, after: Class | None = None) -> Function | None:
-        lineage = self.lineage
+        lineage = self._lineage or self.lineage
         if after and after in lineage:
             lineage = lineage[lineage.index(after) + 1 :]
         for cls in lineage:
@@ -163,8 +171,8 @@ class Class(Value):
 
     def writers(self, attribute: str) -> list[Function]:
         """The methods, inherited ones first, that assign or fill an attribute."""
-        return [
-            Function(method, cls.module, cls, cls.scope)
-            for cls in reversed(self.lineage)
-            for method in cls._body.writers.get(attribute, ())
-        ]
+        found = []
+        for cls in reversed(self._lineage or self.lineage):
+            for method in cls._body.writers.get(attribute, ()):
+                found.append(Function(method, cls.module, cls, cls.scope))
+        return found

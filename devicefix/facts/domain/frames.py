@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 EVALUATORS: dict[type, Callable[[Frame, Any], Value]] = {}
 EXECUTORS: dict[type, Callable[[Frame, Any], bool]] = {}
 
+new_tuple = tuple.__new__  # makes a named tuple twice as fast as its class does
+
 _Handler = TypeVar("_Handler")
 
 
@@ -100,6 +102,7 @@ class Frame:
 
     def __init__(self, analysis: Context, module: Module, function: Function | None) -> None:
         self.analysis, self.module, self.function = analysis, module, function
+        self.name = function.node.name if function else ""
         self.variables: Variables[Value] = Variables()
         self.statement: ast.stmt = _NO_STATEMENT
         self.branches: tuple[Branch, ...] = ()
@@ -143,16 +146,11 @@ class Frame:
         return True
 
     def site(self, node: ast.expr) -> Site:
-        # Twice as fast as `Site(...)`.
         fields = (self, node, self.statement, len(self.variables.log), self.branches)
-        return tuple.__new__(Site, fields)
+        return new_tuple(Site, fields)
 
     def record(self, event: Event) -> None:
         self.analysis.record(self, event)
-
-    @property
-    def name(self) -> str:
-        return self.function.node.name if self.function else ""
 
     @property
     def scope(self) -> FunctionNode | ast.Module:

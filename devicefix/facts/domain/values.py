@@ -295,7 +295,7 @@ class Tensor(Value):
 
     @property
     def seems_tensor(self) -> bool:
-        return self.usage is None or self.usage.holds()
+        return self.usage is None or self.usage.as_tensor or self.usage.holds()
 
     @property
     def is_used_as_tensor(self) -> bool:
@@ -414,6 +414,7 @@ class Instance(Value):
         "handed_out",
         "history",
         "holds",
+        "is_module",
         "is_split_inside",
         "kind",
         "label",
@@ -437,6 +438,7 @@ class Instance(Value):
         cls: Class | None = None,
     ) -> None:
         self.kind, self.name, self.cls = kind, name, cls
+        self.is_module = kind != "object"
         self.site = site  # the constructor or `from_pretrained` call
         self.attributes: dict[str, Value] = {}
         self.generic = False  # a method's `self`, standing for any instance
@@ -465,10 +467,6 @@ class Instance(Value):
         twin.left_behind, twin.quantised = self.left_behind, self.quantised
         return twin
 
-    @property
-    def is_module(self) -> bool:
-        return self.kind != "object"
-
     def lineage(self) -> list[Instance]:
         """This module and those that hold it, innermost first."""
         chain = [self]
@@ -479,7 +477,10 @@ class Instance(Value):
     @property
     def placed(self) -> Instance | None:
         """The nearest module in its lineage that has been given a place."""
-        return next((m for m in self.lineage() if m.place or m.dispatch), None)
+        for module in self.lineage():
+            if module.place or module.dispatch:
+                return module
+        return None
 
     @property
     def location(self) -> Place | None:
@@ -493,11 +494,11 @@ class Instance(Value):
 
 def tensors_in(value: Value | None, depth: int = 3) -> list[Tensor]:
     """The value itself, or the tensors in a container."""
-    if isinstance(value, Tensor):
+    if type(value) is Tensor:
         return [value]
-    if depth and isinstance(value, Items):
+    if type(value) is Items and depth:
         return [tensor for item in value.values for tensor in tensors_in(item, depth - 1)]
-    if depth and isinstance(value, Entries):
+    if type(value) is Entries and depth:
         parts = (*value.known.values(), value.others)
         return [tensor for part in parts for tensor in tensors_in(part, depth - 1)]
     return []

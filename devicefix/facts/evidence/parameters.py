@@ -21,7 +21,8 @@ _TENSOR_TYPES = ("Tensor", "Parameter", "Variable")
 
 
 def on_entry(called: Function, parameter: ast.arg, default: ast.expr | None, subject: str) -> Known:
-    function, annotation = called.node, called.module.annotation_of(parameter)
+    function, written = called.node, parameter.annotation
+    annotation = written and called.module.with_original_names(written)
     name, options = parameter.arg, _alternatives(annotation)
     optional = is_optional(function, parameter, default)
     value = Known(Level.PASSED, Fact.BOUND if optional else PRESENT, frozenset({subject}))

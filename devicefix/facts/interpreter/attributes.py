@@ -33,9 +33,16 @@ from ..knowledge import name_hints
 from ..libraries import described, moves, tensors
 from ..summaries import functions
 
+_OF_ANY_VALUE = frozenset({"device", "shape", "dtype"})
+
 
 def evaluate(frame: Frame, node: ast.Attribute) -> Value:
-    return read(frame, node, frame.evaluate(node.value), node.attr)
+    owner, name = frame.evaluate(node.value), node.attr
+    if type(owner) is Instance:
+        return _of_instance(frame, node, owner, name)
+    if owner is UNKNOWN and name not in _OF_ANY_VALUE:
+        return UNKNOWN
+    return read(frame, node, owner, name)
 
 
 def read(frame: Frame, node: ast.Attribute, owner: Value, name: str) -> Value:

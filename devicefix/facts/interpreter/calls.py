@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import lru_cache
 
 from ...syntax import last_name, receiver_of
 from ..dataflow import containers
@@ -11,7 +12,7 @@ from ..dataflow.cpu_uses import note_cpu_uses
 from ..domain import traits
 from ..domain.classes import Class, names_a_model
 from ..domain.events import LibraryCall
-from ..domain.frames import Argument, Arguments, Frame
+from ..domain.frames import Argument, Arguments, Frame, new_tuple
 from ..domain.joins import MOST_ITEMS
 from ..domain.places import Place
 from ..domain.values import (
@@ -55,48 +56,56 @@ from .construction import construct
 # Calls that bear on no placement, and would draw in much of a project's utility code.
 _ONLY_TESTS = ("is_", "_is_", "has_", "requires_", "isinstance", "hasattr")
 _CALLABLES = frozenset({Function, Class, Instance})
+_MAY_HOLD_CODE = _CALLABLES | {Items, Entries}
 _ONLY_READING = frozenset({"print", "len", "type", "str", "repr", "save", "deepcopy"})
 _ONLY_LOGS = frozenset({"logger", "logging", "warnings"})
 _WATCHED_METHODS = frozenset(
     {"load_state_dict", "enable_model_cpu_offload", "enable_sequential_cpu_offload"}
 )
+_TELLING_METHODS = _WATCHED_METHODS | moves.MOVES | {"append", "numpy"}
+_NARROWING_CASTS = nn_modules.CASTS - {"float"}
 
 
 def evaluate(frame: Frame, node: ast.Call) -> Value:
     func = node.func
-    if frame.module.original_name(last_name(func)) in indirect_calls.NAMES:
+    name = func.attr if type(func) is ast.Attribute else last_name(func)
+    if frame.module.original_names.get(name, name) in indirect_calls.NAMES:
         if made := indirect_calls.call_made_by(frame, node):
             evaluate(frame, made)
             return UNKNOWN
-    if not isinstance(func, ast.Attribute):
-        if isinstance(func, ast.Name) and func.id.startswith(_ONLY_TESTS):
+    if type(func) is not ast.Attribute:
+        if type(func) is ast.Name and name.startswith(_ONLY_TESTS):
             return UNKNOWN
         callee = frame.evaluate(func)
         return call(frame, node, callee, _evaluate_arguments(frame, node))
-    if isinstance(func.value, ast.Name) and func.value.id in _ONLY_LOGS:
-        return UNKNOWN
-    if isinstance(func.value, ast.Call) and last_name(func.value) == "super":
-        return _call_super(frame, node, func.attr, _evaluate_arguments(frame, node))
-    receiver = frame.evaluate(func.value)
-    if isinstance(receiver, Conditional):
+    owner = func.value
+    if type(owner) is ast.Name:
+        if owner.id in _ONLY_LOGS:
+            return UNKNOWN
+    elif type(owner) is ast.Call and last_name(owner) == "super":
+        return _call_super(frame, node, name, _evaluate_arguments(frame, node))
+    receiver = frame.evaluate(owner)
+    if type(receiver) is Conditional:
         receiver = receiver.value
     return _call_method(frame, node, func, receiver, _evaluate_arguments(frame, node))
 
 
 def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:
-    arguments = Arguments()
+    arguments, is_plain = Arguments(), True
     for part in node.args:
-        if isinstance(part, ast.Starred):
+        if type(part) is ast.Starred:
             arguments.spread.append(Argument(part.value, frame.evaluate(part.value)))
         elif arguments.spread:
             arguments.spread.append(Argument(part, frame.evaluate(part)))
         else:
-            # Twice as fast as `Argument(...)`.
-            arguments.positional.append(tuple.__new__(Argument, (part, frame.evaluate(part))))
+            value = frame.evaluate(part)
+            arguments.positional.append(new_tuple(Argument, (part, value)))
+            is_plain = is_plain and type(value) not in _MAY_HOLD_CODE
     for keyword in node.keywords:
         value = frame.evaluate(keyword.value)
+        is_plain = is_plain and type(value) not in _MAY_HOLD_CODE
         if keyword.arg:
-            arguments.keywords[keyword.arg] = tuple.__new__(Argument, (keyword.value, value))
+            arguments.keywords[keyword.arg] = new_tuple(Argument, (keyword.value, value))
         elif isinstance(value, Entries):
             for key in value.known:
                 item = containers.entry(frame, value, key)
@@ -105,6 +114,12 @@ def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:
                 arguments.spread.append(Argument(keyword.value, Entries({}, value.others)))
         else:
             arguments.spread.append(Argument(keyword.value, value))
+    if not is_plain or arguments.spread:
+        _note_handed_out(frame, node, arguments)
+    return arguments
+
+
+def _note_handed_out(frame: Frame, node: ast.Call, arguments: Arguments) -> None:
     if frame.reporting:
         for _, value in arguments.all():
             if type(value) in _CALLABLES and value is not frame.receiver:
@@ -112,7 +127,6 @@ def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:
     for module in modules_among(arguments):
         if last_name(node) not in _ONLY_READING:
             module.handed_out.append(node)
-    return arguments
 
 
 def _note_escape(frame: Frame, value: Value) -> None:
@@ -124,7 +138,7 @@ def _note_escape(frame: Frame, value: Value) -> None:
 
 
 def call(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> Value:
-    if frame.analysis.is_declared_loader(callee):
+    if frame.analysis.options.loaders and frame.analysis.is_declared_loader(callee):
         return pretrained.declared(frame, node)
     if isinstance(callee, Partial):
         arguments.positional[:0] = callee.arguments.positional
@@ -217,23 +231,8 @@ def _call_method(
     frame: Frame, node: ast.Call, func: ast.Attribute, receiver: Value, arguments: Arguments
 ) -> Value:
     name = func.attr
-    if name in moves.MOVES and name != "cpu":
-        sent = func.value
-        while inner := receiver_of(sent):  # `self.head.to(dtype).to(device)`
-            sent = inner
-        if isinstance(sent, ast.Attribute):
-            frame.analysis.add_trait(frame, traits.attribute_named(sent.attr), traits.SENT)
-    if name == "append" and arguments.positional:
-        note_kept_for_joining(frame, node, func.value, arguments.positional[0])
-    if name == "numpy" and isinstance(func.value, ast.Attribute):
-        frame.analysis.add_trait(frame, traits.attribute_named(func.value.attr), traits.HELD)
-    if name in _WATCHED_METHODS:
-        frame.record(LibraryCall(frame.site(node), name, arguments, receiver))
-        if isinstance(receiver, Instance) and isinstance(
-            model := receiver.attributes.get("model"), Instance
-        ):
-            if receiver.name.startswith("torch.optim") and model.history:
-                receiver.attributes["placed"] = model  # its state follows the moved parameters
+    if name in _TELLING_METHODS:
+        _note_method(frame, node, func, receiver, arguments)
     if isinstance(receiver, (External, Package)):
         if name in moves.MOVES and isinstance(receiver, External) and receiver.name != "torch":
             return moves.move_value(frame, node, UNKNOWN, name, arguments)
@@ -253,13 +252,11 @@ def _call_method(
             return result
     if name.endswith("from_config") and names_a_model(last_name(func.value)):
         return Instance("pretrained", last_name(func.value), frame.site(node))
-    if name in nn_modules.CASTS - {"float"} and name_hints.MODULE_VARIABLE.search(
-        last_name(func.value)
-    ):
+    if name in _NARROWING_CASTS and name_hints.MODULE_VARIABLE.search(last_name(func.value)):
         frame.analysis.add_trait(frame, traits.PROJECT, traits.CAST)  # of a module of unknown class
-    if encoded := _encoded(frame, node, arguments):
+    if arguments.keywords and (encoded := _encoded(frame, node, arguments)):
         return encoded
-    if name in ("forward", "generate") or name_hints.LOSS_CALL.fullmatch(name):
+    if _runs_a_module(name):
         return nn_modules.call_unknown(frame, node, receiver, arguments)
     if isinstance(receiver, Tensor):
         return tensors.call_method(frame, node, Argument(func.value, receiver), name, arguments)
@@ -270,6 +267,35 @@ def _call_method(
     if receiver is ARRAY and name in ("astype", "reshape", "copy", "transpose", "flatten"):
         return ARRAY
     return tensors.call_on_unknown(frame, node, name, arguments)
+
+
+def _note_method(
+    frame: Frame, node: ast.Call, func: ast.Attribute, receiver: Value, arguments: Arguments
+) -> None:
+    """What a method's name tells, whatever its receiver is."""
+    name = func.attr
+    if name in moves.MOVES and name != "cpu":
+        sent = func.value
+        while inner := receiver_of(sent):  # `self.head.to(dtype).to(device)`
+            sent = inner
+        if isinstance(sent, ast.Attribute):
+            frame.analysis.add_trait(frame, traits.attribute_named(sent.attr), traits.SENT)
+    if name == "append" and arguments.positional:
+        note_kept_for_joining(frame, node, func.value, arguments.positional[0])
+    if name == "numpy" and isinstance(func.value, ast.Attribute):
+        frame.analysis.add_trait(frame, traits.attribute_named(func.value.attr), traits.HELD)
+    if name in _WATCHED_METHODS:
+        frame.record(LibraryCall(frame.site(node), name, arguments, receiver))
+        if isinstance(receiver, Instance) and isinstance(
+            model := receiver.attributes.get("model"), Instance
+        ):
+            if receiver.name.startswith("torch.optim") and model.history:
+                receiver.attributes["placed"] = model  # its state follows the moved parameters
+
+
+@lru_cache(maxsize=4096)
+def _runs_a_module(method: str) -> bool:
+    return method in ("forward", "generate") or bool(name_hints.LOSS_CALL.fullmatch(method))
 
 
 def _is_accelerator(node: ast.expr, value: Value) -> bool:

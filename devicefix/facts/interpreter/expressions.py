@@ -9,7 +9,7 @@ from functools import partial
 from ..dataflow import containers
 from ..dataflow.narrowing import branch, narrow, present
 from ..domain.dispatch import STRATEGIES
-from ..domain.frames import EVALUATORS, Argument, Branch, Frame, handles
+from ..domain.frames import EVALUATORS, Argument, Branch, Frame, handles, new_tuple
 from ..domain.joins import MOST_ITEMS, join, join_all
 from ..domain.places import Place, place_named
 from ..domain.values import (
@@ -71,11 +71,12 @@ def _binary(frame: Frame, node: ast.BinOp) -> Value:
         chain.append(chain[-1].left)
     value = frame.evaluate(chain[-1].left)
     for step in reversed(chain):
-        right = Argument(step.right, frame.evaluate(step.right))
+        right = new_tuple(Argument, (step.right, frame.evaluate(step.right)))
         if isinstance(value, Constant) and value.value in ("cuda:", "cuda:%d", "cuda:%s"):
             value = _numbered_gpu(frame, step)
         else:
-            value = operators.arithmetic(frame, step, step.op, Argument(step.left, value), right)
+            left = new_tuple(Argument, (step.left, value))
+            value = operators.arithmetic(frame, step, step.op, left, right)
     return value
 
 
@@ -91,11 +92,14 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
 
 @handles(EVALUATORS, ast.Compare)
 def _compare(frame: Frame, node: ast.Compare) -> Value:
-    left, right = frame.evaluate(node.left), frame.evaluate(node.comparators[0])
-    for part in node.comparators[1:]:
-        frame.evaluate(part)
-    operator = node.ops[0]
+    left, operator = frame.evaluate(node.left), node.ops[0]
     if len(node.ops) > 1 or type(operator) in _TESTS_OF_IDENTITY:
+        for part in node.comparators:
+            if type(part) is not ast.Constant:
+                frame.evaluate(part)
+        return UNKNOWN
+    right = frame.evaluate(node.comparators[0])
+    if type(left) is not Tensor and type(right) is not Tensor:
         return UNKNOWN
     operands = Argument(node.left, left), Argument(node.comparators[0], right)
     result = operators.arithmetic(frame, node, operator, *operands)

@@ -34,6 +34,8 @@ def arithmetic(
         return a
     if isinstance(a, Items) or isinstance(b, Items):
         return _list_arithmetic(a, b)
+    if type(a) is not Tensor and type(b) is not Tensor:
+        return _without_tensors(a, b)
     for value in (a, b):
         if (
             isinstance(value, Tensor)
@@ -70,10 +72,13 @@ def arithmetic(
                 frame, node, "@" if is_product else "arithmetic", operands, not is_product
             )
         return a.derive(max(a.rank, 1) if b is ARRAY else a.rank, a.usage)
-    if isinstance(b, Tensor):
-        if frame.loops and is_number(a) and _accumulates(frame.statement, left.node):
-            b = gather_layers(frame, node, Operand(right.node, b)).tensor
-        return b.derive(b.rank, b.usage)
+    assert isinstance(b, Tensor)
+    if frame.loops and is_number(a) and _accumulates(frame.statement, left.node):
+        b = gather_layers(frame, node, Operand(right.node, b)).tensor
+    return b.derive(b.rank, b.usage)
+
+
+def _without_tensors(a: Value, b: Value) -> Value:
     if a is ARRAY or b is ARRAY:
         return ARRAY
     if a is SHAPE or b is SHAPE:

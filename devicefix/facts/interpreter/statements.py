@@ -63,13 +63,19 @@ def assign_item(frame: Frame, loop: ast.For | ast.comprehension, source: Value) 
 
 @handles(EXECUTORS, ast.Assign)
 def _assign(frame: Frame, node: ast.Assign) -> bool:
-    value = frame.evaluate(node.value)
-    if type(node.value) is ast.Call and (value is UNKNOWN or getattr(value, "pins", None)):
+    written = node.value
+    value = frame.evaluate(written)
+    if type(written) is ast.Call and (value is UNKNOWN or (type(value) is Tensor and value.pins)):
         value = unseen_modules.as_module(frame, node, value)
     for target in node.targets:
-        if isinstance(target, ast.Name) and (frame.branches or "rank" in target.id):
-            frame.assignments.setdefault(target.id, []).append((frame.site(node.value), value))
-        assign(frame, target, _spread_over(target, node.value, value))
+        if type(target) is ast.Name:
+            if frame.branches or "rank" in target.id:
+                frame.assignments.setdefault(target.id, []).append((frame.site(written), value))
+            if frame.function and not frame.globals:
+                frame.variables.set(target.id, value)
+                continue
+        is_tuple = type(written) is ast.Tuple
+        assign(frame, target, _spread_over(target, written, value) if is_tuple else value)
     return True
 
 
@@ -104,6 +110,8 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> bool:
 
 @handles(EXECUTORS, ast.Expr)
 def _expression(frame: Frame, node: ast.Expr) -> bool:
+    if type(node.value) is ast.Constant:
+        return True
     frame.evaluate(node.value)
     if type(node.value) is ast.Call and len(node.value.args) > 1:
         _forget_moved_batches(frame, node.value)

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from ..domain.events import Operand
-from ..domain.frames import Arguments
-from ..domain.places import may_be_gpu
-from ..domain.values import Items, Tensor, tensors_in
+from ..domain.frames import Arguments, new_tuple
+from ..domain.values import Entries, Items, Tensor, tensors_in
 
 
 def inputs_of(arguments: Arguments) -> list[Operand]:
     size = arguments.keywords.get("output_size")  # read as numbers
-    return [
-        Operand(node, tensor)
-        if tensor is value
-        else Operand(None, tensor, container=node if isinstance(value, Items) else None)
-        for node, value in arguments.all()
-        if size is None or node is not size.node
-        for tensor in tensors_in(value, 1)
-    ]
+    inputs = []
+    for node, value in arguments.all():
+        if size and node is size.node:
+            continue
+        if type(value) is Tensor:
+            inputs.append(new_tuple(Operand, (node, value, False, None)))
+        elif type(value) is Items or type(value) is Entries:
+            container = node if type(value) is Items else None
+            inputs += [Operand(None, each, container=container) for each in tensors_in(value, 1)]
+    return inputs
 
 
 def note_module_input(inputs: list[Operand]) -> None:
@@ -32,5 +33,10 @@ def note_unknown_callee(tensor: Tensor) -> None:
 
 
 def leading(inputs: list[Operand]) -> Tensor | None:
-    placed = [o.tensor for o in inputs if may_be_gpu(o.tensor.place)]
-    return max(placed, key=lambda t: len(t.place.shards) if t.place else 0, default=None)
+    """Of those that may be on a GPU, the first that came through the most shards."""
+    lead, most = None, -1
+    for operand in inputs:
+        place = operand.tensor.place
+        if place and place.kind != "cpu" and len(place.shards) > most:
+            lead, most = operand.tensor, len(place.shards)
+    return lead

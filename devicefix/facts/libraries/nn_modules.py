@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import lru_cache
 
 from ...syntax import contains, last_name, words_in
 from ..dataflow import attribute_writes
@@ -60,11 +61,15 @@ def has_state(module: Instance) -> bool:
     if LAYERS in module.attributes:
         inner = module.attributes[LAYERS]
         return isinstance(inner, Instance) and has_state(inner)
-    names = module.name.split("|")
+    return _names_a_layer_with_state(module.name)
+
+
+@lru_cache(maxsize=1024)
+def _names_a_layer_with_state(classes: str) -> bool:
     return any(
         name.startswith(("torch.nn.", "torchvision.", "torchaudio.", "timm."))
         and (name.endswith("PReLU") or not any(word in name for word in STATELESS_LAYERS))
-        for name in names
+        for name in classes.split("|")
     )
 
 
@@ -159,15 +164,16 @@ def call(
     inputs = inputs_of(arguments)
     if module.name.startswith("torch.nn.") and module.name.endswith("Loss"):
         return _call_loss(frame, node, module, inputs)
-    if module.location and not module.location.portable:
+    start = module.location
+    if start and not start.portable:
         note_module_input(inputs)
     lead = leading(inputs)
-    if lead and module.location is None and not module.history and module.parent is None:
+    if lead and start is None and not module.history and module.parent is None:
         if not _places_its_parts(module):
             frame.record(UnplacedCall(frame.site(node), module, lead))
     if lead and lead.pins and (missed := path_without_move(frame, module)):
         frame.record(PartlyPlacedCall(frame.site(node), missed, module.lineage()[-1], lead))
-    is_late = lead and lead.pins and module.location == CPU
+    is_late = lead and lead.pins and start == CPU
     if lead and is_late and placed and placed.history:
         moved = placed.history[-1]
         if has_state(module) and all(contains(moved.statement, n) for n in placed.handed_out):
@@ -262,7 +268,8 @@ def _call_forward(
         if isinstance(value, Tensor) and value.place and value.place.shards and not opened:
             value = value.copy()
             value.place = value.place and value.place._replace(shards=frozenset())
-        return Argument(argument.node, value)
+            return Argument(argument.node, value)
+        return argument
 
     passed = Arguments([arrived(argument) for argument in arguments.positional])
     passed.keywords = {name: arrived(argument) for name, argument in arguments.keywords.items()}

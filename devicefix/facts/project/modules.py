@@ -21,6 +21,7 @@ from ...syntax import (
     targets_of,
     words_in,
 )
+from .annotations import Types, read_annotation
 from .class_bodies import ClassBody
 from .layout import Layout
 from .parse_cache import ParseCache
@@ -91,6 +92,7 @@ class Module:
         self.star_imports: list[Import] = []
         self._changes: dict[str, list[ast.stmt]] | None = None
         self._bodies: dict[ast.ClassDef, ClassBody] = {}
+        self._types: dict[str | ast.expr, Types] = {}
         self._assigned: dict[FunctionNode, dict[str, list[ast.expr]]] = {}
         for statement in statements_in(tree.body):
             if isinstance(statement, (ast.Import, ast.ImportFrom)):
@@ -135,15 +137,20 @@ class Module:
         """`th`, after `import torch as th`."""
         return next((name for name in self.bindings if self.original_name(name) == original), None)
 
-    def annotation_of(self, parameter: ast.arg) -> ast.expr | None:
-        """With the original names of the types that are imported under others."""
-        written = parameter.annotation
-        if written is None or not any(n.id in self.original_names for n in names_in(written)):
-            return written
-        annotation = copy.deepcopy(written)
-        for name in names_in(annotation):
-            name.id = self.original_name(name.id)
+    def with_original_names(self, annotation: ast.expr) -> ast.expr:
+        """For the types that are imported under other names."""
+        if any(name.id in self.original_names for name in names_in(annotation)):
+            annotation = copy.deepcopy(annotation)
+            for name in names_in(annotation):
+                name.id = self.original_name(name.id)
         return annotation
+
+    def types_in(self, annotation: ast.expr) -> Types:
+        """A file repeats a few annotations many times."""
+        key = self.source(annotation) if annotation.lineno == annotation.end_lineno else annotation
+        if key not in self._types:
+            self._types[key] = read_annotation(self.with_original_names(annotation))
+        return self._types[key]
 
     def statements_about(self, name: str) -> list[ast.stmt]:
         """The top-level statements that assign a variable, or change what it holds."""

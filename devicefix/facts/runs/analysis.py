@@ -171,8 +171,6 @@ class Analysis:
         statements.assign(frame, target, value)
 
     def is_declared_loader(self, callee: Value) -> bool:
-        if not self.options.loaders:
-            return False
         if isinstance(callee, Function):
             name = (
                 callee.subject.replace("/__init__.py:", ".").replace(".py:", ".").replace("/", ".")

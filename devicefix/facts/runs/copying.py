@@ -124,7 +124,7 @@ class Copier:
 class _FrameCopy(Frame):
     def __init__(self, copier: Copier, analysis: Analysis, original: Frame) -> None:
         self._copier, self.original = copier, original
-        self.analysis, self.module = analysis, original.module
+        self.analysis, self.module, self.name = analysis, original.module, original.name
         self.stores = _CopiedItems(copier, original.stores)  # type: ignore[assignment]
 
     def __getattr__(self, name: str) -> Any:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence, Set
+from functools import lru_cache
 
-from ...syntax import FunctionNode, last_name, name_uses, nodes_in, words_in
+from ...syntax import FunctionNode, kept_for_each_node, last_name, name_uses, nodes_in, words_in
 from ..dataflow.attribute_summaries import is_construction
 from ..domain.classes import Class
-from ..domain.frames import Frame
+from ..domain.frames import Frame, new_tuple
 from ..domain.places import Parameter, Place, place_named
 from ..domain.values import (
     ARRAY,
@@ -26,6 +27,7 @@ from ..domain.values import (
 from ..knowledge import name_hints
 from ..knowledge.catalogue import matches
 from ..knowledge.result_types import MODULE_METHODS, MOVES, TENSOR_METHODS
+from ..project.annotations import NO_ANNOTATION
 
 _CONTAINERS = frozenset({"List", "list", "Sequence", "Iterable", "Tuple", "tuple"})
 _MAPPINGS = frozenset({"Dict", "dict", "Mapping"})
@@ -37,12 +39,13 @@ _PLAIN = frozenset({"int", "float", "bool"})
 _HOOKS = re.compile(r"Logits(Processor|Warper)|StoppingCriteria")
 
 
-def parameters_of(node: FunctionNode) -> Iterator[tuple[ast.arg, ast.expr | None]]:
+@kept_for_each_node
+def parameters_of(node: FunctionNode) -> Sequence[tuple[ast.arg, ast.expr | None]]:
     signature = node.args
     positional = signature.posonlyargs + signature.args
-    defaults = [None] * (len(positional) - len(signature.defaults)) + list(signature.defaults)
-    yield from zip(positional, defaults, strict=True)
-    yield from zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
+    required: list[ast.expr | None] = [None] * (len(positional) - len(signature.defaults))
+    defaults = [*required, *signature.defaults, *signature.kw_defaults]
+    return [*zip(positional + signature.kwonlyargs, defaults, strict=True)]
 
 
 def handles_data(frame: Frame) -> bool:
@@ -59,11 +62,13 @@ def handles_data(frame: Frame) -> bool:
 
 
 def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) -> Value:
-    annotation = frame.module.annotation_of(parameter)
-    name, types = parameter.arg, _type_names(annotation)
+    name, written = parameter.arg, parameter.annotation
+    types, is_union = frame.module.types_in(written) if written else NO_ANNOTATION
     literal = default.value if isinstance(default, ast.Constant) else None
     if "device" in types or (
-        name_hints.DEVICE_PARAMETER.search(name) and not _is_computed_with(frame, name, types)
+        "dev" in name
+        and name_hints.DEVICE_PARAMETER.search(name)
+        and not _is_computed_with(frame, name, types)
     ):
         return _device(frame, name, default)
     if (
@@ -72,14 +77,13 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         and not any("Tensor" in t for t in types)
     ):
         return Items([UNKNOWN])
-    if last_name(default).endswith("_window") and isinstance(default, ast.Attribute):
+    if type(default) is ast.Attribute and default.attr.endswith("_window"):
         return frame.evaluate(default)
     if name == "dtype":
         return DTYPE
     optional = "None" in types or "Optional" in types or (default is not None and literal is None)
     optional = optional and (default is None or isinstance(default, ast.Constant))
-    types -= {"None", "Optional", "Union", "torch", "np"}
-    tensor_types = {type_ for type_ in types if type_.endswith("Tensor")}
+    types, tensor_types = _telling(types)
     if not tensor_types:
         if isinstance(literal, (str, bool)) or types == {"str"}:
             return UNKNOWN
@@ -88,7 +92,7 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         if types and types <= _CONTAINERS | _PLAIN and types & _PLAIN:
             return (
                 Items([NUMBER])
-                if types.isdisjoint(_PLAIN - {"int", "float"}) and not _is_union(annotation)
+                if types.isdisjoint(_PLAIN - {"int", "float"}) and not is_union
                 else UNKNOWN
             )
         if types == {"ndarray"}:
@@ -96,7 +100,7 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
         if types == {"Size"}:
             return SHAPE
     place = _place(frame, name)
-    if tensor_types and types - tensor_types <= _CONTAINERS and not _is_union(annotation):
+    if tensor_types and types - tensor_types <= _CONTAINERS and not is_union:
         tensor = Tensor(place)
         if types != tensor_types and not frame.name.endswith("reorder_cache"):
             return Items([Tensor(place, usage=Usage(as_tensor=True))])
@@ -120,7 +124,14 @@ def generic_value(frame: Frame, parameter: ast.arg, default: ast.expr | None) ->
     return tensor
 
 
-def _is_computed_with(frame: Frame, name: str, types: set[str]) -> bool:
+@lru_cache(maxsize=1024)
+def _telling(types: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """Those that say something of a value, and the tensors' among them."""
+    types -= {"None", "Optional", "Union", "torch", "np"}
+    return types, frozenset(name for name in types if name.endswith("Tensor"))
+
+
+def _is_computed_with(frame: Frame, name: str, types: Set[str]) -> bool:
     """Whatever its name says, it is no device."""
     assert frame.function
     parameters = [each.arg for each in frame.function.node.args.args]
@@ -182,12 +193,12 @@ def _place(frame: Frame, name: str) -> Place | None:
     owner = frame.function.owner
     called_on_gpu = owner and _is_entry_point(owner, frame.name)
     parameter = frame.parameters[name] = Parameter(frame.function.subject, name, not called_on_gpu)
-    parameter.may_be_raw_data = parameter.assumed and _is_cpu_side(frame)
+    parameter.may_be_raw_data = parameter.assumed and _is_cpu_side(frame.module.path, frame.name)
     parameter.function = frame.function.node
     shards: frozenset[str] = frozenset()
     if owner and owner.kind == "pretrained" and "reorder" in frame.name and "idx" not in name:
         shards = frozenset({"layers"})  # the cache of each layer is on that layer's device
-    return Place("input", parameter, shards)
+    return new_tuple(Place, ("input", parameter, shards, ""))
 
 
 def _is_entry_point(owner: Class, method: str) -> bool:
@@ -199,8 +210,9 @@ def _is_entry_point(owner: Class, method: str) -> bool:
     return owner.described is not None and matches(owner.described.hooks, method)
 
 
-def _is_cpu_side(frame: Frame) -> bool:
-    return bool(name_hints.DATA_PATH.search(frame.module.path)) and "post" not in frame.name
+@lru_cache(maxsize=64)
+def _is_cpu_side(path: str, function: str) -> bool:
+    return "post" not in function and bool(name_hints.DATA_PATH.search(path))
 
 
 def _device(frame: Frame, name: str, default: ast.expr | None) -> Device:
@@ -213,33 +225,3 @@ def _device(frame: Frame, name: str, default: ast.expr | None) -> Device:
     parameter.depends_on_callers = to_gpu
     parameter.defaults_to_cpu = default is not None and not to_gpu and value is not UNKNOWN
     return Device(Place("variable", parameter), "default" if to_gpu else "given")
-
-
-def _type_names(node: ast.expr | None) -> set[str]:
-    if node is None:
-        return set()
-    if isinstance(node, ast.Constant):
-        return set(re.findall(r"\w+", str(node.value))) - {"Ellipsis"}
-    if isinstance(node, ast.Subscript):
-        return _type_names(node.value) | _type_names(node.slice)
-    if isinstance(node, ast.BinOp):
-        return _type_names(node.left) | _type_names(node.right)
-    if isinstance(node, ast.Tuple):
-        return set().union(*map(_type_names, node.elts))
-    return {last_name(node)}
-
-
-def _is_union(node: ast.expr | None) -> bool:
-    """Whether an annotation admits several types besides None."""
-    return len(_alternatives(node)) > 1 and not all(
-        last_name(option).endswith("Tensor") for option in _alternatives(node)
-    )
-
-
-def _alternatives(node: ast.expr | None) -> list[ast.expr]:
-    if isinstance(node, ast.BinOp):
-        return _alternatives(node.left) + _alternatives(node.right)
-    if isinstance(node, ast.Subscript) and last_name(node.value) in ("Optional", "Union"):
-        options = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        return [alternative for option in options for alternative in _alternatives(option)]
-    return [] if node is None or getattr(node, "value", 0) is None else [node]

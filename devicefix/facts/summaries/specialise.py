@@ -6,7 +6,18 @@ from collections.abc import Iterable, Iterator
 
 from ...syntax import words_in
 from ..domain.frames import Argument, Arguments, Frame
-from ..domain.values import Device, Entries, Function, Instance, Items, Lambda, Tensor, Value
+from ..domain.values import (
+    UNKNOWN,
+    Constant,
+    Device,
+    Entries,
+    Function,
+    Instance,
+    Items,
+    Lambda,
+    Tensor,
+    Value,
+)
 
 
 def needs_specialising(
@@ -75,6 +86,8 @@ def _holds_own_module(value: Value) -> bool:
 
 
 def differs_from_summary(value: Value | None, depth: int = 2) -> bool:
+    if value is UNKNOWN or type(value) is Constant:
+        return False
     if isinstance(value, Tensor):
         return bool(value.strays) or bool(value.pins and value.place and not value.place.parameter)
     if isinstance(value, Instance):
