@@ -153,7 +153,7 @@ def _obligations(
     yield has_no_other_use(outer, known(outer), device.value, conflicts)
     if last_name(site.node) == "from_numpy" and not device.value.is_tensor:
         converted = (known(site, data).sources for data in site.call.args)
-        is_apart = all(device.value.follows.isdisjoint(sources) for sources in converted)
+        is_apart = all(not device.value.follows & sources for sources in converted)
         is_tensor = device.value.has(Fact.MODULE) or device.value.level >= Level.ANNOTATED
         yield shown(
             "the device is not read from an array",

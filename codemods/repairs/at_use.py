@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from devicefix.facts.queries import (
     Attribute,
@@ -53,8 +53,9 @@ _MOST_MOVES_OF_AN_ATTRIBUTE = 2
 
 def at_uses(origin: Origin, faults: list[Fault]) -> Iterator[Repair]:
     yield from _where_assigned(origin, faults)
-    for choice in range(3):
-        moves = [_at_use(origin, fault, choice) for fault in faults]
+    options = [_at_use(origin, fault) for fault in faults]
+    for choice in range(max(map(len, options))):
+        moves = [each[min(choice, len(each) - 1)] for each in options]
         done = {move.edits[-1].span: move for move in reversed(moves) if move}
         if not all(moves):
             return
@@ -86,7 +87,8 @@ def _is_exact(origin: Origin, tensor: Tensor) -> bool:
     return bool(tensor.place or tensor.pins or (origin.attribute and origin.attribute.lazy))
 
 
-def _at_use(origin: Origin, fault: Fault, choice: int) -> Repair | None:
+def _at_use(origin: Origin, fault: Fault) -> list[Repair | None]:
+    """One for each way to write the device, best first."""
     conflict, tensor = fault.conflict, fault.stray.tensor
     site, node = use_of(origin, fault)
     if node is None and origin.attribute and not origin.contained:
@@ -94,15 +96,23 @@ def _at_use(origin: Origin, fault: Fault, choice: int) -> Repair | None:
     elif node is not None and origin.attribute and not (origin.partners or origin.contained):
         node = _outside_formula(site, node, origin.site.node)
     if node is not None and _meets_others_first(site, node):
-        return None
+        return [None]
     is_here, exact = site is conflict.site, _is_exact(origin, tensor)
     if is_here and not exact and _is_looked_up_on_host(fault):
-        return _bring_to_cpu(site, fault.other)
+        return [_bring_to_cpu(site, fault.other)]
     devices = devices_for(site, conflict, fault.other, exact=exact)
     if is_here and not any(can_hold(each.obligations) for each in devices):
         named = named_device(conflict, fault.other, exact)
         devices = [named] if named and (can_hold(named.obligations) or not devices) else devices
-    device = devices[min(choice, len(devices) - 1)] if devices else None
+    choices: Sequence[DeviceExpression | None] = devices or [None]
+    return [_move_at(origin, fault, site, node, device) for device in choices]
+
+
+def _move_at(
+    origin: Origin, fault: Fault, site: Site, node: ast.expr | None, device: DeviceExpression | None
+) -> Repair | None:
+    tensor = fault.stray.tensor
+    is_here, exact = site is fault.conflict.site, _is_exact(origin, tensor)
     if node is not None and fault.stray.written and is_here:
         return _before_writing(origin, fault, node, device)
     if device is None:
@@ -123,7 +133,7 @@ def _at_use(origin: Origin, fault: Fault, choice: int) -> Repair | None:
 def _is_computed_from(site: Site, node: ast.expr, origin: Origin, device: DeviceExpression) -> bool:
     """A value that the other tensor went into has failed earlier, or is there already."""
     is_made_there = not words_in(node).isdisjoint(assigned_names(origin.site.statement))
-    return not is_made_there and not device.value.follows.isdisjoint(known(site, node).sources)
+    return not is_made_there and bool(device.value.follows & known(site, node).sources)
 
 
 def _outside_formula(site: Site, operand: ast.expr, read: ast.expr) -> ast.expr:

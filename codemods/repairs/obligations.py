@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from devicefix.facts.queries import (
     PRESENT,
@@ -154,8 +154,7 @@ def has_no_other_use(
     claim = "nothing else needs the tensor where it is"
     walk, faulty = prover_of(site.frame.analysis).walk(site.frame), set[ast.AST]()
     if any(surely_fails(site, conflict) for conflict in conflicts):
-        met = _met_elsewhere(site, value, device, faulty)
-        return shown(claim, not any(SHARED_TENSOR in other.sources for other in met))
+        return shown(claim, not _meets_elsewhere(site, value, device, faulty, _is_shared))
     for conflict in conflicts:
         used: Site | None = conflict.site
         while used:
@@ -164,33 +163,36 @@ def has_no_other_use(
     others = (
         leak
         for leak in walk.leaks
-        if leak.node not in faulty and not value.follows.isdisjoint(leak.value.sources)
+        if leak.node not in faulty and value.follows & leak.value.sources
     )
-    if any(map(_may_be_on_cpu, _met_elsewhere(site, value, device, faulty))):
+    if _meets_elsewhere(site, value, device, faulty, _may_be_on_cpu):
         return shown(claim, False)
-    return shown(claim, all(not leak.value.follows.isdisjoint(device.follows) for leak in others))
+    return shown(claim, all(leak.value.follows & device.follows for leak in others))
 
 
-def _met_elsewhere(
-    site: Site, value: Known, device: Known, faulty: set[ast.AST]
-) -> Iterator[Known]:
-    """The other operands that the value meets, which are not known to be on the device."""
-    walk = prover_of(site.frame.analysis).walk(site.frame)
-    for node, operands in walk.meetings:
-        others = [each for each in operands if value.follows.isdisjoint(each.sources)]
+def _meets_elsewhere(
+    site: Site, value: Known, device: Known, faulty: set[ast.AST], is_kind: Callable[[Known], bool]
+) -> bool:
+    """Whether the value meets an operand of this kind that is not known to be on the device."""
+    for node, operands in prover_of(site.frame.analysis).walk(site.frame).meetings_with(is_kind):
+        others = [each for each in operands if not value.follows & each.sources]
         if node not in faulty and len(others) < len(operands):
-            is_there = any(not each.follows.isdisjoint(device.follows) for each in operands)
-            for other in others:
-                if other.follows.isdisjoint(device.follows):
-                    if SHARED_TENSOR in other.sources or not is_there:
-                        yield other
+            is_there = any(each.follows & device.follows for each in operands)
+            for other in filter(is_kind, others):
+                if not other.follows & device.follows and (_is_shared(other) or not is_there):
+                    return True
+    return False
+
+
+def _is_shared(operand: Known) -> bool:
+    return SHARED_TENSOR in operand.sources
 
 
 def _may_be_on_cpu(operand: Known) -> bool:
     """An argument, an array or a shared tensor. What is made in the function moves as a group."""
     is_array = operand.precision == Precision.FLOAT64 and not operand.level
     is_argument = Level.PASSED <= operand.level <= Level.ANNOTATED
-    return is_array or is_argument or SHARED_TENSOR in operand.sources
+    return is_array or is_argument or _is_shared(operand)
 
 
 def always_meets(site: Site, conflict: DeviceConflict) -> bool:
@@ -209,8 +211,8 @@ def later_casts(site: Site, value: Known, device: Known) -> list[ast.AST]:
         cast.node
         for cast in prover_of(site.frame.analysis).walk(site.frame).cast
         if cast.value.precision
-        and not value.follows.isdisjoint(cast.value.sources)
-        and cast.value.sources.isdisjoint(device.follows)
+        and value.follows & cast.value.sources
+        and not cast.value.sources & device.follows
     ]
 
 

@@ -175,7 +175,7 @@ def _corrected(pin: Origin, device: DeviceExpression | None, fallback: str) -> l
     site, receiver = pin.site, receiver_of(pin.site.node)
     if receiver and last_name(site.node) in ("to", "cuda") and pin.kind == "move":
         walk, value = prover_of(site.frame.analysis).walk(site.frame), known(site, receiver)
-        is_there = device is None or not value.follows.isdisjoint(device.value.follows)
+        is_there = device is None or bool(value.follows & device.value.follows)
         is_there = is_there and not pin.created_here and site.node in walk.seen
         if is_there and len(site.call.args) + len(site.call.keywords) <= 1:
             return [editor(site).drop_call(site.call), *unused_names(site, pin.argument)]

@@ -9,8 +9,10 @@ from devicefix.facts.queries import DeviceConflict, Operand, Site
 from devicefix.model.edits import Editor, span_of
 from devicefix.model.findings import ConditionSet, Evidence, Finding, Obligation, Repair
 from devicefix.syntax import (
+    FunctionNode,
     assigned_names,
     dotted_name,
+    kept_for_each_node,
     last_name,
     nodes_in,
     statements_in,
@@ -97,19 +99,20 @@ def no_use_falls_back(site: Site, name: str) -> Obligation:
 
 def _has_fallback(site: Site, lines: list[int]) -> bool:
     """Whether one of the lines is in a `try` that goes another way when devices are mixed."""
-    function = site.frame.function
-    for block in statements_in((function.node if function else site.frame.module.tree).body):
+    return any(line in block for block in _lines_with_fallback(site.frame.scope) for line in lines)
+
+
+@kept_for_each_node
+def _lines_with_fallback(scope: FunctionNode | ast.Module) -> list[range]:
+    found = []
+    for block in statements_in(scope.body):
         if isinstance(block, ast.Try):
-            first, last = block.body[0].lineno, block.body[-1].end_lineno or 0
-            if any(first <= line <= last for line in lines):
-                if any(_is_fallback(handler, block) for handler in block.handlers):
-                    return True
-        elif isinstance(block, ast.With) and any(
-            block.lineno <= n <= (block.end_lineno or 0) for n in lines
-        ):
+            if any(_is_fallback(handler, block) for handler in block.handlers):
+                found.append(range(block.body[0].lineno, (block.body[-1].end_lineno or 0) + 1))
+        elif isinstance(block, ast.With):
             if any(_expects_error(item.context_expr) for item in block.items):
-                return True
-    return False
+                found.append(range(block.lineno, (block.end_lineno or 0) + 1))
+    return found
 
 
 def _expects_error(context: ast.expr) -> bool:

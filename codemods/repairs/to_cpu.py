@@ -57,7 +57,7 @@ def report_host_use(rule: str, use: HostUse, reason: str) -> Iterator[Finding]:
     value = known(site, node)
     owed = [can_move(item_of(value) if use.operand.container else value, site.source(node))]
     if use.need == "index" and isinstance(site.node, ast.Subscript):
-        if not value.follows.isdisjoint(known(site, site.node.value).follows):
+        if value.follows & known(site, site.node.value).follows:
             return  # it was computed from the table, and so is on the CPU too
         # numpy reads a tensor of one element as a number, from any device.
         is_array = not known(site, site.node.value).level

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ..domain.values import Value
+from .tokens import Tokens, compact
 
 
 class Level(IntEnum):
@@ -42,7 +43,6 @@ class Precision(IntEnum):
     FLOAT64 = 2
 
 
-Tokens = frozenset[object]
 SHARED_TENSOR = "a tensor of another file, which stays where it is"
 OWN_MODULE = "the module's own device"
 
@@ -102,7 +102,7 @@ class Known(NamedTuple):
         follows, sources = self.follows, self.sources
         for other in others:
             follows, sources = follows | other.follows, sources | other.sources
-        return _new(Known, (*self[:4], follows, sources, *self[6:]))
+        return _new(Known, (*self[:4], compact(follows), compact(sources), *self[6:]))
 
     def known_as(self, symbol: str) -> Known:
         return _new(Known, (*self[:-1], symbol))
@@ -136,7 +136,7 @@ def join(a: Known, b: Known) -> Known:
         a.parameters | b.parameters,
         a.attributes | b.attributes,
         a.follows & b.follows,
-        a.sources | b.sources,
+        compact(a.sources | b.sources),
         max(a.precision, b.precision),
         items,
         None if items is not None else _join_items(a, b),

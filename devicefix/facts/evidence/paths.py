@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
+from functools import cached_property, reduce
 from itertools import count
+from operator import or_
 from typing import NamedTuple
 
 from ..domain.variables import Variables
-from .levels import UNBOUND, Fact, Known, Tokens, join
+from .levels import UNBOUND, Fact, Known, join
+from .tokens import Tokens, compact
 
 Path = tuple[object, ...]  # the branches and loops that are open, outermost first
+Meeting = tuple[ast.AST, list[Known]]
 Changes = dict[str, Known | None]
 
 
@@ -43,8 +48,9 @@ class Paths:
         self.leaks: list[Leak] = []
         self.moved: list[Leak] = []  # the receivers of moves
         self.cast: list[Leak] = []  # and of casts
-        self.meetings: list[tuple[ast.AST, list[Known]]] = []  # with all operands, also numbers
-        self.together: list[Tokens] = []  # operands that raise unless they share a device
+        self.meetings: list[Meeting] = []  # with all operands, also numbers
+        self._together: list[Tokens] = []  # operands that raise unless they share a device
+        self._meetings_by_kind: dict[Callable[[Known], bool], list[Meeting]] = {}
         self._uses: dict[str, list[Use]] = {}
         self._exits: list[tuple[int, object | None]] = []  # the clock, and the loop that is left
 
@@ -114,15 +120,27 @@ class Paths:
             for clock, loop in self._exits
         )
 
+    def meetings_with(self, is_kind: Callable[[Known], bool]) -> list[Meeting]:
+        """Of a finished walk, those with such an operand. Each fix of a function asks for them."""
+        if is_kind not in self._meetings_by_kind:
+            found = [each for each in self.meetings if any(map(is_kind, each[1]))]
+            self._meetings_by_kind[is_kind] = found
+        return self._meetings_by_kind[is_kind]
+
     def share_device(self, a: Known, b: Known) -> bool:
-        reached, pending = set(a.follows), self.together
-        while reached.isdisjoint(b.follows):
-            joined = [tokens for tokens in pending if not reached.isdisjoint(tokens)]
-            if not joined:
-                return False
-            reached.update(*joined)
-            pending = [tokens for tokens in pending if not tokens <= reached]
-        return True
+        """Of a finished walk."""
+        groups = [a.follows, *(group for group in self._device_groups if group & a.follows)]
+        return any(group & b.follows for group in groups)
+
+    @cached_property
+    def _device_groups(self) -> list[Tokens]:
+        groups: list[Tokens] = []
+        for tokens in self._together:
+            joined = [group for group in groups if group & tokens]
+            if joined:
+                groups = [group for group in groups if not group & tokens]
+            groups.append(compact(reduce(or_, joined, tokens)))
+        return groups
 
     def note_together(self, node: ast.AST, operands: list[Known]) -> None:
         """A tensor that was made on the CPU joins nothing: it may be the one at fault."""
@@ -130,4 +148,4 @@ class Paths:
             self.meetings.append((node, operands))
         placed = [each.follows for each in operands if each.has(Fact.DIMENSIONS)]
         if len(placed) > 1:
-            self.together.append(frozenset().union(*placed))
+            self._together.append(reduce(or_, placed))

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
-from .levels import ANYTHING, OWN_MODULE, PRESENT, Fact, Known, Level, Tokens
+from .levels import ANYTHING, OWN_MODULE, PRESENT, Fact, Known, Level
+from .tokens import Tokens, compact
 
 
 class Summary(NamedTuple):
@@ -41,7 +44,7 @@ def _in_callers_terms(
 ) -> Known:
     def translated(tokens: Tokens, field: str) -> Tokens:
         theirs = (getattr(given[token], field) for token in tokens if token in given)
-        return frozenset({call}).union(*theirs)
+        return compact(reduce(or_, theirs, frozenset({call})))
 
     def part(value: Known) -> Known:
         return _in_callers_terms(value, given, call, depth - 1) if depth else ANYTHING
