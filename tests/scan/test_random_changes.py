@@ -67,6 +67,16 @@ class Changes:
         self.tree.write({Path(name).with_name("__init__.py").as_posix(): ""})
 
 
+def assert_same(warm, cold):
+    """A warm result may also hold work that an earlier scan needed, and this one puts off."""
+    if warm.put_off or not cold.put_off:
+        assert warm._asdict() == cold._asdict()
+    else:
+        for field in "findings", "traits", "links":
+            first_part = getattr(cold, field)
+            assert getattr(warm, field)[: len(first_part)] == first_part
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_warm_results_equal_cold_ones(tree, seed):
     rng = Random(seed)
@@ -85,4 +95,4 @@ def test_warm_results_equal_cold_ones(tree, seed):
         for warm in cached, kept:
             assert (*warm[:3], warm.cuts) == (*cold[:3], cold.cuts)
             for path, record in cold.state.records.items():
-                assert warm.state.records[path].result._asdict() == record.result._asdict(), path
+                assert_same(warm.state.records[path].result, record.result)
