@@ -13,7 +13,8 @@ from .project.meanings import Meanings
 from .project.modules import Import, Module, ModuleIndex, Sources
 from .project.reads import TEXT, Reads
 from .publishing import publish
-from .publishing.arguments import prove_arguments
+from .publishing.arguments import prove_arguments, tell_of_skipped_calls
+from .publishing.skipped_calls import possible_callees, skipped_calls
 from .queries.file_facts import FileFacts
 from .rule_runner import RuleRunner
 from .runs.analysis import new_table
@@ -77,14 +78,17 @@ class Analyser:
                     self._index.find(path, binding)
             traits, links, cuts = [*recorder.traits], [*recorder.links], tuple(recorder.cuts)
             unresolved_modules = "/".join(sorted(reads.unresolved_modules))
-            subjects = tuple(dict.fromkeys(each.subject for each in to_prove))
-            put_off = PutOff(rules.variants_put_off(), subjects)
-            is_put_off = may_put_off and any(put_off) and () not in put_off.findings_if
-            if not is_put_off:
-                more_traits, more_links = prove_arguments(analysis, to_prove)
-                traits += more_traits
-                links += more_links
+            callees = possible_callees(analysis)
+            if not may_put_off or () in rules.variants_put_off():
                 rules.finish()
+            if may_put_off:
+                subjects = tuple(dict.fromkeys(each.subject for each in to_prove))
+                put_off = PutOff(rules.variants_put_off(), subjects, " ".join(sorted(callees)))
+            else:
+                put_off, (more_traits, more_links) = PutOff(), prove_arguments(analysis, to_prove)
+                traits += more_traits
+                traits += tell_of_skipped_calls(analysis, skipped_calls(analysis, callees))
+                links += more_links
         analysis.close()
         result = FileResult(
             tuple(rules.findings),
@@ -92,7 +96,7 @@ class Analyser:
             tuple(dict.fromkeys(links)),
             problems=tuple(rules.problems),
             cuts=cuts,
-            put_off=put_off if is_put_off else None,
+            put_off=put_off if any(put_off) else None,
             module_names="/".join(sorted(reads.module_names)),
             unresolved_modules=unresolved_modules,
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import cached_property
 
 from ..syntax import statements_in
 from .domain.classes import Class
@@ -13,6 +14,11 @@ _RUN_FIRST = ("__init__", "forward", "__call__")
 
 
 class FileAnalysis(Analysis):
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Those of the file, at any depth, as far as it has run."""
+        return []
+
     def run(self) -> None:
         top = self.resolver.scope(self.module)
         for statement in self.module.tree.body:
@@ -25,6 +31,7 @@ class FileAnalysis(Analysis):
                 pending += filter(None, map(defined.method, _last_to_first(defined)))
                 self.recorder.note_bases(defined)
             elif frame := self.summary(defined):
+                self.functions.append(defined)
                 pending += reversed(frame.nested)
         self.recorder.finish(self._attributes_held(), self.resolver.files_read)
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from ..model.edits import Span
 from ..model.findings import Condition, ConditionSet, FileResult, Finding
 from ..model.obligations import choose_fix
-from .domain.traits import MODULE, OPEN, RUN_ON_CPU
+from .domain.traits import MODULE, OPEN, RUN_ON_CPU, function_in
 
 
 class Conclusion:
@@ -96,6 +96,8 @@ class _Traits:
         self._donors: dict[str, list[str]] = defaultdict(list)
         self._debtors: dict[str, list[str]] = defaultdict(list)
         self._all: dict[str, tuple[set[str], set[str]]] = {}
+        self._callers: dict[str, list[str]] = {}
+        self._callees = [(p, f" {r.put_off.callees} ") for p, r in results.items() if r.put_off]
         for path, result in results.items():
             for subject, trait in result.traits:
                 self._own[subject].add(trait)
@@ -139,7 +141,19 @@ class _Traits:
                 current = pending.pop()
                 traits.update(self._own.get(current, ()))
                 debtors.update(self._debtors.get(current, ()))
+                if function := function_in(current):
+                    debtors.update(self._possible_callers(function))
                 donors = [donor for donor in self._donors.get(current, ()) if donor not in seen]
                 seen.update(donors)
                 pending += donors
         return self._all[subject]
+
+    def _possible_callers(self, function: str) -> list[str]:
+        if function not in self._callers:
+            name = function.rpartition(":")[2].rpartition(".")[2]
+            self._callers[function] = [
+                path
+                for path, callees in self._callees
+                if f" {name} " in callees or f" {function} " in callees
+            ]
+        return self._callers[function]

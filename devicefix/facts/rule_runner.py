@@ -31,6 +31,7 @@ class RuleRunner:
         """Work out the findings that the rules have put off."""
         for rule, later in self._later:
             self._collect(rule, later.findings)
+        self._later.clear()
 
     def _collect(self, rule: Rule, findings: Callable[[], Iterable[Finding]]) -> None:
         try:

@@ -121,6 +121,7 @@ class PutOff(NamedTuple):
 
     findings_if: tuple[ConditionSet, ...] = ()  # it has more findings if any of these holds
     subjects: tuple[str, ...] = ()  # it has more traits and links for these
+    callees: str = ""  # and for the parameters of these functions, with spaces between them
 
 
 class FileResult(NamedTuple):

@@ -110,7 +110,7 @@ def test_the_cache_is_a_seal_and_then_json(tree):
     tree.scan()
     [file] = tree.cache_files()
     _, header, *rest = map(bytes.decode, file.read_bytes().splitlines())
-    assert json.loads(header)[0] == 2
+    assert json.loads(header)[0] == 3
     assert all(json.loads(line) for line in rest)
 
 

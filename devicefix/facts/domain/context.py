@@ -26,6 +26,7 @@ class Context(Protocol):
     is_test: bool
     unsplit_classes: frozenset[str]
     attribute_reads: list[Origin]
+    calls_seen: set[ast.expr]
     saved: dict[str, Value]
     answers: dict[object, Any]
 

@@ -197,6 +197,13 @@ class ProjectCall(NamedTuple):
     types_matter: bool  # a fix may rest on the types of its arguments
 
 
+class SkippedCall(NamedTuple):
+    """A call of one of the project's functions that the run does not go into."""
+
+    function: Function
+    arguments: Arguments
+
+
 class Construction(NamedTuple):
     """One of the project's modules is built, other than as a part of another."""
 
@@ -223,6 +230,7 @@ Event = (
     | Return
     | RandomDraw
     | ProjectCall
+    | SkippedCall
     | Construction
     | OmittedDevice
 )

@@ -119,6 +119,11 @@ def type_of(parameter: str) -> str:
     return f"{parameter} type"
 
 
+def function_in(subject: str) -> str | None:
+    """The function's subject, if this one is the type of one of its parameters."""
+    return subject.rpartition("(")[0] if subject.endswith(" type") else None
+
+
 def calls_of(function: str) -> str:
     return f"{function} calls"
 

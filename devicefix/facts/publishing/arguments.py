@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..domain import traits
-from ..domain.events import ProjectCall
+from ..domain.events import ProjectCall, SkippedCall
 from ..domain.frames import Argument, Site
-from ..domain.values import NONE, UNKNOWN, Tensor, tensors_in
+from ..domain.values import NONE, UNKNOWN, Function, Tensor, tensors_in
 from ..evidence.levels import ANYTHING, Fact, Known, Level, item_of
 from ..evidence.parameters import is_optional
 from ..evidence.prover import prover_of
 from ..file_analysis import FileAnalysis
+from ..summaries.functions import by_parameter
 from ..summaries.signatures import parameters_of
 
 Pairs = list[tuple[str, str]]
@@ -42,20 +43,45 @@ def tell_of_calls(analysis: FileAnalysis) -> list[Passed]:
             links[traits.reach_of(caller.subject), reach] = None
         else:
             told[reach, traits.OPEN] = None
-        for parameter, default in parameters_of(function.node):
-            subject = traits.type_of(f"{function.subject}({parameter.arg})")
-            if (given := call.given.get(parameter.arg)) is None:
-                if call.is_spread and not analysis.is_test:
-                    told[subject, traits.GIVEN_UNPROVEN] = None
-            elif given.value is NONE and is_optional(function.node, parameter, default):
-                continue
-            elif given.value is not UNKNOWN and not tensors_in(given.value):
-                told[subject, traits.GIVEN_OTHER] = None
-            elif call.types_matter:
-                to_prove.append(Passed(subject, site, given))
+        settled, unsettled = _sort_arguments(analysis, function, call.given, call.is_spread)
+        told.update(dict.fromkeys(settled))
+        for subject, argument in unsettled:
+            if call.types_matter:
+                to_prove.append(Passed(subject, site, argument))
             else:
                 told.update(dict.fromkeys(_type_traits(analysis, subject, ANYTHING)))
     return to_prove
+
+
+def tell_of_skipped_calls(analysis: FileAnalysis, calls: Iterable[SkippedCall]) -> Pairs:
+    """Nothing is proven of their arguments."""
+    told: Pairs = []
+    for function, arguments in calls:
+        given = by_parameter(function, arguments)
+        settled, unsettled = _sort_arguments(analysis, function, given, bool(arguments.spread))
+        told += settled
+        for subject, _ in unsettled:
+            told += _type_traits(analysis, subject, ANYTHING)
+    return told
+
+
+def _sort_arguments(
+    analysis: FileAnalysis, function: Function, given: dict[str, Argument], is_spread: bool
+) -> tuple[Pairs, list[tuple[str, Argument]]]:
+    """The traits that need no proof, and the arguments that may be tensors, by subject."""
+    settled, unsettled = [], []
+    for parameter, default in parameters_of(function.node):
+        subject = traits.type_of(f"{function.subject}({parameter.arg})")
+        if (argument := given.get(parameter.arg)) is None:
+            if is_spread and not analysis.is_test:
+                settled.append((subject, traits.GIVEN_UNPROVEN))
+        elif argument.value is NONE and is_optional(function.node, parameter, default):
+            continue
+        elif argument.value is not UNKNOWN and not tensors_in(argument.value):
+            settled.append((subject, traits.GIVEN_OTHER))
+        else:
+            unsettled.append((subject, argument))
+    return settled, unsettled
 
 
 def prove_arguments(analysis: FileAnalysis, arguments: list[Passed]) -> tuple[Pairs, Pairs]:

@@ -68,6 +68,7 @@ class Analysis:
         self.is_test = bool(_TEST_FILE.search(module.path))
         self.unsplit_classes: frozenset[str] = frozenset()
         self.attribute_reads: list[Origin] = []
+        self.calls_seen: set[ast.expr] = set()  # of the project's functions
         self.saved: dict[str, Value] = {}  # by the code that names the file
         self.answers: dict[object, Any] = {}  # worked out once, for all that ask
         self.reads = Reads()

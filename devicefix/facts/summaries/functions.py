@@ -14,7 +14,7 @@ from ...syntax import last_name, statements_in, words_in
 from ..domain import traits
 from ..domain.classes import Class
 from ..domain.dispatch import Dispatch
-from ..domain.events import OmittedDevice, ProjectCall
+from ..domain.events import OmittedDevice, ProjectCall, SkippedCall
 from ..domain.frames import Argument, Arguments, Frame, Site
 from ..domain.places import CPU, OWN, Parameter, Place, may_be_gpu, place_named
 from ..domain.values import (
@@ -90,16 +90,18 @@ def _bind(frame: Frame, name: str, value: Value) -> None:
 
 def call(frame: Frame, node: ast.expr, function: Function, arguments: Arguments) -> Value:
     analysis = frame.analysis
-    if _is_wrapped_in_moves(frame, function):
-        return UNKNOWN
-    if _can_be_passed_over(frame, function):
-        return UNKNOWN
-    if _is_idle(frame, node, function, arguments):
-        return UNKNOWN
-    summary = analysis.summary(function, frame)
+    if frame.reporting:
+        analysis.calls_seen.add(node)
+    is_skipped = (
+        _is_wrapped_in_moves(frame, function)
+        or _can_be_passed_over(frame, function)
+        or _is_idle(frame, node, function, arguments)
+    )
+    summary = None if is_skipped else analysis.summary(function, frame)
     if summary is None:
+        frame.record(SkippedCall(function, arguments))
         return UNKNOWN
-    site, given = frame.site(node), _match(function, arguments)
+    site, given = frame.site(node), by_parameter(function, arguments)
     _tell_callee(frame, function, summary, given, bool(arguments.spread))
     if frame.reporting and any(p.depends_on_callers for p in summary.parameters.values()):
         matter = summary.has_fault or any(p.reaches_fault for p in summary.parameters.values())
@@ -177,7 +179,7 @@ def _is_wrapped_in_moves(frame: Frame, function: Function) -> bool:
     return False
 
 
-def _match(function: Function, arguments: Arguments) -> dict[str, Argument]:
+def by_parameter(function: Function, arguments: Arguments) -> dict[str, Argument]:
     signature = function.node.args
     names = [parameter.arg for parameter in signature.posonlyargs + signature.args]
     skipped = function.receiver is not None

@@ -25,7 +25,7 @@ from ....model.findings import (
 )
 from ..records import Fingerprint, KeptChecker, Record, ScanResult, ScanState, Scope
 
-VERSION = 2
+VERSION = 3
 
 
 def encode(state: ScanState) -> bytes:
@@ -87,7 +87,7 @@ def _result(row: Any) -> FileResult:
         tuple(map(Dependency._make, depends_on)),
         tuple(map(Problem._make, problems)),
         tuple(map(Cut._make, cuts)),
-        put_off and PutOff(tuple(map(_conditions, put_off[0])), tuple(put_off[1])),
+        put_off and PutOff(tuple(map(_conditions, put_off[0])), tuple(put_off[1]), put_off[2]),
         *names,
     )
 
