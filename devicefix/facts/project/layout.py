@@ -50,20 +50,22 @@ class Layout:
 
     def find(self, importer: str, module: str, level: int) -> str | None:
         """The stem of the project module that an import names, if it is one."""
-        folder = posixpath.dirname(importer)
+        folder = importer.rpartition("/")[0]
         tail = module.replace(".", "/")
         if level:
             for _ in range(level - 1):
-                folder = posixpath.dirname(folder)
-            stem = posixpath.join(folder, tail) if tail else folder
+                folder = folder.rpartition("/")[0]
+            stem = f"{folder}/{tail}".strip("/")
             return stem if not stem or self.exists(stem) else None
         top = tail.partition("/")[0]
         if top in _LIBRARIES:
             return None
         roots = self._roots.get(top, set())
+        if not roots and not self.exists(f"{folder}/{tail}".strip("/")):
+            return None  # most imports are of other packages
 
         def holds_it(root: str) -> bool:
-            stem = posixpath.join(root, tail)
+            stem = f"{root}/{tail}".strip("/")
             return self.exists(stem) and f"{stem}.py" != importer and not self._is_member(stem)
 
         found = next(filter(holds_it, self._search_path(folder, roots)), None)
@@ -85,11 +87,11 @@ class Layout:
         while True:
             if folder in roots:
                 yield folder
-            if (source := posixpath.join(folder, "src")) in roots:
+            if (source := f"{folder}/src".lstrip("/")) in roots:
                 yield source
             if not folder:
                 break
-            folder = posixpath.dirname(folder)
+            folder = folder.rpartition("/")[0]
         yield own
 
 

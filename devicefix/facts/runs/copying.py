@@ -126,6 +126,7 @@ class _FrameCopy(Frame):
         self._copier, self.original = copier, original
         self.analysis, self.module, self.name = analysis, original.module, original.name
         self.stores = _CopiedItems(copier, original.stores)  # type: ignore[assignment]
+        self.bound = _CopiedItems(copier, original.bound)  # type: ignore[assignment]
 
     def __getattr__(self, name: str) -> Any:
         if name == "original":
@@ -136,13 +137,19 @@ class _FrameCopy(Frame):
 
 
 class _CopiedItems(Mapping[str, Any]):
-    """A constructor stores many attributes, and a caller reads few."""
+    """A caller reads few of a function's parameters, and of the attributes that it stores."""
 
     def __init__(self, copier: Copier, original: Mapping[str, Any]) -> None:
         self._copier, self._original = copier, original
 
     def __getitem__(self, key: str) -> Any:
         return self._copier.copy(self._original[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._original
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self._original else default
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._original)

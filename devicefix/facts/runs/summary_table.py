@@ -138,9 +138,11 @@ class SummaryTable:
         reads = Reads()
         for task in members:
             reads.update(task.analysis.reads)
-        for task in sorted(members, key=_precedence)[1:]:
+        shared, *others = sorted(members, key=_precedence)
+        for task in others:
             self._entries[task.key] = Entry(None, None, reads)
-        raise _Unwind(start)
+        # If the first is the one, it goes on from where it is, as it would come there again.
+        raise _Unwind(start + 1 if others and shared is members[0] else start)
 
 
 def _precedence(task: _Task) -> tuple[bool, str, int]:

@@ -199,9 +199,9 @@ def _tell_callee(
     if frame.default_device:
         analysis.add_trait(frame, function.subject, traits.DEFAULT_DEVICE)
     for name, parameter in summary.parameters.items():
+        if not (parameter.depends_on_callers or summary.name == "__init__"):
+            continue
         if isinstance(summary.bound[name], Device):
-            if not (parameter.depends_on_callers or summary.name == "__init__"):
-                continue
             trait = traits.PASSED if name in given or spread else traits.OMITTED
             analysis.add_trait(frame, parameter.subject, trait)
             if name in given or spread:

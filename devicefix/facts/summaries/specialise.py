@@ -50,9 +50,10 @@ def needs_specialising(
             return True  # the callee may place it, now or later
         if isinstance(value, Tensor) and value.place:
             shards.add(value.place.shards)
-            parameter, assumed = summary.parameters.get(name), summary.bound.get(name)
-            if parameter and parameter.depends_on_callers and isinstance(assumed, Tensor):
-                if value.seems_tensor and not assumed.seems_tensor:
+            parameter = summary.parameters.get(name)
+            if parameter and parameter.depends_on_callers and value.seems_tensor:
+                assumed = summary.bound.get(name)
+                if isinstance(assumed, Tensor) and not assumed.seems_tensor:
                     return True
     return len(shards) > 1 or any(
         differs_from_summary(argument.value) for argument in arguments.spread
