@@ -34,9 +34,10 @@ class Analyser:
         options: AnalysisOptions,
         *,
         shares_summaries: bool = True,
+        is_alone: bool = False,
     ) -> None:
         self.rules, self.options = rules, options
-        self._index = ModuleIndex(sources)
+        self._index = ModuleIndex(sources, is_alone)
         self._meanings = Meanings(self._index)
         self._table = new_table(self._index, options) if shares_summaries else None
         self._has_other_rules = not all(map(_is_built_in, rules))

@@ -31,3 +31,11 @@ def test_file_larger_than_the_room_stays_until_the_next():
     shelves.add("huge", "HUGE", 100 * LARGE)
     assert shelves.trim() == set()
     assert shelves.get("huge") == "HUGE"
+
+
+def test_a_process_that_works_alone_keeps_twice_as_much():
+    names, kept = [f"file{n}" for n in range(50)], []
+    for shelves in ParseCache(), ParseCache(is_alone=True):
+        pass_through(shelves, names)
+        kept.append(sum(shelves.get(name) is not None for name in names))
+    assert kept == [12, 24]

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 
 class FileChecker:
-    def __init__(self, request: ScanRequest, scope: Scope) -> None:
-        self._request = request
+    def __init__(self, request: ScanRequest, scope: Scope, is_alone: bool) -> None:
+        self._request, self._is_alone = request, is_alone
         self._project = request.project.with_overlay({})  # Holds no text read before now.
         self._pacer = Pacer()
         settings = request.settings
@@ -33,7 +33,7 @@ class FileChecker:
 
         _, settings, _, rules = self._request
         rules = all_rules(settings) if rules is None else rules
-        return Analyser(self._project, rules, settings.analysis_options)
+        return Analyser(self._project, rules, settings.analysis_options, is_alone=self._is_alone)
 
     def move_to(self, request: ScanRequest, changed: Set[str]) -> None:
         """Go on with the same list of files, some of which have other texts."""

@@ -66,7 +66,7 @@ class KeptChecker:
 
         old, new = self._fingerprints, dict(state.fingerprints)
         if self._checker is None or old.keys() != new.keys():
-            self._checker = FileChecker(request, state.scope)
+            self._checker = FileChecker(request, state.scope, is_alone=True)
         else:
             self._checker.move_to(request, {p for p in new if new[p].digest != old[p].digest})
         self._fingerprints = new

@@ -136,7 +136,7 @@ def _serve(
     for other in to_close:  # Open copies would keep this process waiting for a dead parent.
         other.close()
     with collector_paused(), suppress(EOFError, ConnectionError):
-        checker = FileChecker(request, scope)
+        checker = FileChecker(request, scope, is_alone=False)
         while True:
             connection.send(None)
             for path, may_put_off in connection.recv():

@@ -147,7 +147,11 @@ class Module:
 
     def types_in(self, annotation: ast.expr) -> Types:
         """A file repeats a few annotations many times."""
-        key = self.source(annotation) if annotation.lineno == annotation.end_lineno else annotation
+        key: str | ast.expr = annotation
+        if type(annotation) is ast.Name:
+            key = annotation.id
+        elif annotation.lineno == annotation.end_lineno:
+            key = self.source(annotation)
         if key not in self._types:
             self._types[key] = read_annotation(self.with_original_names(annotation))
         return self._types[key]
@@ -248,11 +252,11 @@ class ModuleIndex:
     It tells `listener` what it is asked.
     """
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, is_alone: bool = False) -> None:
         self.sources = sources
         self.listener = Listener()
         self._layout = Layout(sources.paths)
-        self._parse_cache: ParseCache[Module] = ParseCache()
+        self._parse_cache: ParseCache[Module] = ParseCache(is_alone)
         self._names: dict[str, Names] = {}
         self._stems: dict[tuple[str, str, int], tuple[str | None, tuple[str, ...]]] = {}
 

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 # In characters of source; a parsed tree takes some 30 times as many bytes.
 _ROOM_FOR_RECENT = 1_000_000
 _ROOM_FOR_POPULAR = 2_700_000
+_ROOM_OF_A_SECOND_PROCESS = _ROOM_FOR_RECENT + _ROOM_FOR_POPULAR
 _WEIGHT_OF_A_PARSE = 8  # a file that had to be parsed again counts as asked for this often
 
 _Parsed = TypeVar("_Parsed")
@@ -20,7 +21,9 @@ class ParseCache(Generic[_Parsed]):
     Recency alone would let one file with many imports oust those that the whole project shares.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, is_alone: bool = False) -> None:
+        """A process that works alone may use the memory of two."""
+        self._room_for_popular = _ROOM_FOR_POPULAR + is_alone * _ROOM_OF_A_SECOND_PROCESS
         self._recent: OrderedDict[str, _Parsed] = OrderedDict()
         self._popular: dict[str, _Parsed] = {}
         self._sizes: dict[str, int] = {}
@@ -58,7 +61,7 @@ class ParseCache(Generic[_Parsed]):
     def _keep(self, path: str, parsed: _Parsed) -> Iterator[str]:
         self._popular[path] = parsed
         self._popular_size += self._sizes[path]
-        while self._popular_size > _ROOM_FOR_POPULAR:
+        while self._popular_size > self._room_for_popular:
             rarest = min(self._popular, key=self._requests.__getitem__)
             del self._popular[rarest]
             self._popular_size -= self._sizes[rarest]

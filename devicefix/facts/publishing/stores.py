@@ -145,7 +145,7 @@ def override_traits(analysis: FileAnalysis) -> Traits:
             inherited = base.module.class_body(base.node).writers.keys()
             if inherited and not values:
                 values = _own_stores(cls.node)
-            if _skips_constructors(cls):
+            if inherited and _skips_constructors(cls):
                 missing = sorted(inherited - own - values.keys())
                 yield from ((f"{base.subject}.{name}", traits.REPLACED) for name in missing)
             for name in sorted(inherited & own.union(values)):
@@ -159,9 +159,10 @@ def override_traits(analysis: FileAnalysis) -> Traits:
 
 def _skips_constructors(cls: Class) -> bool:
     """After `nn.Module.__init__(self)`, the layers of the classes between are never built."""
-    words = words_in(cls.methods["__init__"]) if "__init__" in cls.methods else None
-    bases = (base.name for base in cls.lineage[1:])
-    return words is not None and words.isdisjoint(("super", *bases))
+    if (constructor := cls.methods.get("__init__")) is None:
+        return False
+    signs = {"super", *(base.name for base in cls.lineage[1:])}
+    return all(signs.isdisjoint(words_in(part)) for part in constructor.body)
 
 
 def _loses_a_tensor(base: Class, name: str, stored: list[ast.expr | None]) -> bool:
