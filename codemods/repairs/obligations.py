@@ -137,6 +137,8 @@ def surely_fails(site: Site, conflict: DeviceConflict) -> bool:
     """Whether every run that passes the site raises, if the conflict's operands are apart."""
     used = conflict.site
     operand = conflict.first.node
+    if isinstance(used.statement, ast.Assert):
+        return False  # `python -O` leaves it out
     if operand is not None and not known(used, operand).has(Fact.DIMENSIONS):
         if conflict.operation != "call":
             return False

@@ -28,6 +28,7 @@ class FileAnalysis(Analysis):
         while pending:
             defined = pending.pop()
             if isinstance(defined, Class):
+                pending += defined.other_definitions()
                 pending += filter(None, map(defined.method, _last_to_first(defined)))
                 self.recorder.note_bases(defined)
             elif frame := self.summary(defined):

@@ -79,17 +79,15 @@ def test_a_call_in_the_same_file(is_safe, code):
     ],
 )
 def test_each_way_to_import_the_function(is_safe, imports, name):
-    assert not is_safe({"other.py": f"{imports}\nassert {name}(2.0).any()\n"})
+    assert not is_safe({"other.py": f"{imports}\nraise Error({name}(2.0))\n"})
 
 
 @pytest.mark.parametrize(
     ("call", "expected"), [("self.other(2.0)", True), ("self.shift(2.0)", False)]
 )
 def test_a_call_of_an_inherited_method(is_safe, call, expected):
-    heir = (
-        "from lib.shifts import Shifter\nclass Heir(Shifter):\n    def run(self):\n        assert "
-    )
-    files = {"lib/shifts.py": METHOD, "main.py": heir + call}
+    heir = f"class Heir(Shifter):\n    def run(self):\n        raise Error({call})\n"
+    files = {"lib/shifts.py": METHOD, "main.py": f"from lib.shifts import Shifter\n{heir}"}
     assert is_safe(files) is expected
 
 
@@ -98,9 +96,9 @@ def test_a_call_of_an_inherited_method(is_safe, call, expected):
     [("fixture, 2", True), ("2.0", False), ("[1, 2, 3]", False), ("np.ones(3)", False)],
 )
 def test_of_a_test_only_what_is_surely_no_tensor_counts(is_safe, arguments, expected):
-    test = f"import numpy as np\nfrom lib.shifts import shift\nassert shift({arguments}).any()\n"
+    test = f"import numpy as np\nfrom lib.shifts import shift\nassert done, shift({arguments})\n"
     assert is_safe({"tests/test_shift.py": test}) is expected
 
 
 def test_another_function_of_that_name_does_not_count(is_safe):
-    assert is_safe({"other.py": "def shift(x):\n    return x\nassert shift(2.0)\n"})
+    assert is_safe({"other.py": "def shift(x):\n    return x\nraise Error(shift(2.0))\n"})

@@ -169,6 +169,20 @@ class Class(Value):
                 return cls, cls.constants[name]
         return None
 
+    def inner_class(self, name: str) -> Class | None:
+        for cls in self.lineage:
+            if name in cls._body.classes:
+                return self.analysis.class_of(cls._body.classes[name], cls.scope)
+        return None
+
+    def other_definitions(self) -> list[Function | Class]:
+        """Those of its own that `method` does not give."""
+        body, scope = self._body, self.scope
+        return [
+            *(Function(node, self.module, self, scope) for node in body.other_methods),
+            *(self.analysis.class_of(node, scope) for node in body.classes.values()),
+        ]
+
     def writers(self, attribute: str) -> list[Function]:
         """The methods, inherited ones first, that assign or fill an attribute."""
         found = []

@@ -146,7 +146,7 @@ def _of_class(cls: Class, name: str, receiver: Class | Instance) -> Value:
         return method if receiver is cls else method.bound_to(receiver)
     if found := cls.constant(name):
         return cls.analysis.class_constant(*found)
-    return UNKNOWN
+    return cls.inner_class(name) or UNKNOWN
 
 
 def _of_instance(frame: Frame, node: ast.Attribute, owner: Instance, name: str) -> Value:

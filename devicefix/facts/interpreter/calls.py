@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import lru_cache
 
-from ...syntax import last_name, receiver_of
+from ...syntax import dotted_name, last_name, receiver_of
 from ..dataflow import containers
 from ..dataflow.conflicts import note_kept_for_joining
 from ..dataflow.cpu_uses import note_cpu_uses
@@ -75,19 +75,32 @@ def evaluate(frame: Frame, node: ast.Call) -> Value:
             return UNKNOWN
     if type(func) is not ast.Attribute:
         if type(func) is ast.Name and name.startswith(_ONLY_TESTS):
-            return UNKNOWN
+            return _pass_over(frame, node)
         callee = frame.evaluate(func)
         return call(frame, node, callee, _evaluate_arguments(frame, node))
     owner = func.value
     if type(owner) is ast.Name:
         if owner.id in _ONLY_LOGS:
-            return UNKNOWN
+            return _pass_over(frame, node)
     elif type(owner) is ast.Call and last_name(owner) == "super":
         return _call_super(frame, node, name, _evaluate_arguments(frame, node))
     receiver = frame.evaluate(owner)
     if type(receiver) is Conditional:
         receiver = receiver.value
     return _call_method(frame, node, func, receiver, _evaluate_arguments(frame, node))
+
+
+def _pass_over(frame: Frame, node: ast.Call) -> Value:
+    """The call cannot mix devices, but what is computed for it can."""
+    parts = [*node.args, *(keyword.value for keyword in node.keywords)]
+    for part in parts:
+        if type(part) is ast.JoinedStr:
+            parts += [each.value for each in part.values if type(each) is ast.FormattedValue]
+        elif type(part) is ast.Tuple:
+            parts += part.elts
+        elif type(part) is not ast.Constant and dotted_name(part) is None:
+            frame.evaluate(part)
+    return UNKNOWN
 
 
 def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:

@@ -152,6 +152,7 @@ def _leave_iteration(frame: Frame, node: ast.stmt) -> bool:
 
 @handles(EXECUTORS, ast.Assert)
 def _assert(frame: Frame, node: ast.Assert) -> bool:
+    frame.evaluate(node.test)
     for name, value in narrow(frame, node.test)[0].items():
         frame.variables.set(name, value)
     return True

@@ -14,10 +14,18 @@ class ClassBody:
     def __init__(self, node: ast.ClassDef) -> None:
         self.methods: dict[str, FunctionNode] = {}
         self.constants: dict[str, ast.expr] = {}
+        self.classes: dict[str, ast.ClassDef] = {}
+        self.other_methods: list[FunctionNode] = []  # setters, and those that a later one replaces
         for statement in statements_in(node.body):
             if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef)):
-                if not any(last_name(d) in ("setter", "deleter") for d in statement.decorator_list):
-                    self.methods[statement.name] = statement
+                if any(last_name(d) in ("setter", "deleter") for d in statement.decorator_list):
+                    self.other_methods.append(statement)
+                    continue
+                if replaced := self.methods.get(statement.name):
+                    self.other_methods.append(replaced)
+                self.methods[statement.name] = statement
+            elif isinstance(statement, ast.ClassDef):
+                self.classes[statement.name] = statement
             elif isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value:
                 for target in targets_of(statement):
                     self.constants[last_name(target)] = statement.value

@@ -1,7 +1,7 @@
 """The calls of the project's functions that the run did not go into.
 
-It passes over what bears on no placement: an `assert`, a log line, a call whose result is dropped.
-A fix that rests on what all callers pass must answer to these calls too.
+It passes over what bears on no placement: a default, an error's text, a call whose result is
+dropped. A fix that rests on what all callers pass must answer to these calls too.
 """
 
 from __future__ import annotations

@@ -12,7 +12,7 @@ class Net(nn.Module):
 
 
 class Doubling(Net):
-    def __init__(self):
+    def __init__(self, like: Net | None = None):
         nn.Module.__init__(self)
 
     def proj(self, x):

@@ -1,0 +1,7 @@
+import torch
+
+
+def export(x: torch.Tensor, out):
+    floor = torch.zeros(3)
+    assert (x > floor).all()
+    out.write(floor)
