@@ -20,10 +20,10 @@ from devicefix.facts.queries import (
     Known,
     Operand,
     Site,
+    always_has_state,
     anchors_beside,
     attribute_summary,
     attribute_token,
-    has_state,
     is_open_to_any_module,
     is_torch_module,
     is_weighted,
@@ -114,8 +114,7 @@ def _beside(
     elif anchor.kind != "operand":
         is_same = _is_same_device(site, anchor, found.value, conflict, operand, exact)
         owed.append(shown(f"`{anchor.code}` is the other operand's device", is_same))
-        is_for_layer = anchor.kind == "variable" and conflict.operation == "call"
-        if operand and (OWN_MODULE in found.value.follows or is_for_layer):
+        if operand and (OWN_MODULE in found.value.follows or anchor.kind == "variable"):
             owed += _layers_are_as_built(conflict.site, operand)
     if exact:
         owed += exactly_beside(conflict, other)
@@ -131,7 +130,9 @@ def _layers_are_as_built(site: Site, operand: Known) -> Iterator[Obligation]:
         if cls and attribute_token(name) in operand.follows:
             held = attribute_summary(cls, name)
             stored = [store.value for store in held.stores] if held else [part]
-            is_weighted = all(isinstance(each, Instance) and has_state(each) for each in stored)
+            is_weighted = all(
+                isinstance(each, Instance) and always_has_state(each) for each in stored
+            )
             claim = f"`{name}` is the layer that the class builds"
             yield shown(claim, is_weighted)
             yield provided(claim, *_is_kept(cls, name))

@@ -178,7 +178,8 @@ def _operate(walk: Walk, call: Call, operation: operators.Operation, name: str) 
                     else item
                 )
             if not operand.takes_cpu_scalar and len(operation.operands) + operand.is_sequence > 1:
-                walk.show(part, Fact.DIMENSIONS)
+                if is_receiver or item.is_tensor or not operand.may_be_number:
+                    walk.show(part, Fact.DIMENSIONS)  # later read as a sign that it is no number
                 item = item.with_facts(Fact.DIMENSIONS)
             if operand.role == "host":
                 walk.leak(call.node, item)

@@ -288,7 +288,7 @@ class Walk(Paths):
             for name in (each.id for each in held if isinstance(each, ast.Name)):
                 module = self.variables.current.get(name)
                 if module and module.has(Fact.MODULE) and name != self.frame.receiver_name:
-                    self.variables.set(name, self.named(ANYTHING))
+                    self.variables.set(name, self.named(module.at(node)._replace(symbol="")))
 
     def _forget_rebound(self) -> None:
         for name in sorted(self.rebound & self.locals):

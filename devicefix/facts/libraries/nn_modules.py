@@ -64,6 +64,16 @@ def has_state(module: Instance) -> bool:
     return _names_a_layer_with_state(module.name)
 
 
+def always_has_state(module: Instance) -> bool:
+    """Also where it is one of several layers, as after `Linear(n, m) if n != m else Identity()`."""
+    options = module.name.split("|")
+    return has_state(module) and not any(
+        name.startswith("torch.nn.")
+        and (name.endswith("Sequential") or not _names_a_layer_with_state(name))
+        for name in (options if len(options) > 1 else ())
+    )
+
+
 @lru_cache(maxsize=1024)
 def _names_a_layer_with_state(classes: str) -> bool:
     return any(

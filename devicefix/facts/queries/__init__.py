@@ -86,7 +86,7 @@ from ..knowledge.module_hazards import INPUT_EMBEDDINGS
 from ..knowledge.name_hints import IMAGE, MODEL_CALL, STORE_CLASS, TESTS_ANY_GPU
 from ..knowledge.operations import LOSSES, RANDOM_FILLS, TYPED_CONSTRUCTORS
 from ..libraries.moves import MOVES
-from ..libraries.nn_modules import has_state
+from ..libraries.nn_modules import always_has_state, has_state
 from ..project.modules import Import
 from .cpu_escapes import collective_uses, cpu_results
 from .device_expressions import (
@@ -199,6 +199,7 @@ __all__ = [
     "TensorMove",
     "UnplacedCall",
     "Value",
+    "always_has_state",
     "anchors_at",
     "anchors_beside",
     "attribute_named",
