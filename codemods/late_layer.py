@@ -16,9 +16,9 @@ model.classifier = nn.Linear(768, 3).to(device)
 ```
 
 ## Safety
-Safe for a model that is always on one device, if neither it nor the layer moves tensors itself. A
-model that is moved again later is left alone. In or beside a dispatched model the layer's device is
-a guess, and so unsafe.
+Safe for a model that is always on one device, if neither it nor the layer moves tensors itself,
+and it does not make the layer's input on the CPU. A model that is moved again later is left alone.
+In or beside a dispatched model the layer's device is a guess, and so unsafe.
 """
 
 from __future__ import annotations
@@ -263,7 +263,7 @@ def _beside_dispatched(facts: FileFacts) -> Iterator[Finding]:
 
 
 def _added_after_move(facts: FileFacts) -> Iterator[Finding]:
-    for site, owner, _, layer, moves_before in facts.events(Attachment):
+    for site, owner, name, layer, moves_before in facts.events(Attachment):
         placed, place = owner.placed, owner.location
         if placed is None or place is None or place.portable or not may_be_gpu(place):
             continue
@@ -280,6 +280,7 @@ def _added_after_move(facts: FileFacts) -> Iterator[Finding]:
         moves = {branch for moved in placed.history[-1:] for branch in moved.branches}
         is_moved = shown("the model is always on that device", moves <= set(site.branches))
         owed = [_handles_no_devices(layer, owner), is_moved, _is_not_used_on_cpu(site, model)]
+        owed.append(_gets_no_input_from_cpu(owner, name))
         message = "This layer stays on the CPU, because the model was placed before it was added"
         yield from report(
             RULE.name, site, message, [_moved(site, assigned, d, owed) for d in devices]
@@ -300,6 +301,17 @@ def _is_not_used_on_cpu(site: Site, model: str) -> Obligation:
     is_used = any(dotted_name(n) in (layer, f"{model}.apply") for n in later if n not in harmless)
     is_wide = not words_in(site.statement).isdisjoint(("double", "float64"))
     return shown("nothing uses it on the CPU", is_called or not (is_used or is_wide))
+
+
+def _gets_no_input_from_cpu(owner: Instance, layer: str) -> Obligation:
+    """A model that makes the layer's input on the CPU works today, as both are there."""
+    classes = owner.cls.lineage if owner.cls else []
+    methods = (cls.method(name) for cls in classes for name in cls.methods)
+    users = (method for method in methods if method and layer in words_in(method.node))
+    runs = filter(None, (classes[0].analysis.summary(method) for method in users))
+    conflicts = (each for run in runs for found in run.conflicts.values() for each in found)
+    is_fed = any(last_name(conflict.site.node) == layer for conflict in conflicts)
+    return shown("its input is not made on the CPU", not is_fed)
 
 
 def _only_wraps(layer: Value) -> bool:

@@ -13,6 +13,7 @@ from ..knowledge import result_types as types
 from ..knowledge.operations import TYPED_CONSTRUCTORS
 from .levels import (
     ANYTHING,
+    MODULE,
     OF_TENSORS,
     PRESENT,
     TENSOR,
@@ -27,7 +28,6 @@ from .levels import (
 if TYPE_CHECKING:
     from .statements import Walk
 
-MODULE = Known(facts=PRESENT | Fact.MODULE | Fact.MOVABLE)
 MOVED = Known(facts=PRESENT | Fact.MOVABLE | Fact.FROM_TORCH)
 _OUTPUT = Known(facts=PRESENT | Fact.FROM_TORCH)
 _PASSING_ON = frozenset(

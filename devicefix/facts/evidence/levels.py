@@ -112,6 +112,7 @@ _new = tuple.__new__
 _NO_NAMES: frozenset[str] = frozenset()
 ANYTHING = Known()
 TENSOR = Known(Level.CONSTRUCTED, OF_TENSORS)
+MODULE = Known(facts=PRESENT | Fact.MODULE | Fact.MOVABLE)
 NONE = Known(facts=Fact.BOUND, symbol="None")
 UNBOUND = Known(facts=Fact.NOT_NONE, symbol="unbound")
 _ABSENT = (NONE.symbol, UNBOUND.symbol)

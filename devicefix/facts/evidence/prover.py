@@ -22,9 +22,9 @@ from ..domain.values import (
 )
 from ..knowledge.result_types import LAYERS_WITH_WEIGHTS
 from ..summaries.signatures import parameters_of
-from .calls import MODULE
 from .levels import (
     ANYTHING,
+    MODULE,
     NONE,
     OWN_MODULE,
     SHARED_TENSOR,

@@ -11,7 +11,7 @@ from ...syntax import last_name, nodes_in, receiver_of, statements_in, words_in
 from ..domain.frames import Frame
 from ..knowledge.result_types import CASTS_OF_MODULES_TOO, MOVES
 from . import expressions
-from .levels import ANYTHING, NONE, PRESENT, UNBOUND, Fact, Known, item_of, join, join_all
+from .levels import ANYTHING, MODULE, NONE, PRESENT, UNBOUND, Fact, Known, item_of, join, join_all
 from .parameters import tensor_test
 from .paths import Changes, Leak, Paths
 
@@ -288,7 +288,7 @@ class Walk(Paths):
             for name in (each.id for each in held if isinstance(each, ast.Name)):
                 module = self.variables.current.get(name)
                 if module and module.has(Fact.MODULE) and name != self.frame.receiver_name:
-                    self.variables.set(name, self.named(module.at(node)._replace(symbol="")))
+                    self.variables.set(name, self.named(MODULE.at(node)))
 
     def _forget_rebound(self) -> None:
         for name in sorted(self.rebound & self.locals):
