@@ -12,6 +12,7 @@ class Net(nn.Module):
         return self.proj(inputs)
 
 
-net = Net().to("cuda")
+device = torch.device("cuda")
+net = Net().to(device)
 net.proj = nn.Sequential(nn.Linear(3, 2), nn.Tanh())
 print(net([1.0, 2.0, 3.0]))
