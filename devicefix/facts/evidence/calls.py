@@ -231,7 +231,7 @@ def _precision(call: Call, name: str, operands: list[Known]) -> Precision:
     if name in types.FLOAT64_NAMES:
         return Precision.FLOAT64
     if dtype := call.keywords.get("dtype"):
-        return _precision_named(dtype.node)
+        return _precision_named(*dtype)
     if name in types.NARROWING_CASTS:
         return Precision.NARROW
     if name in (*types.COPYING_DATA, "from_numpy") and call.all:
@@ -254,8 +254,11 @@ def _widest(data: Known) -> Precision:
     return max([data.precision, *map(_widest, filter(None, (*(data.items or ()), data.each)))])
 
 
-def _precision_named(dtype: ast.expr) -> Precision:
-    is_wide = last_name(dtype) in types.FLOAT64_NAMES or getattr(dtype, "id", "") == "float"
+def _precision_named(dtype: ast.expr, value: Known = ANYTHING) -> Precision:
+    """As it is spelled, or as the variable was set."""
+    held = value.referent.name if isinstance(value.referent, External) else ""
+    is_wide = not types.FLOAT64_NAMES.isdisjoint((last_name(dtype), held.rpartition(".")[2]))
+    is_wide = is_wide or getattr(dtype, "id", "") == "float"
     return Precision.FLOAT64 if is_wide else Precision.NARROW
 
 
@@ -296,7 +299,7 @@ def _call_method(walk: Walk, call: Call, receiver: Given, name: str) -> Known:
             return derived(value)._replace(precision=Precision.NARROW)
         return _placed(
             value, walk.show_tensor(*target) if name == "type_as" else ANYTHING.at(call.node)
-        )._replace(precision=_precision_named(target.node))
+        )._replace(precision=_precision_named(*target))
     if name == "new":
         return TENSOR.beside(value).with_facts(Fact.DIMENSIONS)
     operation = operators.method(name)
@@ -331,7 +334,9 @@ def _move(walk: Walk, call: Call, receiver: Given, name: str) -> Known:
         target, dtype = None, target
     if dtype or (target and target.value.level >= Level.ANNOTATED):
         walk.note_cast(call.node, value)
-        value = value._replace(precision=_precision_named(dtype.node if dtype else node))
+        value = value._replace(
+            precision=_precision_named(*dtype) if dtype else _precision_named(node)
+        )
     if name == "to" and target is None:
         return value if value.has(Fact.MODULE) else derived(value)
     walk.note_move(call.node, value)
