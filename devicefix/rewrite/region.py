@@ -20,14 +20,16 @@ _SHORT = 50_000  # characters; the tree of a longer text is too large to keep
 
 
 @lru_cache(maxsize=1)  # Previews start from one text again and again.
-def _parse_short(text: str) -> ast.Module:
+def _parse_short(text: str, start: int) -> ast.Module:
+    """`start` keeps copies of one function apart, as edits are told apart by their nodes."""
     return parse(text)
 
 
-def parse_part(text: str) -> tuple[ast.Module, int]:
+def parse_part(text: str, start: int = 0) -> tuple[ast.Module, int]:
     """Parse whole statements at any indentation. Also gives the number of lines put before them."""
     opener = _opener(text)
-    return (_parse_short if len(text) < _SHORT else parse)(opener + text), opener.count("\n")
+    tree = _parse_short(opener + text, start) if len(text) < _SHORT else parse(opener + text)
+    return tree, opener.count("\n")
 
 
 def check_part(text: str) -> None:
@@ -53,7 +55,7 @@ def blocks_of(node: ast.AST) -> Iterator[list[ast.stmt]]:
 class Region:
     def __init__(self, document: Document, extent: tuple[int, int]) -> None:
         self.document, self.text, self.extent = document, document.text, extent
-        self.tree, added = parse_part(self.text[slice(*extent)])
+        self.tree, added = parse_part(self.text[slice(*extent)], extent[0])
         self._line_shift = document.line_number(extent[0]) - 1 - added
         self.parents: dict[ast.AST, ast.AST] = {}
         self.positions: dict[ast.stmt, tuple[list[ast.stmt], int]] = {}  # its block and index

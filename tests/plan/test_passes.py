@@ -188,3 +188,11 @@ def test_one_finding_may_need_the_same_code_at_several_places(tree):
     plan = tree.plan(Rule("one", "", check))
     assert tree.texts(plan.changes) == {"a": "source()\nuse(x.to(d))\nuse(x.to(d))\n"}
     assert plan.remaining == ()
+
+
+def test_copies_of_one_function_are_fixed_in_one_pass(tree, monkeypatch):
+    monkeypatch.setattr(planning, "MOST_PASSES", 1)
+    text = "".join(f"class C{n}:\n    def run(self):\n        first()\n\n\n" for n in range(3))
+    tree.write(a=text + "pass\n" * 2000)
+    plan = tree.plan(tree.rule("first", becomes("second()")))
+    assert tree.texts(plan.changes)["a"].count("second()") == 3
