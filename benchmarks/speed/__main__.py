@@ -33,7 +33,9 @@ def main(names: Sequence[str], runs: int, downloads: Path) -> None:
         for name in names or MEASURES:
             click.echo(f"Measuring {name}", err=True)
             try:
-                figures += MEASURES[name](bench)
+                for figure in MEASURES[name](bench):  # shown at once, as the whole takes long
+                    click.echo(f"  {figure.what}: {figure.value:.2f}{figure.unit}", err=True)
+                    figures.append(figure)
             except BenchmarkError as error:
                 click.echo(f"Error: {error}", err=True)
                 sys.exit(2)
