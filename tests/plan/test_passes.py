@@ -1,3 +1,5 @@
+import ast
+
 import pytest
 
 from devicefix.engine.plan import planner as planning
@@ -196,3 +198,15 @@ def test_copies_of_one_function_are_fixed_in_one_pass(tree, monkeypatch):
     tree.write(a=text + "pass\n" * 2000)
     plan = tree.plan(tree.rule("first", becomes("second()")))
     assert tree.texts(plan.changes)["a"].count("second()") == 3
+
+
+def test_a_finding_in_code_that_a_fix_moves_is_not_counted_as_fixed(tree):
+    def hoist(edit, call):
+        statement = ast.parse(tree_text).body[0]
+        return [edit.insert_before(statement, "named = inner(1)"), edit.replace(call, "named")]
+
+    tree_text = "print(outer(\n    inner(\n        1\n    )\n))\n"
+    tree.write(a=tree_text)
+    plan = tree.plan(tree.rule("outer", hoist), tree.rule("inner", lambda edit, call: None))
+    assert [each.rule for each in plan.fixed] == ["outer"]
+    assert [(each.rule, each.span.line) for each in plan.remaining] == [("inner", 2)]

@@ -85,6 +85,21 @@ def previewer(project: Project) -> Callable[[Sequence[Finding]], tuple[Change, .
     return lambda findings: applier.preview_each([findings])[0]
 
 
+def _carried_along(finding: Finding, gone: list[Finding]) -> Finding:
+    """A finding in inserted text may be an old one, whose code a fix has put on a line ahead."""
+    if finding.span[:2] == finding.span[2:]:
+        for old in gone:
+            is_same = (old.rule, old.path, old.message) == (
+                finding.rule,
+                finding.path,
+                finding.message,
+            )
+            if is_same and old.span >= finding.span:
+                gone.remove(old)
+                return old
+    return finding
+
+
 class _Planner:
     """Findings are kept as they stand in the original files, whichever pass met them."""
 
@@ -148,10 +163,13 @@ class _Planner:
         self._give_up(found.problems)
         self._cuts = tuple(map(history.move_cut, found.cuts))
         known = {history.identity(f, is_original=True): f for f in self._met}
-        self._originals = {}
-        for finding in (*found.findings, *(entry.finding for entry in found.withheld)):
-            twin = known.pop(history.identity(finding, is_original=False), None)
-            self._originals[finding] = twin or history.move(finding, "backward")
+        findings = (*found.findings, *(entry.finding for entry in found.withheld))
+        twins = [known.pop(history.identity(f, is_original=False), None) for f in findings]
+        gone = sorted((f for f in known.values() if f not in self._made), key=lambda f: f.span)
+        self._originals = {
+            finding: twin or _carried_along(history.move(finding, "backward"), gone)
+            for finding, twin in zip(findings, twins, strict=True)
+        }
         self._met.update(dict.fromkeys(self._originals.values()))
         self._open = {
             self._originals[f]: _FUTILE if not f.fix and self._originals[f] in self._made else None
