@@ -86,7 +86,8 @@ class Analyser:
                 subjects = tuple(dict.fromkeys(each.subject for each in to_prove))
                 put_off = PutOff(rules.variants_put_off(), subjects, " ".join(sorted(callees)))
             else:
-                put_off, (more_traits, more_links) = PutOff(), prove_arguments(analysis, to_prove)
+                put_off = PutOff()
+                more_traits, more_links = prove_arguments(analysis, to_prove)
                 traits += more_traits
                 traits += tell_of_skipped_calls(analysis, skipped_calls(analysis, callees))
                 links += more_links

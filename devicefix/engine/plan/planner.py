@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from ...model.changes import Change, Step
@@ -88,13 +89,9 @@ def previewer(project: Project) -> Callable[[Sequence[Finding]], tuple[Change, .
 def _carried_along(finding: Finding, gone: list[Finding]) -> Finding:
     """A finding in inserted text may be an old one, whose code a fix has put on a line ahead."""
     if finding.span[:2] == finding.span[2:]:
+        wording = attrgetter("rule", "path", "message")
         for old in gone:
-            is_same = (old.rule, old.path, old.message) == (
-                finding.rule,
-                finding.path,
-                finding.message,
-            )
-            if is_same and old.span >= finding.span:
+            if wording(old) == wording(finding) and old.span >= finding.span:
                 gone.remove(old)
                 return old
     return finding

@@ -55,17 +55,17 @@ class Layout:
         if level:
             for _ in range(level - 1):
                 folder = folder.rpartition("/")[0]
-            stem = f"{folder}/{tail}".strip("/")
+            stem = _joined(folder, tail)
             return stem if not stem or self.exists(stem) else None
         top = tail.partition("/")[0]
         if top in _LIBRARIES:
             return None
         roots = self._roots.get(top, set())
-        if not roots and not self.exists(f"{folder}/{tail}".strip("/")):
+        if not roots and not self.exists(_joined(folder, tail)):
             return None  # most imports are of other packages
 
         def holds_it(root: str) -> bool:
-            stem = f"{root}/{tail}".strip("/")
+            stem = _joined(root, tail)
             return self.exists(stem) and f"{stem}.py" != importer and not self._is_member(stem)
 
         found = next(filter(holds_it, self._search_path(folder, roots)), None)
@@ -73,7 +73,7 @@ class Layout:
             others = list(filter(holds_it, roots))
             others = list(filter(_is_source_root, others)) or others
             found = others[0] if len(others) == 1 else None
-        return None if found is None else posixpath.join(found, tail)
+        return None if found is None else _joined(found, tail)
 
     def _is_member(self, stem: str) -> bool:
         """Whether this is a project's folder, which only shares its name with its package."""
@@ -87,12 +87,17 @@ class Layout:
         while True:
             if folder in roots:
                 yield folder
-            if (source := f"{folder}/src".lstrip("/")) in roots:
+            if (source := _joined(folder, "src")) in roots:
                 yield source
             if not folder:
                 break
             folder = folder.rpartition("/")[0]
         yield own
+
+
+def _joined(folder: str, tail: str) -> str:
+    """Either may be empty."""
+    return f"{folder}/{tail}".strip("/")
 
 
 def _is_source_root(folder: str) -> bool:

@@ -37,7 +37,7 @@ class TextSearch:
         return [word.decode() for word in frozenset(words).intersection(written)]
 
     def names_called(self) -> set[str]:
-        """The dotted names before a bracket. Read backwards, they are found five times as fast."""
+        """The dotted names before a bracket. Read backwards, the search skips to each bracket."""
         return {name[::-1] for name in set(_CALL_BACKWARDS.findall(self._text[::-1]))}
 
     def lines_with(self, parts: Iterable[str]) -> list[int]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Set
 
-from ...syntax import dotted_name, names_in, nodes_in
+from ...syntax import contains, dotted_name, names_in, nodes_in
 from ..domain.events import SkippedCall
 from ..domain.frames import Argument, Arguments
 from ..domain.values import ARRAY, NONE, NUMBER, UNKNOWN, Function, Value
@@ -56,20 +56,16 @@ def _is_of_the_project(analysis: FileAnalysis, name: str) -> bool:
     return bound is not None
 
 
-def _callees(analysis: FileAnalysis, call: ast.Call, names: Set[str]) -> Iterator[Value | None]:
+def _callees(analysis: FileAnalysis, call: ast.Call, names: Set[str]) -> Iterator[Value]:
     module, parts = analysis.module, (dotted_name(call.func) or "").split(".")
     if names.isdisjoint((parts[-1], module.original_name(parts[-1]))):
         return
     if len(parts) == 2 and parts[0] in _RECEIVERS:
         for cls in [*analysis.resolver.classes.values()]:
-            if cls.module is module and cls.node.lineno <= call.lineno <= (
-                cls.node.end_lineno or 0
-            ):
-                method = cls.method(parts[1])
-                is_static = method and "staticmethod" in map(
-                    dotted_name, method.node.decorator_list
-                )
-                yield method if is_static else method and method.bound_to(cls)
+            is_around = cls.module is module and contains(cls.node, call)
+            if is_around and (method := cls.method(parts[1])):
+                is_static = "staticmethod" in map(dotted_name, method.node.decorator_list)
+                yield method if is_static else method.bound_to(cls)
         return
     if len(parts) == 1:
         yield from (f for f in analysis.functions if f.node.name == parts[0] and not f.owner)
